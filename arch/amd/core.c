@@ -1,7 +1,7 @@
 /* The counters of a core. Source: Linux arch/x86/events/amd/core.c. */
+#include "arch/access/access.h"
 #include "arch/amd/amd.h"
 #include "arch/amd/features.h"
-#include "arch/pmu/access.h"
 
 static const struct field core_fields[] = {
     { .name = "event", .parts = { BITS(7, 0), BITS(35, 32) } },

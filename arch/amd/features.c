@@ -1,6 +1,6 @@
 #include "arch/amd/features.h"
 
-#include "arch/pmu/access.h"
+#include "arch/access/access.h"
 
 #define LEAF_FEATURES 0x80000001U
 #define LEAF_POWER 0x80000007U

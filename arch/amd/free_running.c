@@ -1,8 +1,8 @@
 /* Clocks and energy, which count without being programmed. Sources: Linux arch/x86/events/msr.c and rapl.c; for the
  * energy of a core, LIKWID and the patch that added power_core to Linux. */
+#include "arch/access/access.h"
 #include "arch/amd/amd.h"
 #include "arch/amd/features.h"
-#include "arch/pmu/access.h"
 
 #define MSR_HWCR 0xc0010015
 #define MSR_ENERGY_UNIT 0xc0010299

@@ -1,8 +1,8 @@
 /* The counters of a node: northbridge, Data Fabric and memory controllers. Source: Linux
  * arch/x86/events/amd/uncore.c; LIKWID's tables for the enable bits. */
+#include "arch/access/access.h"
 #include "arch/amd/amd.h"
 #include "arch/amd/features.h"
-#include "arch/pmu/access.h"
 #include "msr/topology.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* AMD's generations, and what is found the same way on all of them. */
+#include "arch/access/access.h"
 #include "arch/amd/amd.h"
 #include "arch/amd/features.h"
-#include "arch/pmu/access.h"
 #include "msr/topology.h"
 #include "pci/config.h"
 

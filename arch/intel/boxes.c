@@ -1,7 +1,7 @@
 /* What every way of finding boxes needs. */
 #include "arch/intel/boxes.h"
 
-#include "arch/pmu/access.h"
+#include "arch/access/access.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 #include "arch/intel/free_running.h"
 
+#include "arch/access/access.h"
 #include "arch/intel/features.h"
-#include "arch/pmu/access.h"
 
 enum {
     ENERGY_UNITS = 0x606,

@@ -1,7 +1,7 @@
 #include "arch/intel/core.h"
 
+#include "arch/access/access.h"
 #include "arch/intel/features.h"
-#include "arch/pmu/access.h"
 
 enum {
     LAST_WESTMERE = 0x2f,

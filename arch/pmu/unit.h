@@ -2,7 +2,7 @@
 #ifndef ARCH_PMU_UNIT_H
 #define ARCH_PMU_UNIT_H
 
-#include "arch/pmu/reg.h"
+#include "arch/access/reg.h"
 #include "base/bits.h"
 
 #include <stddef.h>

@@ -1,9 +1,9 @@
 #include "base/text.h"
 #include "cli/commands/options/shared.h"
-#include "cli/results/compare/comparison.h"
-#include "cli/results/compare/machine.h"
-#include "cli/results/print/output.h"
-#include "cli/results/read/load.h"
+#include "cli/compare/comparison.h"
+#include "cli/compare/machine.h"
+#include "cli/formats/load.h"
+#include "cli/print/output.h"
 
 struct inputs {
     struct result results[SIDES];

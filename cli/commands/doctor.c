@@ -1,7 +1,7 @@
 #include "base/text.h"
 #include "cli/commands/options/shared.h"
-#include "cli/measure/diagnosis.h"
-#include "cli/results/print/prose.h"
+#include "cli/health/diagnosis.h"
+#include "cli/print/prose.h"
 
 /* The check that has already said the same, or NULL. */
 static const char *said_before(const struct diagnosis *diagnosis, const struct finding *finding)

@@ -1,5 +1,5 @@
 /* The commands that read a started set-up: `read`, and `stop`, which then ends it. */
-#include "arch/pmu/access.h"
+#include "arch/access/access.h"
 #include "base/text.h"
 #include "cli/commands/options/subject.h"
 #include "cli/measure/steps/steps.h"

@@ -1,9 +1,9 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/commands/options/shared.h"
+#include "cli/formats/load.h"
 #include "cli/results/merge.h"
 #include "cli/results/metrics/new_metrics.h"
-#include "cli/results/read/load.h"
 
 #include <stdlib.h>
 #include <string.h>

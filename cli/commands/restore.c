@@ -1,8 +1,8 @@
-#include "arch/pmu/access.h"
+#include "arch/access/access.h"
 #include "base/host.h"
 #include "cli/commands/options/shared.h"
 #include "cli/measure/journal/claim.h"
-#include "cli/results/print/prose.h"
+#include "cli/print/prose.h"
 
 static bool discard(const struct claim *claim, const struct surveyed *run, struct notes *done, struct error *err)
 {

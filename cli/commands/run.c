@@ -1,9 +1,9 @@
 #include "base/host.h"
 #include "base/rank.h"
 #include "cli/commands/options/subject.h"
+#include "cli/compare/comparison.h"
+#include "cli/compare/cross_check.h"
 #include "cli/launch/program.h"
-#include "cli/measure/run/cross_check.h"
-#include "cli/results/compare/comparison.h"
 
 #include <unistd.h>
 

@@ -1,11 +1,11 @@
-#include "cli/measure/selftest/selftest.h"
+#include "cli/health/selftest/selftest.h"
 #include "base/host.h"
 #include "base/memory.h"
 #include "base/sysfs.h"
 #include "base/version.h"
 #include "cli/commands/options/shared.h"
-#include "cli/measure/diagnosis.h"
-#include "cli/results/print/prose.h"
+#include "cli/health/diagnosis.h"
+#include "cli/print/prose.h"
 
 #include <math.h>
 #include <stdlib.h>

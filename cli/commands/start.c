@@ -1,6 +1,6 @@
 #include "cli/commands/options/subject.h"
 #include "cli/measure/steps/steps.h"
-#include "cli/results/print/prose.h"
+#include "cli/print/prose.h"
 #include "cli/results/values/findings.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "cli/measure/meter.h"
 
+#include "arch/pmu/canonical_reg.h"
 #include "base/sysfs.h"
-#include "cli/measure/registers/identity.h"
 #include "cli/measure/sampling/fault.h"
 
 struct subject subject_of_request(struct request *request)

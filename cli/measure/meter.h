@@ -4,7 +4,7 @@
 
 #include "cli/measure/journal/ranks.h"
 #include "cli/measure/journal/settings.h"
-#include "cli/measure/recipe/recipe.h"
+#include "cli/recipe/recipe.h"
 #include "cli/results/result.h"
 
 /* Events to schedule, or a recipe to follow. */

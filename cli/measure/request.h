@@ -2,8 +2,8 @@
 #ifndef CLI_MEASURE_REQUEST_H
 #define CLI_MEASURE_REQUEST_H
 
+#include "arch/metrics/metric.h"
 #include "arch/pmu/plan.h"
-#include "cli/results/metrics/metric.h"
 
 struct text_list {
     const char **items;

@@ -9,7 +9,7 @@
 #include "base/memory.h"
 #include "base/rank.h"
 #include "base/text.h"
-#include "cli/results/print/number.h"
+#include "cli/print/number.h"
 #include "msr/topology.h"
 
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 #ifndef CLI_RESULTS_RESULT_H
 #define CLI_RESULTS_RESULT_H
 
+#include "arch/metrics/metric.h"
 #include "arch/pmu/plan.h"
-#include "cli/results/metrics/metric.h"
 
 /* From best to worst. Only the first two have a value. */
 enum count_status {

@@ -1,8 +1,8 @@
 /* Entries of firmware's discovery table. The input is a list of changes to a true table: a slot, and bits to flip. */
 #include "tests/fuzz/support/fuzz.h"
 
+#include "arch/access/access.h"
 #include "arch/intel/boxes.h"
-#include "arch/pmu/access.h"
 #include "cli/measure/request.h"
 #include "tests/sim/script.h"
 

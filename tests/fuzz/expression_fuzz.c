@@ -1,9 +1,9 @@
 /* Expressions alone, as they are typed and as they are stored. */
 #include "tests/fuzz/support/fuzz.h"
 
+#include "arch/metrics/expression.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "cli/results/metrics/expression.h"
 
 #include <stdlib.h>
 #include <string.h>

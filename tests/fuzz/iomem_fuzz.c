@@ -1,7 +1,7 @@
 /* /proc/iomem, and the names of PCI devices in it. */
 #include "tests/fuzz/support/fuzz.h"
 
-#include "arch/pmu/access.h"
+#include "arch/access/access.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "pci/iomem.h"

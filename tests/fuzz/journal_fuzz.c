@@ -1,7 +1,7 @@
 /* Journals, which are then undone. */
 #include "tests/fuzz/support/fuzz.h"
 
-#include "arch/pmu/access.h"
+#include "arch/access/access.h"
 #include "cli/measure/journal/undo.h"
 #include "tests/sim/script.h"
 

@@ -34,7 +34,7 @@ BORROWED = {
     + files("tests/e2e/data/samples/pcm-raw-line.txt", "skylake-sp"),
     "foreign": lambda: files("tests/e2e/data/samples/perf-*", "zen4")
     + files("tests/e2e/data/samples/likwid-*", "zen4", "skylake-sp"),
-    "group": lambda: files("arch/events/groups/*.txt", "zen4", "skylake-sp", "alderlake")
+    "group": lambda: files("arch/metrics/groups/*.txt", "zen4", "skylake-sp", "alderlake")
     + files("tests/e2e/data/likwid-group-*.txt", "zen4", "sandybridge-ep"),
     "journal": lambda: files("tests/e2e/data/*/journal-*.json", "zen4"),
     "recipe": lambda: files("tests/e2e/data/samples/script-genoa*", "zen4")

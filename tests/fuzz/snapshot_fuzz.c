@@ -1,10 +1,10 @@
 /* A set-up, and the snapshot that is a part of it, which are then counted from. */
 #include "tests/fuzz/support/fuzz.h"
 
-#include "arch/pmu/access.h"
+#include "arch/access/access.h"
 #include "base/memory.h"
 #include "cli/measure/steps/steps.h"
-#include "cli/results/write/report.h"
+#include "cli/views/report.h"
 #include "tests/sim/script.h"
 
 #include <stdlib.h>

@@ -1,10 +1,10 @@
 #include "tests/unit/support/check.h"
 
+#include "arch/metrics/expression.h"
+#include "arch/metrics/metric.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "cli/results/metrics/expression.h"
-#include "cli/results/metrics/metric.h"
-#include "cli/results/print/number.h"
+#include "cli/print/number.h"
 
 #include <stdlib.h>
 

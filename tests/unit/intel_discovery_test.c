@@ -1,6 +1,6 @@
 /* Entries of the discovery table that firmware got wrong, on a simulated Granite Rapids. */
+#include "arch/access/access.h"
 #include "arch/intel/boxes.h"
-#include "arch/pmu/access.h"
 #include "arch/pmu/identify.h"
 #include "tests/sim/script.h"
 #include "tests/unit/support/check.h"

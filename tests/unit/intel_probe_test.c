@@ -1,4 +1,4 @@
-#include "arch/pmu/access.h"
+#include "arch/access/access.h"
 #include "arch/pmu/codec.h"
 #include "arch/pmu/generation.h"
 #include "base/memory.h"

@@ -1,6 +1,6 @@
 #include "tests/unit/support/check.h"
 
-#include "arch/pmu/access.h"
+#include "arch/access/access.h"
 #include "arch/pmu/generation.h"
 #include "base/memory.h"
 #include "tests/sim/script.h"

@@ -1,7 +1,7 @@
 /* The probe and register access, on the register model. */
 #include "tests/unit/support/check.h"
 
-#include "arch/pmu/access.h"
+#include "arch/access/access.h"
 #include "arch/pmu/generation.h"
 #include "base/host.h"
 #include "base/memory.h"

@@ -2,7 +2,7 @@
  * can be. One bad entry fails the unit, since a total without that box would be wrong. */
 #include "arch/intel/boxes.h"
 
-#include "arch/pmu/access.h"
+#include "arch/access/access.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 /* Ice Lake's memory channels. Source: Linux arch/x86/events/intel/uncore_snbep.c; Intel PCM for their number. */
 #include "arch/intel/boxes.h"
 
-#include "arch/pmu/access.h"
+#include "arch/access/access.h"
 #include "pci/iomem.h"
 
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 /* Boxes at known MSRs. */
 #include "arch/intel/boxes.h"
 
+#include "arch/access/access.h"
 #include "arch/intel/features.h"
-#include "arch/pmu/access.h"
 #include "base/memory.h"
 
 #include <stdlib.h>

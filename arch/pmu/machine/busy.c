@@ -1,5 +1,5 @@
 /* Finds the counters that others are using. */
-#include "arch/pmu/access.h"
+#include "arch/access/access.h"
 #include "arch/pmu/codec.h"
 #include "arch/pmu/identify.h"
 #include "base/memory.h"

@@ -1,5 +1,5 @@
 /* The first step of probing: which CPU the running machine has, and whether it is a guest. */
-#include "arch/pmu/access.h"
+#include "arch/access/access.h"
 #include "arch/pmu/generation.h"
 #include "base/memory.h"
 #include "base/text.h"

@@ -1,5 +1,5 @@
 /* The later steps of probing: the running machine's CPUs, the instances of its units, and its TSC rate. */
-#include "arch/pmu/access.h"
+#include "arch/access/access.h"
 #include "arch/pmu/generation.h"
 #include "base/memory.h"
 #include "msr/topology.h"

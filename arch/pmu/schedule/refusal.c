@@ -1,5 +1,5 @@
 /* Says which events conflict, and why. */
-#include "arch/pmu/access.h"
+#include "arch/access/access.h"
 #include "arch/pmu/codec.h"
 #include "arch/pmu/identify.h"
 #include "arch/pmu/label.h"

@@ -3,7 +3,7 @@
 #define CLI_COMMANDS_EXPLAIN_EXPLAIN_H
 
 #include "arch/events/translate.h"
-#include "cli/results/print/table.h"
+#include "cli/print/table.h"
 
 /* The key of each tool's spelling. */
 extern const char *const tool_keys[TOOL_COUNT];

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "cli/results/print/prose.h"
+#include "cli/print/prose.h"
 
 #include <stdlib.h>
 

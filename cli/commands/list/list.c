@@ -3,7 +3,7 @@
 #include "base/host.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "cli/results/print/prose.h"
+#include "cli/print/prose.h"
 
 static const struct topic {
     const char *name;

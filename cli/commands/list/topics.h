@@ -3,7 +3,7 @@
 #define CLI_COMMANDS_LIST_TOPICS_H
 
 #include "cli/commands/options/shared.h"
-#include "cli/results/print/table.h"
+#include "cli/print/table.h"
 
 struct listing {
     struct target target;

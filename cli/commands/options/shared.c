@@ -1,11 +1,11 @@
 #include "cli/commands/options/shared.h"
 
-#include "arch/pmu/access.h"
+#include "arch/access/access.h"
 #include "base/json.h"
 #include "base/memory.h"
 #include "base/rank.h"
 #include "base/text.h"
-#include "cli/results/compare/comparison.h"
+#include "cli/compare/comparison.h"
 
 #include <stdlib.h>
 #include <string.h>

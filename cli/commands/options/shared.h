@@ -4,9 +4,9 @@
 
 #include "cli/commands/command.h"
 #include "cli/measure/request.h"
-#include "cli/results/print/output.h"
-#include "cli/results/print/table.h"
-#include "cli/results/write/report.h"
+#include "cli/print/output.h"
+#include "cli/print/table.h"
+#include "cli/views/report.h"
 
 /* clang-format off */
 #define OPTION_CPUS { "cpus", 'C', "CPUS", "the CPUs to count on, as in 0-3,8 or S0:0-3", false }

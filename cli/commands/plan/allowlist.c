@@ -1,10 +1,10 @@
 /* What msr-safe must allow. Which counters a run gets depends on who else counts, so whole units are listed. */
+#include "arch/access/regmap.h"
 #include "arch/pmu/label.h"
 #include "base/memory.h"
 #include "cli/commands/labels.h"
 #include "cli/commands/plan/formats.h"
-#include "cli/measure/registers/regmap.h"
-#include "cli/results/print/prose.h"
+#include "cli/print/prose.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #define CLI_COMMANDS_PLAN_FORMATS_H
 
 #include "arch/pmu/plan.h"
-#include "cli/results/print/table.h"
+#include "cli/print/table.h"
 
 struct printed_plans {
     const struct machine *machine;

@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "cli/commands/labels.h"
 #include "cli/commands/plan/formats.h"
-#include "cli/results/print/prose.h"
+#include "cli/print/prose.h"
 #include "pci/config.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #include "base/memory.h"
 #include "cli/commands/options/shared.h"
 #include "cli/commands/plan/formats.h"
-#include "cli/measure/recipe/recipe.h"
+#include "cli/recipe/recipe.h"
 
 #include <stdlib.h>
 

@@ -1,11 +1,11 @@
 /* A plan as a POSIX shell script for msr-tools, setpci and BusyBox's devmem, which is also a recipe. */
+#include "arch/access/regmap.h"
 #include "arch/pmu/label.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/commands/labels.h"
 #include "cli/commands/plan/formats.h"
-#include "cli/measure/registers/regmap.h"
-#include "cli/results/print/prose.h"
+#include "cli/print/prose.h"
 #include "pci/config.h"
 
 #include <inttypes.h>

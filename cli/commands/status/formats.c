@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/commands/labels.h"
-#include "cli/results/print/prose.h"
+#include "cli/print/prose.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 #ifndef CLI_COMMANDS_STATUS_FORMATS_H
 #define CLI_COMMANDS_STATUS_FORMATS_H
 
-#include "cli/measure/status.h"
-#include "cli/results/print/table.h"
+#include "cli/health/status.h"
+#include "cli/print/table.h"
 
 void status_print(const struct status_report *report, bool show_free, enum table_format format, FILE *out);
 

@@ -1,9 +1,9 @@
 #include "cli/measure/journal/claim.h"
 
 #include "base/host.h"
+#include "cli/measure/apply.h"
 #include "cli/measure/journal/record.h"
 #include "cli/measure/journal/undo.h"
-#include "cli/measure/registers/apply.h"
 
 #include <unistd.h>
 

@@ -2,8 +2,8 @@
 #ifndef CLI_MEASURE_JOURNAL_RANKS_H
 #define CLI_MEASURE_JOURNAL_RANKS_H
 
+#include "arch/access/regmap.h"
 #include "cli/measure/journal/claim.h"
-#include "cli/measure/registers/regmap.h"
 #include "cli/measure/request.h"
 
 /* Start with { 0 }, which is also how it stays outside a parallel launch. */

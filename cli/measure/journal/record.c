@@ -1,8 +1,8 @@
 #include "cli/measure/journal/record.h"
 
+#include "arch/access/answer.h"
+#include "arch/pmu/canonical_reg.h"
 #include "base/memory.h"
-#include "cli/measure/registers/answer.h"
-#include "cli/measure/registers/identity.h"
 
 #include <stdlib.h>
 

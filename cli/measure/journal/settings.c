@@ -1,6 +1,6 @@
 #include "cli/measure/journal/settings.h"
 
-#include "arch/pmu/access.h"
+#include "arch/access/access.h"
 
 enum {
     RDPMC_FOR_ALL = 2

@@ -1,9 +1,9 @@
 #include "cli/measure/journal/survey.h"
 
+#include "arch/pmu/canonical_reg.h"
 #include "arch/pmu/label.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "cli/measure/registers/identity.h"
 
 #include <dirent.h>
 #include <inttypes.h>

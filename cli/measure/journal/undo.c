@@ -1,9 +1,9 @@
 #include "cli/measure/journal/undo.h"
 
+#include "arch/access/answer.h"
+#include "arch/access/regmap.h"
+#include "arch/pmu/canonical_reg.h"
 #include "base/memory.h"
-#include "cli/measure/registers/answer.h"
-#include "cli/measure/registers/identity.h"
-#include "cli/measure/registers/regmap.h"
 
 #include <stdlib.h>
 

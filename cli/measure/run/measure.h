@@ -3,7 +3,7 @@
 #define CLI_MEASURE_RUN_MEASURE_H
 
 #include "cli/measure/meter.h"
-#include "cli/results/write/report.h"
+#include "cli/views/report.h"
 
 struct progress {
     uint32_t repeat, repeats, pass, passes; /* the first of each pair counts from 0 */

@@ -3,7 +3,7 @@
 #ifndef CLI_MEASURE_SAMPLING_CREW_H
 #define CLI_MEASURE_SAMPLING_CREW_H
 
-#include "arch/pmu/access.h"
+#include "arch/access/access.h"
 #include "base/cpuset.h"
 
 struct crew;

@@ -1,11 +1,11 @@
 #include "cli/measure/sampling/sampler.h"
 
+#include "arch/access/answer.h"
+#include "arch/access/regmap.h"
 #include "base/host.h"
 #include "base/memory.h"
 #include "base/sysfs.h"
-#include "cli/measure/registers/answer.h"
-#include "cli/measure/registers/apply.h"
-#include "cli/measure/registers/regmap.h"
+#include "cli/measure/apply.h"
 #include "cli/measure/sampling/track.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #ifndef CLI_MEASURE_SAMPLING_TRACK_H
 #define CLI_MEASURE_SAMPLING_TRACK_H
 
-#include "arch/pmu/access.h"
+#include "arch/access/access.h"
 #include "cli/measure/sampling/fault.h"
 
 enum {

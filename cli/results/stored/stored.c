@@ -1,7 +1,7 @@
 #include "cli/results/stored/stored.h"
 
+#include "arch/metrics/expression.h"
 #include "base/memory.h"
-#include "cli/results/metrics/expression.h"
 #include "cli/results/stored/members.h"
 
 #include <stdlib.h>

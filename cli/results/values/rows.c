@@ -1,11 +1,11 @@
 /* The rows of one repeat, interval and region. */
 #include "cli/results/values/rows.h"
 
+#include "arch/metrics/expression.h"
 #include "base/host.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/results/codes.h"
-#include "cli/results/metrics/expression.h"
 #include "cli/results/metrics/mixing.h"
 #include "cli/results/values/operands.h"
 

@@ -1,0 +1,154 @@
+#include "cli/compare/pair.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "cli/results/values/findings.h"
+
+#include <stdlib.h>
+
+enum {
+    MOST_CANDIDATES = 64, /* of one key: more are the same event over and over */
+    MOST_SEARCHED = 512,  /* unpaired events that are tried against all others, and notes that are passed on */
+};
+
+/* Of the items that program the same, one with the same modes; of those, one that is still free. */
+static struct item *partner_of(const struct item *item, const struct side *other)
+{
+    const json_t *indices = side_find(other, item->region, item->key);
+    struct item *best = NULL;
+    int best_score = -1;
+
+    for (size_t i = 0; i < json_array_size(indices) && i < MOST_CANDIDATES; i++) {
+        struct item *candidate = &other->items[json_integer_value(json_array_get(indices, i))];
+        const int score =
+            4 * (candidate->modes == item->modes) + 2 * !candidate->paired + text_equal(candidate->name, item->name);
+
+        if (score > best_score) {
+            best = candidate;
+            best_score = score;
+        }
+    }
+    return best;
+}
+
+static void mark_paired(const struct pair *pair)
+{
+    if (pair->items[SIDE_B])
+        pair->items[SIDE_A]->paired = pair->items[SIDE_B]->paired = true;
+}
+
+/* Equal modes go first, so that cycles:u is not set against cycles while cycles is there for it. */
+static void find_partners(struct pair *pairs, const struct side *sides)
+{
+    const size_t count = sides[SIDE_A].count;
+    size_t searched = 0;
+
+    for (unsigned round = 0; round < 2; round++)
+        for (size_t i = 0; i < count; i++) {
+            struct item *item = pairs[i].items[SIDE_A];
+            struct item *partner = item->paired ? NULL : partner_of(item, &sides[SIDE_B]);
+
+            if (partner && (partner->modes == item->modes || (round && !partner->paired))) {
+                pairs[i].items[SIDE_B] = partner;
+                mark_paired(&pairs[i]);
+            }
+        }
+    for (size_t i = 0; i < count && searched < MOST_SEARCHED; i++) {
+        if (pairs[i].items[SIDE_A]->paired)
+            continue;
+        searched++;
+        if (pair_by_mistake(&pairs[i]))
+            mark_paired(&pairs[i]);
+    }
+}
+
+static void add_pair(struct pair *pair, const struct compare_options *options, struct comparison *comparison)
+{
+    if (comparison->notes.count < MOST_SEARCHED)
+        pair_find_causes(pair, options->tolerance);
+    pair_add_rows(pair, options->scope, comparison);
+    free(pair->causes);
+}
+
+/* What a side's own tool warned of bears on the comparison too. */
+static void pass_on_warnings(const struct side *side, struct notes *notes)
+{
+    const struct result *result = side->source->result;
+    struct notes own = { 0 };
+
+    findings_in_result(&own, result);
+    findings_in_events(&own, result);
+    for (size_t i = 0; i < own.count && i < MOST_SEARCHED; i++)
+        if (own.items[i].level == NOTE_WARNING &&
+            !codes_have("likely-intent raw-core-event bits-dropped likwid-groups simulated", own.items[i].code))
+            notes_add(notes, NOTE_WARNING, own.items[i].code, "in %s: %s", side->letter, own.items[i].text);
+    notes_free(&own);
+}
+
+void comparison_make(struct comparison *comparison, const struct compare_options *options)
+{
+    struct side sides[SIDES];
+
+    *comparison = (struct comparison){ .tolerance = options->tolerance };
+    for (unsigned side = 0; side < SIDES; side++) {
+        side_open(&sides[side], &options->sides[side], options->sides[!side].result, side == SIDE_A ? "A" : "B");
+        comparison->titles[side] = options->sides[side].title;
+        comparison->simulated |= options->sides[side].result->simulation != NULL;
+    }
+    const struct pair empty = { .sides = sides, .notes = &comparison->notes };
+    struct pair *pairs = xcalloc(sides[SIDE_A].count, sizeof *pairs);
+
+    for (size_t i = 0; i < sides[SIDE_A].count; i++) {
+        pairs[i] = empty;
+        pairs[i].items[SIDE_A] = &sides[SIDE_A].items[i];
+    }
+    find_partners(pairs, sides);
+    for (size_t i = 0; i < sides[SIDE_A].count; i++)
+        add_pair(&pairs[i], options, comparison);
+    for (size_t i = 0; i < sides[SIDE_B].count; i++) {
+        struct pair lone = empty;
+
+        lone.items[SIDE_B] = &sides[SIDE_B].items[i];
+        if (!lone.items[SIDE_B]->paired)
+            add_pair(&lone, options, comparison);
+    }
+    if (!options->sides[SIDE_A].speller)
+        notes_add(&comparison->notes, NOTE_INFO, "by-name",
+                  "the files are not known to be of one CPU, so events are paired by name; --model names the CPU");
+    free(pairs);
+    for (unsigned side = 0; side < SIDES; side++) {
+        pass_on_warnings(&sides[side], &comparison->notes);
+        side_close(&sides[side]);
+    }
+}
+
+bool comparison_differs(const struct comparison *comparison)
+{
+    return comparison->verdicts[VERDICT_DIFFER] || comparison->verdicts[VERDICT_OTHER_EVENT];
+}
+
+bool comparison_check(const struct comparison *comparison, struct error *err)
+{
+    if (comparison_differs(comparison) || comparison->verdicts[VERDICT_AGREE])
+        return true;
+    if (comparison->verdicts[VERDICT_NO_VALUE] || comparison->verdicts[VERDICT_OTHER_UNIT])
+        return error_set(err, REMEDY("count again where a value is missing; perf shows none without access to the PMU"),
+                         "nothing was compared: no event has a value of the same kind on both sides");
+    if (notes_have(&comparison->notes, "by-name"))
+        return error_set(err, REMEDY("name the CPU with --model, and they are paired by what they program"),
+                         "nothing was compared: no event has the same name on both sides");
+    return error_set(err, REMEDY("'msrstat explain EVENT' shows what each programs, and how other tools spell it"),
+                     "nothing was compared: the two sides have no event in common, in the same region");
+}
+
+void comparison_free(struct comparison *comparison)
+{
+    for (size_t i = 0; i < comparison->count; i++) {
+        free(comparison->rows[i].sides[SIDE_A].name);
+        free(comparison->rows[i].sides[SIDE_B].name);
+        free(comparison->rows[i].causes);
+        free(comparison->rows[i].perf);
+    }
+    free(comparison->rows);
+    notes_free(&comparison->notes);
+}

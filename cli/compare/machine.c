@@ -1,0 +1,58 @@
+#include "cli/compare/machine.h"
+
+#include "arch/pmu/generation.h"
+#include "base/text.h"
+
+static const char *model_with_brand(const struct vendor *vendor, const char *brand)
+{
+    for (size_t i = 0; i < vendor->generation_count; i++)
+        for (size_t j = 0; j < vendor->generations[i]->product_count; j++) {
+            const struct product *product = &vendor->generations[i]->products[j];
+
+            if (product->brand && text_equal(product->brand, brand))
+                return product->name ? product->name : vendor->generations[i]->name;
+        }
+    return NULL;
+}
+
+/* LIKWID gives the CPU's brand, which says what it is if it is that of a --model. */
+static bool adopt_brand(struct machine *machine, const char *brand, struct error *err)
+{
+    for (size_t i = 0; brand && !machine->generation && vendors[i]; i++)
+        if (model_with_brand(vendors[i], brand))
+            return machine_nominal(machine, model_with_brand(vendors[i], brand), err);
+    return true;
+}
+
+/* A result's own machine is better than a nominal one of its kind, for it has the real topology. */
+static bool adopt_stored(struct machine *machine, const json_t *json, const char *path, struct error *err)
+{
+    struct machine stored = { 0 };
+
+    if (!json)
+        return true;
+    if (!machine_from_json(&stored, json, err)) {
+        error_context(err, "%s", path);
+        return false;
+    }
+    const struct generation *known = machine->generation, *own = stored.generation;
+
+    if (!known || (known == own && machine->origin == MACHINE_NOMINAL)) {
+        machine_free(machine);
+        *machine = stored;
+        return true;
+    }
+    machine_free(&stored);
+    return known == own || error_set(err, REMEDY("leave out --model, or pair events by their names with --by-name"),
+                                     "%s was measured on %s, not on %s, and a code need not mean the same on both",
+                                     path, own->title, known->title);
+}
+
+bool compared_machine(struct machine *machine, const struct result results[SIDES], char *const paths[SIDES],
+                      struct error *err)
+{
+    return adopt_stored(machine, results[SIDE_A].origins->machine, paths[SIDE_A], err) &&
+           adopt_stored(machine, results[SIDE_B].origins->machine, paths[SIDE_B], err) &&
+           adopt_brand(machine, results[SIDE_A].origins->processor, err) &&
+           adopt_brand(machine, results[SIDE_B].origins->processor, err);
+}

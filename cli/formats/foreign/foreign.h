@@ -1,0 +1,19 @@
+/* Other tools' results (docs/cross-checking.md), as formats for load.c. */
+#ifndef CLI_FORMATS_FOREIGN_FOREIGN_H
+#define CLI_FORMATS_FOREIGN_FOREIGN_H
+
+#include "cli/formats/load.h"
+
+/* Codes of the notes that say whose result it is, and what perf watched. */
+#define NOTE_FROM_PERF "from-perf"
+#define NOTE_PER_PROCESS "per-process"
+#define NOTE_PER_CPU "per-cpu"
+#define NOTE_SYSTEM_WIDE "system-wide"
+
+/* On an event of LIKWID's whose zeros stand for "under another CPU". */
+#define NOTE_SHOWN_ONCE "shown-once"
+
+/* The last is perf's output with little to know it by: text without its banner, and -x without running times. */
+extern const struct result_format likwid_result_format, perf_result_format, perf_excerpt_result_format;
+
+#endif

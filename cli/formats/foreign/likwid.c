@@ -1,0 +1,344 @@
+/* The tables of likwid-perfctr and likwid-mpirun, drawn or as CSV. Their statistics and metrics are passed over. */
+#include "cli/formats/foreign/intake.h"
+
+#include "base/host.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "cli/formats/foreign/programmed.h"
+#include "cli/print/csv.h"
+#include "cli/results/indices.h"
+#include "cli/results/stored/stored.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define ROW_REMEDY REMEDY("use the file as LIKWID wrote it")
+
+enum {
+    MOST_CELLS = MAX_CPUS + 8
+};
+
+enum table {
+    NO_TABLE,
+    EVENTS,
+    TIMES, /* metrics, or a region's calls */
+};
+
+struct heading {
+    uint32_t origin, cpu;
+};
+
+/* What the tables of one group and region say of a column. */
+struct timing {
+    uint64_t span_ns, calls;
+};
+
+struct reader {
+    struct result *result;
+    json_t *events, *regions, *origins;
+    char *processor;
+    char separator;
+    char *cells[MOST_CELLS];
+    size_t cell_count;
+
+    uint32_t pass, region;
+    size_t first_count; /* of this group and region */
+    struct timing timings[MAX_CPUS];
+    size_t timing_count;
+
+    enum table table;
+    size_t first_value, column_count;
+    struct heading headings[MAX_CPUS];
+    struct error *err;
+};
+
+/* The separator of a table's heading; 0 for any other line. */
+static char separator_of_heading(const char *line)
+{
+    static const char *const titles[] = { "Event", "Metric", "Region Info" };
+
+    line += strspn(line, "|\" \t");
+    for (size_t i = 0; i < ARRAY_SIZE(titles); i++) {
+        const char *rest = text_after(line, titles[i]);
+
+        rest = rest ? rest + strspn(rest, "\" ") : "";
+        if (*rest && strchr("|,;\t", *rest))
+            return *rest;
+    }
+    return 0;
+}
+
+static bool split(struct reader *reader, char *line)
+{
+    if (!csv_split(line + (*line == '|'), reader->separator, reader->cells, MOST_CELLS, &reader->cell_count,
+                   reader->err))
+        return false;
+    while (reader->cell_count && !reader->cells[reader->cell_count - 1][0])
+        reader->cell_count--;
+    return true;
+}
+
+static void end_section(struct reader *reader)
+{
+    struct result *result = reader->result;
+
+    for (size_t i = reader->first_count; i < result->count_count; i++) {
+        struct count *count = &result->counts[i];
+        const struct timing *timing = &reader->timings[(i - reader->first_count) % reader->timing_count];
+
+        count->span_ns = count->counted_ns = timing->span_ns;
+        count->calls = timing->calls;
+    }
+    memset(reader->timings, 0, sizeof reader->timings);
+    reader->first_count = result->count_count;
+    reader->timing_count = 0;
+}
+
+/* "Group 1: MEM" and "Region solve, Group 1: MEM"; in CSV, "TABLE,Region solve,Group 1 Raw,MEM,8". */
+static bool read_title(struct reader *reader, const char *line)
+{
+    const char *group = strstr(line, "Group "), *region = strstr(line, "Region ");
+    struct result *result = reader->result;
+    char *end;
+
+    reader->table = NO_TABLE;
+    while (group && strstr(group + 1, "Group "))
+        group = strstr(group + 1, "Group ");
+    const unsigned long number = group ? strtoul(group + strlen("Group "), &end, 10) : 0;
+
+    if (number == 0 || (*end != ':' && !text_after(end, " Raw")) || text_after(end, " Raw STAT"))
+        return true;
+    if (number > MOST_STORED_EVENTS)
+        return error_set(reader->err, ROW_REMEDY, "more than %d groups", MOST_STORED_EVENTS);
+    end_section(reader);
+    reader->pass = (uint32_t)number - 1;
+    reader->region = 0;
+    if (number > 1)
+        notes_add(&result->notes, NOTE_WARNING, "likwid-groups",
+                  "LIKWID took turns between its groups, and scales nothing: each count is of its group's time alone");
+    if (!region || region > group)
+        return true;
+    const char *name = region + strlen("Region ");
+
+    while (group > name && strchr(" ,;\t\"", group[-1]))
+        group--;
+    reader->region = 1 + index_for_owned(reader->regions, xstrndup(name, (size_t)(group - name)), result->region_count);
+    if (reader->region > result->region_count)
+        ARRAY_APPEND(result->regions, result->region_count)->name = xstrndup(name, (size_t)(group - name));
+    return true;
+}
+
+static uint32_t origin_of(struct reader *reader, const char *host, int32_t rank)
+{
+    struct result *result = reader->result;
+    const uint32_t index = index_for_owned(reader->origins, xasprintf("%d %s", rank, host), result->origin_count);
+
+    if (index == result->origin_count)
+        *ARRAY_APPEND(result->origins, result->origin_count) = (struct origin){
+            .host = xstrdup(host), .rank = rank, .processor = reader->processor ? xstrdup(reader->processor) : NULL
+        };
+    return index;
+}
+
+/* "HWThread 3", once "Core 3"; from likwid-mpirun, "HOST:RANK:3". */
+static bool read_column(struct reader *reader, char *title, struct heading *heading)
+{
+    char *word = strsep(&title, " :");
+    const char *second = title ? strsep(&title, ":") : "";
+    uint64_t cpu, rank = 0;
+
+    if (!text_to_number_in_base(title ? title : second, 10, &cpu) || cpu >= MAX_CPUS ||
+        (title ? !text_to_number_in_base(second, 10, &rank) || rank > INT32_MAX
+               : !text_equal(word, "HWThread") && !text_equal_any_case(word, "Core")))
+        return false;
+    *heading = (struct heading){ origin_of(reader, title ? word : "", title ? (int32_t)rank : -1), (uint32_t)cpu };
+    return true;
+}
+
+static bool read_heading(struct reader *reader)
+{
+    const bool of_events = text_equal(reader->cells[0], "Event");
+
+    reader->table = NO_TABLE;
+    reader->first_value = reader->cell_count > 1 && text_equal(reader->cells[1], "Counter") ? 2 : 1;
+    if (reader->cell_count <= reader->first_value || text_equal(reader->cells[reader->first_value], "Sum"))
+        return true;
+    reader->column_count = reader->cell_count - reader->first_value;
+    for (size_t i = 0; i < reader->column_count; i++)
+        if (i == MAX_CPUS || !read_column(reader, reader->cells[reader->first_value + i], &reader->headings[i]))
+            return !of_events || error_set(reader->err, ROW_REMEDY, "column %zu of the events is not headed by a CPU",
+                                           reader->first_value + i + 1);
+    if (of_events && reader->timing_count)
+        end_section(reader);
+    reader->timing_count = of_events ? reader->column_count : reader->timing_count;
+    reader->table = of_events ? EVENTS : TIMES;
+    return true;
+}
+
+/* LIKWID prints in the C locale. NAN where it has no value. */
+static bool read_number(const struct reader *reader, size_t column, long double *number)
+{
+    const char *text = reader->cells[reader->first_value + column];
+    const char *mark = strchr(text, '.');
+    char *end;
+
+    *number = strtold(text, &end);
+    if (text_equal(text, "-") || text_equal(text, "nil") || (end > text && !*end && !isfinite(*number))) {
+        *number = NAN;
+        return true;
+    }
+    return (end > text && !*end && !strpbrk(text, "xX") && (!mark || mark[1])) ||
+           error_set(reader->err, ROW_REMEDY, "'%.80s' is not a number as LIKWID prints them", text);
+}
+
+static bool read_timings(struct reader *reader, bool calls)
+{
+    for (size_t i = 0; i < reader->column_count; i++) {
+        long double number;
+
+        if (!read_number(reader, i, &number))
+            return false;
+        if (calls && number >= 0 && number < 1e19L)
+            reader->timings[i].calls = (uint64_t)number;
+        else if (number >= 0 && number < 1e10L && !reader->timings[i].span_ns)
+            reader->timings[i].span_ns = (uint64_t)roundl(number * NS_PER_SECOND);
+    }
+    return true;
+}
+
+static bool read_count(struct reader *reader, uint32_t index, size_t column, bool shared)
+{
+    struct result *result = reader->result;
+    struct result_event *event = &result->events[index];
+    const char *text = reader->cells[reader->first_value + column];
+    struct count count = { .origin = reader->headings[column].origin,
+                           .pass = reader->pass,
+                           .region = reader->region,
+                           .event = index,
+                           .place = place_known_as(SCOPE_CPU, reader->headings[column].cpu) };
+    long double number;
+
+    if (!read_number(reader, column, &number) || !intake_value(result, &count, isnan(number) ? 0 : number, reader->err))
+        return false;
+    if (!event->unit[0] && !event->derived && strchr(text, '.') && !strpbrk(text, "eE") && !text_ends_with(text, ".0"))
+        return error_set(reader->err, ROW_REMEDY, "the count '%.80s' is ambiguous: it has decimals, or is grouped",
+                         text);
+    count.status = isnan(number) ? COUNT_NOT_COUNTED : number >= 0x1p63L ? COUNT_OVERFLOWED : COUNT_OK;
+    if (strpbrk(text, "eE"))
+        notes_add(&event->notes, NOTE_INFO, "rounded", "the file has only the first digits of the count");
+    if (shared && number == 0 && reader->column_count > 1)
+        notes_add(&event->notes, NOTE_INFO, NOTE_SHOWN_ONCE,
+                  "LIKWID shows a shared counter under one of its CPUs, and 0 under the others; the total is right, "
+                  "but those zeros were not measured");
+    *ARRAY_APPEND(result->counts, result->count_count) = count;
+    return true;
+}
+
+/* Rows that come twice are found only at the end, which a pipe may not have. */
+static bool table_has_room(const struct reader *reader)
+{
+    return reader->result->count_count - reader->first_count < MOST_STORED_EVENTS * reader->column_count ||
+           error_set(reader->err, ROW_REMEDY, "more than %d events", MOST_STORED_EVENTS);
+}
+
+static bool read_event(struct reader *reader)
+{
+    const char *counter = reader->first_value == 2 ? reader->cells[1] : "";
+    const bool is_energy = text_after(counter, "PWR") || text_after(reader->cells[0], "PWR_");
+    const bool is_level = text_after(counter, "TMP") || text_after(counter, "VTG") || text_after(counter, "TMA");
+    const bool shared = *counter && !is_level && !text_after(counter, "PMC") && !text_after(counter, "FIXC");
+    char *name = xasprintf("%s%s%s", reader->cells[0], *counter ? ":" : "", counter);
+    uint32_t index;
+    bool ok = table_has_room(reader) &&
+              intake_event(reader->result, reader->events, name, is_energy ? "J" : "", &index, reader->err);
+
+    free(name);
+    if (ok)
+        reader->result->events[index].derived = is_level;
+    for (size_t i = 0; ok && i < reader->column_count; i++)
+        ok = read_count(reader, index, i, shared);
+    return ok;
+}
+
+static bool read_row(struct reader *reader, const struct lines *lines, bool closed)
+{
+    const char *name = reader->cell_count ? reader->cells[0] : "";
+    const bool is_time = text_after(name, "Runtime (RDTSC)") || text_after(name, "RDTSC Runtime");
+    const bool calls = text_equal(name, "call count") || text_equal(name, "Region calls");
+
+    if (!is_time && !calls && (reader->table != EVENTS || !*name || strchr(name, ' ')))
+        return true;
+    if (closed && reader->cell_count == reader->first_value + reader->column_count)
+        return is_time || calls ? read_timings(reader, calls) : read_event(reader);
+    if (lines->terminated)
+        return error_set(reader->err, ROW_REMEDY, "the row does not have the %zu cells of its heading",
+                         reader->first_value + reader->column_count);
+    result_note_cut_off(reader->result, lines, "row");
+    return true;
+}
+
+static void read_processor(struct reader *reader, const char *text)
+{
+    text += strspn(text, "\",;\t ");
+    free(reader->processor);
+    reader->processor = xstrndup(text, strcspn(text, "\",;\t"));
+}
+
+static bool read_line(struct reader *reader, const struct lines *lines)
+{
+    char *line = text_trim(lines->text);
+    const char *bare = line + (*line == '"');
+    const char separator = separator_of_heading(line);
+
+    if (separator) {
+        reader->separator = separator;
+        return split(reader, line) && read_heading(reader);
+    }
+    if (text_after(bare, "CPU name:"))
+        read_processor(reader, text_after(bare, "CPU name:"));
+    if (text_after(bare, "TABLE") || text_after(bare, "STRUCT") || text_after(bare, "Group ") ||
+        (text_after(bare, "Region ") && strstr(bare, "Group ")))
+        return read_title(reader, bare);
+    if (reader->table == NO_TABLE || (reader->separator == '|' ? *line != '|' : !strchr(line, reader->separator)))
+        return true;
+    const bool closed = reader->separator != '|' || text_ends_with(line, "|");
+
+    return split(reader, line) && read_row(reader, lines, closed);
+}
+
+static bool read_likwid(struct result *result, struct lines *lines, const struct machine *machine, struct error *err)
+{
+    struct reader *reader = xcalloc(1, sizeof *reader);
+    bool ok = true;
+
+    reader->result = result;
+    reader->err = err;
+    reader->events = json_object();
+    reader->regions = json_object();
+    reader->origins = json_object();
+    notes_add(&result->notes, NOTE_INFO, NOTE_FROM_LIKWID,
+              "LIKWID counts a core's events in user mode only, unless they have the option KERNEL");
+    while (ok && result_next_line(result, lines, err))
+        ok = read_line(reader, lines) || lines_blame(lines, err);
+    end_section(reader);
+    json_decref(reader->origins);
+    json_decref(reader->regions);
+    json_decref(reader->events);
+    free(reader->processor);
+    free(reader);
+    return intake_finish(result, lines, machine, err);
+}
+
+static bool is_event_heading(char *line)
+{
+    return separator_of_heading(line) && strstr(line, "Event") &&
+           (strstr(line, "Counter") || strcasestr(line, "core ") || strstr(line, "HWThread "));
+}
+
+static bool is_likwid(const char *head)
+{
+    return head_has_line(head, is_event_heading);
+}
+
+const struct result_format likwid_result_format = { is_likwid, read_likwid };

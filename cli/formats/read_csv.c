@@ -1,0 +1,359 @@
+/* Reads the count CSV back. It has no formulas, so metrics come back as bare values. */
+#include "cli/formats/load.h"
+
+#include "base/host.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "cli/print/csv.h"
+#include "cli/results/codes.h"
+#include "cli/results/domain.h"
+#include "cli/results/indices.h"
+#include "cli/results/limits.h"
+#include "cli/results/stored/stored.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define ROW_REMEDY REMEDY("check that the row is as msrstat wrote it; docs/formats.md describes the columns")
+#define LONGEST_SECONDS 1e10L
+
+enum column {
+    HOST,
+    RANK,
+    REPEAT,
+    PASS,
+    TIME,
+    REGION,
+    SCOPE,
+    PMU,
+    NAME,
+    VALUE,
+    UNIT,
+    SECONDS,
+    STATUS,
+    NOTES,
+    COLUMN_COUNT,
+    MOST_FIELDS = 256
+};
+
+static const char *const column_names[] = { "host", "rank", "repeat", "pass", "time",    "region", "scope",
+                                            "pmu",  "name", "value",  "unit", "seconds", "status", "notes" };
+
+struct header {
+    char separator;
+    size_t fields[COLUMN_COUNT]; /* where each column is */
+    size_t needed;               /* fields in a row */
+};
+
+struct reader {
+    struct result *result;
+    struct header header;
+    char *cells[COLUMN_COUNT];
+    json_t *origins, *events, *regions; /* from a key to an index */
+    struct error *err;
+};
+
+static bool header_with(struct header *header, const char *line, size_t length, char separator)
+{
+    char *copy = xstrndup(line, length);
+    char *fields[MOST_FIELDS];
+    struct header found = { .separator = separator };
+    struct error ignored = { 0 };
+    size_t count = 0;
+    bool ok = csv_split(copy, separator, fields, MOST_FIELDS, &count, &ignored);
+
+    for (size_t column = 0; ok && column < COLUMN_COUNT; column++) {
+        size_t *field = &found.fields[column];
+
+        while (*field < count && !text_equal_any_case(text_trim(fields[*field]), column_names[column]))
+            ++*field;
+        ok = *field < count;
+        found.needed = *field >= found.needed ? *field + 1 : found.needed;
+    }
+    free(copy);
+    if (ok)
+        *header = found;
+    return ok;
+}
+
+/* Spreadsheets save with any of these separators, and people reorder columns. */
+static bool parse_header(struct header *header, const char *line, size_t length)
+{
+    return (memmem(line, length, "epeat", 5) || memmem(line, length, "EPEAT", 5)) &&
+           (header_with(header, line, length, ',') || header_with(header, line, length, ';') ||
+            header_with(header, line, length, '\t'));
+}
+
+static bool bad_cell(const struct reader *reader, enum column column, const char *wanted)
+{
+    return error_set(reader->err, ROW_REMEDY, "the %s '%.80s' is not %s", column_names[column], reader->cells[column],
+                     wanted);
+}
+
+static const char *text_of(const struct reader *reader, enum column column)
+{
+    return csv_plain_text(reader->cells[column]);
+}
+
+/* Where commas do not separate the fields, one may be the decimal sign. */
+static bool read_real(const struct reader *reader, enum column column, long double *number)
+{
+    char *text = xstrdup(reader->cells[column]);
+    char *comma = reader->header.separator == ',' ? NULL : strchr(text, ',');
+    char *end;
+
+    if (comma)
+        *comma = '.';
+    *number = strtold(text, &end);
+    const bool ok = end > text && !*end && isfinite((double)*number);
+
+    free(text);
+    return ok || bad_cell(reader, column, "a plain number");
+}
+
+static bool read_seconds(const struct reader *reader, enum column column, uint64_t *ns)
+{
+    long double seconds = 0;
+
+    if (reader->cells[column][0] && !read_real(reader, column, &seconds))
+        return false;
+    if (seconds < 0 || seconds > LONGEST_SECONDS)
+        return bad_cell(reader, column, "a possible number of seconds");
+    *ns = (uint64_t)roundl(seconds * NS_PER_SECOND);
+    return true;
+}
+
+/* A data frame writes every number of a mixed column as "12.0", and keeps 53 bits of it. "12.000" could be 12,000. */
+static bool to_whole_number(const char *text, uint64_t *number)
+{
+    const bool pointed = text_ends_with(text, ".0");
+    char *digits = xstrndup(text, strlen(text) - (pointed ? 2 : 0));
+    const bool ok = text_to_number_in_base(digits, 10, number) && (!pointed || *number < BIT(53));
+
+    free(digits);
+    return ok;
+}
+
+/* A whole number from `least` to `most`, less `least`; an empty cell leaves it alone. */
+static bool read_index(const struct reader *reader, enum column column, uint64_t least, uint64_t most, uint32_t *index)
+{
+    uint64_t number;
+
+    if (!reader->cells[column][0])
+        return true;
+    if (!to_whole_number(reader->cells[column], &number) || number < least || number > most)
+        return bad_cell(reader, column, least ? "a number from 1" : "a number");
+    *index = (uint32_t)(number - least);
+    return true;
+}
+
+static bool read_origin(struct reader *reader, struct count *count)
+{
+    struct result *result = reader->result;
+    uint32_t rank = UNKNOWN_ID;
+
+    if (!read_index(reader, RANK, 0, INT32_MAX, &rank))
+        return false;
+    count->origin =
+        index_for_owned(reader->origins, xasprintf("%u %s", rank, text_of(reader, HOST)), result->origin_count);
+    if (count->origin == result->origin_count)
+        *ARRAY_APPEND(result->origins, result->origin_count) =
+            (struct origin){ .host = xstrdup(text_of(reader, HOST)), .rank = rank == UNKNOWN_ID ? -1 : (int32_t)rank };
+    return true;
+}
+
+static void read_region(struct reader *reader, struct count *count)
+{
+    struct result *result = reader->result;
+
+    if (!reader->cells[REGION][0])
+        return;
+    count->region = 1 + index_for(reader->regions, text_of(reader, REGION), result->region_count);
+    if (count->region > result->region_count)
+        ARRAY_APPEND(result->regions, result->region_count)->name = xstrdup(text_of(reader, REGION));
+}
+
+/* Cuts the box off the PMU's name. */
+static bool read_place(struct reader *reader, struct place *place)
+{
+    char *pmu = reader->cells[PMU], *underscore = strrchr(pmu, '_');
+    uint64_t box;
+
+    if (!place_from_name(place, reader->cells[SCOPE]))
+        return bad_cell(reader, SCOPE, "total, or a CPU, core, L3, node or socket");
+    if (underscore && text_to_number_in_base(underscore + 1, 10, &box) && box < INT32_MAX) {
+        place->box = (int32_t)box;
+        *underscore = '\0';
+    }
+    if (text_equal(reader->cells[SCOPE], "total") && pmu[0] && !text_after(pmu, "cpu") && !text_equal(pmu, "msr"))
+        place->scope = SCOPE_SOCKET;
+    return true;
+}
+
+static bool read_event(struct reader *reader, struct count *count)
+{
+    struct result *result = reader->result;
+    const char *name = text_of(reader, NAME), *pmu = text_of(reader, PMU), *unit = text_of(reader, UNIT);
+    const bool calls = count->region && text_equal(name, "calls");
+    const bool derived = (!pmu[0] && !calls) || codes_have(reader->cells[NOTES], "metric");
+
+    if (!name[0])
+        return error_set(reader->err, ROW_REMEDY, "the name is empty");
+    count->event =
+        index_for_owned(reader->events, xasprintf("%d\n%s\n%s\n%s", derived, pmu, unit, name), result->event_count);
+    if (count->event < result->event_count)
+        return true;
+    if (result->event_count == MOST_STORED_EVENTS)
+        return error_set(reader->err, ROW_REMEDY, "more than %d events and metrics", MOST_STORED_EVENTS);
+    *ARRAY_APPEND(result->events, result->event_count) =
+        (struct result_event){ .name = xstrdup(name),
+                               .pmu = xstrdup(pmu),
+                               .unit = xstrdup(unit),
+                               .box = ALL_BOXES,
+                               .core_type = text_equal(pmu, "cpu_core")   ? CORE_BIG
+                                            : text_equal(pmu, "cpu_atom") ? CORE_SMALL
+                                                                          : CORE_ANY,
+                               .derived = derived };
+    return true;
+}
+
+static bool read_value(const struct reader *reader, struct count *count)
+{
+    const struct result_event *event = &reader->result->events[count->event];
+    long double real;
+
+    if (!status_from_name(reader->cells[STATUS], &count->status))
+        return bad_cell(reader, STATUS, "one that msrstat writes");
+    if (!status_has_value(count->status))
+        return true;
+    if (!event->derived && !event->unit[0])
+        return to_whole_number(reader->cells[VALUE], &count->value) ||
+               error_set(reader->err, REMEDY("a spreadsheet may have rounded or grouped it; use the original file"),
+                         "the count '%.80s' is not a whole number in plain digits", reader->cells[VALUE]);
+    if (!read_real(reader, VALUE, &real))
+        return false;
+    count->value = 1;
+    count->scale = (double)real;
+    return true;
+}
+
+static void read_notes(struct reader *reader, struct count *count)
+{
+    struct result *result = reader->result;
+    char *codes = NULL;
+
+    for (char *rest = reader->cells[NOTES]; rest;) {
+        const char *code = csv_plain_text(strsep(&rest, " "));
+        const char *coverage = text_after(code, "coverage=");
+
+        if (text_equal(code, "simulated")) {
+            result->simulation = result->simulation ? result->simulation : xstrdup("");
+        } else if (coverage && text_ends_with(coverage, "%")) {
+            const long double share = fminl(fmaxl(strtold(coverage, NULL) / 100, 0), 1);
+
+            count->counted_ns = (uint64_t)(count->span_ns * share);
+            count->coverage = count->span_ns ? 0 : (double)share;
+            result->multiplexed = true;
+        } else if (!coverage && !text_equal(code, "metric")) {
+            codes_add(&codes, code);
+        }
+    }
+    count->prescaled = count->status == COUNT_SCALED;
+    count->left_out = count->status == COUNT_UNAVAILABLE && count->place.box >= 0 && codes_have(codes, "absent");
+    count->note = result_keep_code(result, codes);
+    free(codes);
+}
+
+static bool is_statistic(const char *cell)
+{
+    return text_has_word("total min mean max stddev all", cell);
+}
+
+static bool read_count(struct reader *reader)
+{
+    struct count count = { .pass = ANY_PASS, .interval = reader->cells[TIME][0] != '\0', .scale = 1 };
+
+    if (is_statistic(reader->cells[RANK]) || is_statistic(reader->cells[REPEAT]))
+        return true; /* they are worked out anew */
+    read_region(reader, &count);
+    if (!read_origin(reader, &count) || !read_index(reader, REPEAT, 1, INT32_MAX, &count.repeat) ||
+        !read_index(reader, PASS, 1, MOST_STORED_EVENTS, &count.pass) || !read_seconds(reader, TIME, &count.time_ns) ||
+        !read_seconds(reader, SECONDS, &count.span_ns) || !read_place(reader, &count.place) ||
+        !read_event(reader, &count) || !read_value(reader, &count))
+        return false;
+    count.counted_ns = count.span_ns;
+    read_notes(reader, &count);
+    *ARRAY_APPEND(reader->result->counts, reader->result->count_count) = count;
+    /* Without waiting for the end, which a pipe may not have. */
+    return result_count_is_new(reader->result, reader->result->count_count - 1, reader->err);
+}
+
+static bool split_row(struct reader *reader, char *line, struct error *err)
+{
+    char *fields[MOST_FIELDS];
+    size_t count;
+
+    if (!csv_split(line, reader->header.separator, fields, MOST_FIELDS, &count, err))
+        return false;
+    if (count < reader->header.needed)
+        return error_set(err, ROW_REMEDY, "the row has %zu of its %zu fields", count, reader->header.needed);
+    for (size_t column = 0; column < COLUMN_COUNT; column++)
+        reader->cells[column] = fields[reader->header.fields[column]];
+    return true;
+}
+
+static bool read_line(struct reader *reader, struct lines *lines)
+{
+    char *line = lines->text;
+    struct error ignored = { 0 };
+
+    if (parse_header(&reader->header, line, strlen(line))) {
+        json_object_clear(reader->origins); /* files were joined, and each is a run of its own */
+        return true;
+    }
+    if (!reader->header.separator || !line[strspn(line, " \t,;\"")] || line[0] == '#')
+        return true;
+    if (split_row(reader, line, lines->terminated ? reader->err : &ignored))
+        return read_count(reader);
+    if (!lines->terminated)
+        result_note_cut_off(reader->result, lines, "row");
+    return !lines->terminated;
+}
+
+static bool read_csv(struct result *result, struct lines *lines, const struct machine *machine, struct error *err)
+{
+    struct reader reader = {
+        .result = result, .origins = json_object(), .events = json_object(), .regions = json_object(), .err = err
+    };
+    bool ok = true;
+
+    (void)machine;
+    while (ok && result_next_line(result, lines, err))
+        ok = read_line(&reader, lines) || lines_blame(lines, err);
+    json_decref(reader.regions);
+    json_decref(reader.events);
+    json_decref(reader.origins);
+    if (error_is_set(err))
+        return false;
+    if (result_number_intervals(result, err))
+        return true;
+    error_context(err, "%s", lines->name);
+    return false;
+}
+
+static bool is_csv(const char *head)
+{
+    struct header header;
+
+    while (*head) {
+        const size_t length = strcspn(head, "\r\n");
+
+        if (parse_header(&header, head, length))
+            return true;
+        head += length + (head[length] != '\0');
+    }
+    return false;
+}
+
+const struct result_format csv_result_format = { is_csv, read_csv };

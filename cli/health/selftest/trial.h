@@ -1,0 +1,19 @@
+/* Counts one check's formula around its kernel. */
+#ifndef CLI_HEALTH_SELFTEST_TRIAL_H
+#define CLI_HEALTH_SELFTEST_TRIAL_H
+
+#include "cli/health/selftest/checks.h"
+#include "cli/health/selftest/selftest.h"
+
+/* This thread is pinned to `cpu`. */
+struct bench {
+    struct machine *machine;
+    struct access *access;
+    struct cpu cpu;
+    struct arena arena;
+};
+
+/* False if the check does not apply to this CPU. */
+bool trial_run(struct trial *trial, const struct check *check, const struct bench *bench);
+
+#endif

@@ -1,0 +1,93 @@
+#include "cli/print/number.h"
+
+#include "base/host.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#define LARGEST_IN_FULL 1e21L
+
+/* Adding 0 turns -0 into 0. */
+struct number number_exact(long double value, bool whole)
+{
+    struct number number;
+
+    if (whole && fabsl(value) < LARGEST_IN_FULL)
+        snprintf(number.text, sizeof number.text, "%.0Lf", roundl(value) + 0);
+    else
+        snprintf(number.text, sizeof number.text, "%.15Lg", value + 0);
+    return number;
+}
+
+static struct number with_groups(const char *plain)
+{
+    struct number number = { 0 };
+    char *next = number.text;
+
+    if (*plain == '-')
+        *next++ = *plain++;
+    for (size_t digits = strcspn(plain, "."); digits > 0; digits--) {
+        *next++ = *plain++;
+        if (digits > 1 && digits % 3 == 1)
+            *next++ = ',';
+    }
+    memcpy(next, plain, strlen(plain) + 1);
+    return number;
+}
+
+static int decimals_for(long double size)
+{
+    if (size >= 1e6L)
+        return 0;
+    if (size >= 1000)
+        return 1;
+    return size >= 1 || size == 0 ? 2 : 2 - (int)floorl(log10l(size));
+}
+
+struct number number_readable(long double value, bool whole)
+{
+    const long double size = fabsl(value);
+    struct number plain;
+
+    if (size >= LARGEST_IN_FULL || (!whole && size > 0 && size < 1e-5L)) {
+        snprintf(plain.text, sizeof plain.text, "%.2Le", value);
+        return plain;
+    }
+    if (whole)
+        plain = number_exact(value, true);
+    else
+        snprintf(plain.text, sizeof plain.text, "%.*Lf", decimals_for(size), value + 0);
+    return with_groups(plain.text);
+}
+
+struct number number_of_seconds(uint64_t ns)
+{
+    struct number number;
+
+    snprintf(number.text, sizeof number.text, "%" PRIu64 ".%09" PRIu64, ns / NS_PER_SECOND, ns % NS_PER_SECOND);
+    return number;
+}
+
+static unsigned days_in(unsigned year, unsigned month)
+{
+    static const unsigned days[] = { 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31 };
+
+    return days[month] + (month == 1 && year % 4 == 0 && (year % 100 != 0 || year % 400 == 0));
+}
+
+/* Not gmtime_r, which spends seven system calls on a time zone that it does not use. */
+struct number number_as_date(uint64_t ns)
+{
+    const uint64_t seconds = ns / NS_PER_SECOND;
+    unsigned day = (unsigned)(seconds / 86400), months = 1970 * 12;
+    struct number number;
+
+    for (; day >= days_in(months / 12, months % 12); months++)
+        day -= days_in(months / 12, months % 12);
+    snprintf(number.text, sizeof number.text, "%04u-%02u-%02uT%02u:%02u:%02u.%06uZ", months / 12, months % 12 + 1,
+             day + 1, (unsigned)(seconds / 3600 % 24), (unsigned)(seconds / 60 % 60), (unsigned)(seconds % 60),
+             (unsigned)(ns % NS_PER_SECOND / 1000));
+    return number;
+}

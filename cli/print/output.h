@@ -1,0 +1,39 @@
+/*
+ * Where a command writes: a stream, or a file that is checked early and replaced atomically. Devices and pipes are
+ * written as they are, and a symbolic link keeps pointing at its target.
+ *
+ *     struct output *output = output_open(path, stdout, err);   before any work is done
+ *     FILE *out = output_stream(output, err);                   then write to it
+ *     ok = output_commit(output, err);
+ *     output_close(output);
+ */
+#ifndef CLI_PRINT_OUTPUT_H
+#define CLI_PRINT_OUTPUT_H
+
+#include "base/error.h"
+
+#include <stdio.h>
+
+struct output;
+
+/* With `path` NULL it is `stream`, and "-" is standard output. NULL if the path cannot be written. It changes no file.
+ */
+struct output *output_open(const char *path, FILE *stream, struct error *err);
+
+/* The same buffered stream at every call; NULL on failure. */
+FILE *output_stream(struct output *output, struct error *err);
+
+/* Flushes, reports any write that failed, and puts the file in its place. Writing and committing may go on. */
+bool output_commit(struct output *output, struct error *err);
+
+/* Without a commit, the old file stays. Takes NULL. */
+void output_close(struct output *output);
+
+/* Call it before anything is written. From then on output_offer commits only what a pipe or terminal takes at once. */
+void output_stop_waiting(struct output *output);
+bool output_offer(struct output *output, struct error *err);
+
+/* While something waits for the reader, the descriptor that will be writable when it is ready; else -1. */
+int output_backlog(const struct output *output);
+
+#endif

@@ -1,0 +1,18 @@
+/* Notes and other running text, wrapped for a terminal. */
+#ifndef CLI_PRINT_PROSE_H
+#define CLI_PRINT_PROSE_H
+
+#include "base/note.h"
+#include "cli/print/table.h"
+
+/* Each as "warning: text [code]" or "note: text [code]", wrapped; every line starts with `prefix`, such as "# ". */
+void notes_print(const struct notes *notes, const char *prefix, FILE *out);
+
+/* As notes_print does, or as rows of level, code and text. */
+void notes_print_as(const struct notes *notes, enum table_format format, FILE *out);
+
+/* Users' text, safe for a terminal and wrapped at blanks. The first line starts with `first`, the others with `rest`.
+ */
+void paragraph_print(const char *text, const char *first, const char *rest, FILE *out);
+
+#endif

@@ -1,0 +1,147 @@
+#include "cli/views/describe.h"
+
+#include "base/host.h"
+#include "base/memory.h"
+#include "base/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static size_t host_count(const struct result *result)
+{
+    json_t *hosts = json_object();
+
+    for (size_t i = 0; i < result->origin_count; i++)
+        json_object_set_new_nocheck(hosts, result->origins[i].host, json_true());
+    const size_t count = json_object_size(hosts);
+
+    json_decref(hosts);
+    return count;
+}
+
+static void print_origin(FILE *out, const struct origin *origin)
+{
+    if (origin->command)
+        fprintf(out, " for %s", origin->command);
+    if (origin->cpus)
+        fprintf(out, " on %s %s", strpbrk(origin->cpus, ",-") ? "CPUs" : "CPU", origin->cpus);
+    if (origin->rank >= 0)
+        fprintf(out, ", rank %d", origin->rank);
+    if (origin->rank >= 0 && origin->host[0])
+        fprintf(out, " on %s", origin->host);
+}
+
+char *describe_run(const struct result *result)
+{
+    const struct extent extent = result_extent(result);
+    char *text;
+    size_t length;
+    FILE *out = xmemstream(&text, &length);
+
+    fputs(result->simulation ? "Made-up counts" : "Counts", out);
+    if (result->origin_count == 1) {
+        print_origin(out, result->origins);
+    } else {
+        const size_t hosts = host_count(result);
+
+        fprintf(out, " of %zu results from %zu host%s", result->origin_count, hosts, hosts == 1 ? "" : "s");
+    }
+    if (result->simulation)
+        fprintf(out, " (simulated %s)", result->simulation[0] ? result->simulation : "machine");
+    else if (result->origin_count == 1 && result->origins->processor)
+        fprintf(out, " (%s)", result->origins->processor);
+    if (extent.passes > 1)
+        fprintf(out, result->multiplexed ? ", %u sets in rotation" : ", %u passes", extent.passes);
+    if (extent.repeats > 1)
+        fprintf(out, ", mean of %u runs", extent.repeats);
+    fclose(out);
+    return text;
+}
+
+char *describe_pmu(const struct row *row)
+{
+    return row->domain.box >= 0 && row->pmu[0] ? xasprintf("%s_%d", row->pmu, row->domain.box) : xstrdup(row->pmu);
+}
+
+char *describe_place(const struct row *row)
+{
+    char *pmu = describe_pmu(row);
+    char *place = row->domain.box >= 0 ? xasprintf("%s %s", domain_name(row->domain).text, pmu)
+                                       : xstrdup(domain_name(row->domain).text);
+
+    free(pmu);
+    return place;
+}
+
+char *describe_host_and_place(const struct result *result, const struct row *row)
+{
+    char *place = describe_place(row);
+    char *label = result->origin_count > 1 && row->host ? xasprintf("%s %s", row->host, place) : xstrdup(place);
+
+    free(place);
+    return label;
+}
+
+char *describe_name(const struct result *result, const struct row *row)
+{
+    const enum core_type type = row->core_type != CORE_ANY ? row->core_type
+                                : row->kind == ROW_METRIC  ? result->metrics.items[row->item].core_type
+                                : row->kind == ROW_EVENT   ? result->events[row->item].core_type
+                                                           : CORE_ANY;
+
+    return type == CORE_ANY || text_after(row->name, row->pmu) ? xstrdup(row->name)
+                                                               : xasprintf("%s (%s)", row->name, row->pmu);
+}
+
+char *describe_remarks(const struct result *result, const struct row *row, bool with_pass)
+{
+    const bool valid = status_has_value(row->status);
+    char *text;
+    size_t length;
+    FILE *out = xmemstream(&text, &length);
+
+    if (valid && row->repeats.count > 1 && row->value != 0)
+        fprintf(out, "+- %5.2Lf%%  ", 100 * row->repeats.deviation / fabsl(row->value));
+    else if (valid && row->repeats.count > 1)
+        fprintf(out, "+- %s  ", number_readable(row->repeats.deviation, false).text);
+    if (row->status == COUNT_SCALED && row->coverage < 1)
+        fprintf(out, "scaled from %.1Lf%% of the time  ", 100 * row->coverage);
+    else if (row->status == COUNT_SCALED)
+        fputs("scaled  ", out);
+    if (with_pass && !result->multiplexed && row->pass != ANY_PASS)
+        fprintf(out, "pass %u  ", row->pass + 1);
+    if (row->codes)
+        fprintf(out, "[%s]", row->codes);
+    fclose(out);
+    return text_trim(text);
+}
+
+struct number describe_value(const struct row *row)
+{
+    struct number number;
+
+    if (status_has_value(row->status))
+        return number_readable(row->value, row->whole);
+    snprintf(number.text, sizeof number.text, "<%s>",
+             row->status == COUNT_NOT_COUNTED ? "not counted" : status_name(row->status));
+    return number;
+}
+
+struct times describe_times(const struct result *result)
+{
+    struct times times = { 0 };
+
+    for (size_t i = 0; i < result->execution_count; i++) {
+        const struct execution *execution = &result->executions[i];
+
+        spread_add(&times.elapsed, (long double)execution->elapsed_ns / NS_PER_SECOND);
+        spread_add(&times.user, (long double)execution->user_ns / NS_PER_SECOND);
+        spread_add(&times.system, (long double)execution->system_ns / NS_PER_SECOND);
+        if (execution->exit_status) {
+            times.failures++;
+            times.exit_status = execution->exit_status;
+        }
+    }
+    return times;
+}

@@ -1,0 +1,40 @@
+/* The wording that text and HTML share. */
+#ifndef CLI_VIEWS_DESCRIBE_H
+#define CLI_VIEWS_DESCRIBE_H
+
+#include "cli/print/number.h"
+#include "cli/results/values/rows.h"
+
+/* The caller frees each of these texts. */
+
+/* "./stream on CPU 2 of node7 (AMD EPYC 9654)", or "8 results from 2 hosts". */
+char *describe_run(const struct result *result);
+
+/* "uncore_imc_2" for one box, else the row's PMU. */
+char *describe_pmu(const struct row *row);
+
+/* "socket0 uncore_imc_2" */
+char *describe_place(const struct row *row);
+
+/* The same after its host, where several results are merged. */
+char *describe_host_and_place(const struct result *result, const struct row *row);
+
+/* The row's name, with its core type where it has one. */
+char *describe_name(const struct result *result, const struct row *row);
+
+/* "+- 0.12%  scaled from 50.0% of the time  pass 2  [erratum-1291]" */
+char *describe_remarks(const struct result *result, const struct row *row, bool with_pass);
+
+/* The value, or its status in angle brackets. */
+struct number describe_value(const struct row *row);
+
+/* Means over the executions. */
+struct times {
+    struct spread elapsed, user, system; /* in seconds */
+    size_t failures;
+    int exit_status; /* of the last that failed */
+};
+
+struct times describe_times(const struct result *result);
+
+#endif

@@ -1,0 +1,264 @@
+#include "cli/views/writer.h"
+
+#include "arch/pmu/unit.h"
+#include "base/host.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "cli/print/prose.h"
+#include "cli/print/table.h"
+#include "cli/results/values/findings.h"
+#include "cli/views/describe.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    VALUE_WIDTH = 18, /* 100 trillion, grouped */
+    MOST_THREADS_SHOWN = 64
+};
+
+static void print_owned(FILE *out, char *text, int width)
+{
+    char *safe = text_safe(text);
+
+    fprintf(out, "%-*s", width, safe);
+    free(safe);
+    free(text);
+}
+
+static void add_owned(struct table *table, char *text)
+{
+    table_add_text(table, text);
+    free(text);
+}
+
+static void print_title(FILE *out, const struct result *result)
+{
+    fputs("\n ", out);
+    print_owned(out, describe_run(result), 0);
+    fputs(":\n", out);
+}
+
+/* ---- Intervals: the widths follow from the first, since the others are yet to come */
+
+struct widths {
+    int place, unit, name;
+};
+
+static int wider(int width, char *text)
+{
+    const int length = (int)strnlen(text, 80);
+
+    free(text);
+    return length > width ? length : width;
+}
+
+static struct widths widths_of(const struct sheet *sheet, const struct result *result, const struct rows *rows)
+{
+    struct widths widths = { 0 };
+
+    for (size_t i = 0; i < rows->count; i++) {
+        const struct row *row = &rows->items[i];
+
+        if (row->hidden)
+            continue;
+        widths.place = sheet->scope == REPORT_TOTAL ? 0 : wider(widths.place, describe_place(row));
+        widths.unit = wider(widths.unit, xstrdup(row->unit));
+        widths.name = wider(widths.name, describe_name(result, row));
+    }
+    return widths;
+}
+
+static void print_interval_row(FILE *out, const struct result *result, const struct row *row, struct widths widths)
+{
+    char *remarks = describe_remarks(result, row, false);
+
+    fprintf(out, "%10.3Lf  ", (long double)row->time_ns / NS_PER_SECOND);
+    if (widths.place)
+        print_owned(out, describe_place(row), widths.place + 2);
+    fprintf(out, "%*s ", VALUE_WIDTH, describe_value(row).text);
+    print_owned(out, xstrdup(row->unit), widths.unit + 1 + (widths.unit > 0));
+    print_owned(out, describe_name(result, row), remarks[0] ? widths.name : 0);
+    fputs(remarks[0] ? "  " : "", out);
+    print_owned(out, remarks, 0);
+    fputc('\n', out);
+}
+
+static void print_timeline_heading(FILE *out, const struct result *result, const struct count *first)
+{
+    const struct origin *origin = &result->origins[first->origin];
+
+    fputs("\n  time (s)", out);
+    if (result->origin_count > 1)
+        print_owned(out, xasprintf(" on %s", origin->host), 0);
+    if (result->origin_count > 1 && origin->rank >= 0)
+        fprintf(out, ", rank %d", origin->rank);
+    if (first->repeat)
+        fprintf(out, ", run %u", first->repeat + 1);
+    if (first->pass && !result->multiplexed)
+        fprintf(out, ", pass %u", first->pass + 1);
+    fputc('\n', out);
+}
+
+void text_write_interval(struct sheet *sheet, const struct result *result, const struct interval *interval)
+{
+    const struct widths widths = widths_of(sheet, result, &interval->rows);
+
+    if (sheet->intervals == 0)
+        print_title(sheet->out, result);
+    if (sheet->intervals == 0 || interval->counts->interval == 1)
+        print_timeline_heading(sheet->out, result, interval->counts);
+    for (size_t i = 0; i < interval->rows.count; i++)
+        if (!interval->rows.items[i].hidden)
+            print_interval_row(sheet->out, result, &interval->rows.items[i], widths);
+}
+
+/* ---- Totals */
+
+struct layout {
+    const struct result *result;
+    bool places, ranks, passes;
+};
+
+static void add_spread(struct table *table, const struct row *row)
+{
+    const long double values[] = { row->ranks.least, row->ranks.mean, row->ranks.most };
+
+    for (size_t i = 0; i < ARRAY_SIZE(values); i++)
+        table_add_text(table, row->ranks.count ? number_readable(values[i], row->whole).text : NULL);
+}
+
+static void add_row(struct table *table, const struct layout *layout, const struct row *row)
+{
+    add_owned(table, layout->places ? describe_place(row) : NULL);
+    table_add(table, "%*s", VALUE_WIDTH, describe_value(row).text);
+    add_spread(table, row);
+    table_add_text(table, row->unit);
+    add_owned(table, describe_name(layout->result, row));
+    add_owned(table, describe_remarks(layout->result, row, layout->passes));
+}
+
+/* The rows of one region and host: counts, a blank line, metrics. */
+static void print_section(FILE *out, const struct layout *layout, const struct row *rows, size_t count)
+{
+    static const struct column columns[] = {
+        { "", COLUMN_TEXT },      { "total", COLUMN_NUMBER }, { "min", COLUMN_NUMBER }, { "mean", COLUMN_NUMBER },
+        { "max", COLUMN_NUMBER }, { "", COLUMN_TEXT },        { "", COLUMN_TEXT },      { "", COLUMN_TEXT },
+    };
+    struct table table = { LIST(columns, column_count, columns), .indent = " ", .no_heading = !layout->ranks };
+    bool after_counts = false;
+
+    for (size_t i = 0; i < count; i++) {
+        if (rows[i].hidden)
+            continue;
+        for (size_t j = 0; after_counts && !rows[i].is_count && j < ARRAY_SIZE(columns); j++)
+            table_add_text(&table, NULL);
+        after_counts = rows[i].is_count;
+        add_row(&table, layout, &rows[i]);
+    }
+    fputc('\n', out);
+    table_print(&table, TABLE_TEXT, out);
+    table_free(&table);
+}
+
+static bool same_section(const struct layout *layout, const struct row *a, const struct row *b)
+{
+    return a->region == b->region && (!layout->places || !a->host || !b->host || text_equal(a->host, b->host));
+}
+
+/* Those of the regions, or those of the whole run. */
+static void print_sections(FILE *out, const struct layout *layout, const struct rows *rows, bool of_regions)
+{
+    const struct result *result = layout->result;
+
+    for (size_t first = 0, end = 0; first < rows->count; first = end) {
+        const struct row *row = &rows->items[first];
+        uint64_t span_ns = 0;
+
+        for (; end < rows->count && same_section(layout, row, &rows->items[end]); end++)
+            if (rows->items[end].item == row->item && rows->items[end].span_ns > span_ns)
+                span_ns = rows->items[end].span_ns;
+        if ((row->region != 0) != of_regions)
+            continue;
+        if (layout->places && result->origin_count > 1 && row->host && !row->region) {
+            fputs("\n Host ", out);
+            text_print_safe(out, row->host);
+            fputs(":\n", out);
+        }
+        if (row->region) {
+            fputs("\n Region ", out);
+            text_print_safe(out, result->regions[row->region - 1].name);
+            if (layout->places && result->origin_count > 1 && row->host)
+                print_owned(out, xasprintf(" on %s", row->host), 0);
+            fprintf(out, ", %s seconds:\n", number_of_seconds(span_ns).text);
+        }
+        print_section(out, layout, row, end - first);
+    }
+}
+
+static void print_times(FILE *out, const struct result *result)
+{
+    const struct times times = describe_times(result);
+
+    if (!times.elapsed.count)
+        return;
+    fprintf(out, "\n %*.9Lf  seconds elapsed", VALUE_WIDTH, times.elapsed.mean);
+    if (times.elapsed.count > 1 && times.elapsed.mean > 0)
+        fprintf(out, "  +- %.2Lf%% over %zu executions", 100 * times.elapsed.deviation / times.elapsed.mean,
+                times.elapsed.count);
+    fputc('\n', out);
+    if (times.user.mean + times.system.mean > 0)
+        fprintf(out, " %*.9Lf  seconds user\n %*.9Lf  seconds system\n", VALUE_WIDTH, times.user.mean, VALUE_WIDTH,
+                times.system.mean);
+    if (times.failures)
+        fprintf(out, "\n The workload exited with status %d.\n", times.exit_status);
+}
+
+static void print_threads(FILE *out, const json_t *threads)
+{
+    static const struct column columns[] = { { "thread", COLUMN_NUMBER },
+                                             { "name", COLUMN_TEXT },
+                                             { "pinned to", COLUMN_NUMBER },
+                                             { "ended on", COLUMN_TEXT } };
+    struct table table = { LIST(columns, column_count, columns), .indent = " " };
+    const size_t count = json_array_size(threads);
+
+    if (count == 0)
+        return;
+    for (size_t i = 0; i < count && i < MOST_THREADS_SHOWN; i++) {
+        const json_t *thread = json_array_get(threads, i), *cpu = json_object_get(thread, "cpu");
+
+        table_add(&table, "%lld", json_integer_value(json_object_get(thread, "tid")));
+        table_add_text(&table, json_string_value(json_object_get(thread, "name")));
+        add_owned(&table, json_is_integer(cpu) ? xasprintf("CPU %lld", json_integer_value(cpu)) : xstrdup("none"));
+        table_add_text(&table, json_string_value(json_object_get(thread, "cpus")));
+    }
+    fputc('\n', out);
+    table_print(&table, TABLE_TEXT, out);
+    if (count > MOST_THREADS_SHOWN)
+        fprintf(out, " and %zu more, which JSON lists\n", count - MOST_THREADS_SHOWN);
+    table_free(&table);
+}
+
+void text_write_totals(struct sheet *sheet, const struct result *result, struct totals *totals)
+{
+    const struct layout layout = { .result = result,
+                                   .places = sheet->scope != REPORT_TOTAL,
+                                   .ranks = result->origin_count > 1 && sheet->scope == REPORT_TOTAL,
+                                   .passes = result_extent(result).passes > 1 };
+
+    if (sheet->intervals == 0)
+        print_title(sheet->out, result);
+    else if (totals->summary.count)
+        fputs(result->simulation ? "\n The whole run (simulated):\n" : "\n The whole run:\n", sheet->out);
+    print_sections(sheet->out, &layout, &totals->summary, false);
+    print_times(sheet->out, result);
+    print_sections(sheet->out, &layout, &totals->summary, true);
+    if (result->origin_count == 1)
+        print_threads(sheet->out, result->origins->threads);
+    findings_in_events(&totals->notes, result);
+    findings_in_reach(&totals->notes, result);
+    fputs(totals->notes.count ? "\n" : "", sheet->out);
+    notes_print(&totals->notes, " ", sheet->out);
+    fputc('\n', sheet->out);
+}
