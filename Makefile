@@ -24,7 +24,7 @@ BUILD_PACKAGES := gcc libc6-dev libjansson-dev
 TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev python3
 # Other people's software, which some tests run. Without it those tests say that they are skipped.
 PEER_PACKAGES := g++ libpfm4-dev likwid linux-perf msr-tools pciutils strace openmpi-bin locales libfuse3-dev fuse3 \
-	pkg-config time qemu-system-x86 busybox-static
+	pkg-config time qemu-system-x86 busybox-static sudo
 
 PRODUCT_FOLDERS := base msr pci arch cli
 IMPORTER := $(wildcard arch/events/import/*.c)
@@ -173,7 +173,7 @@ install: all $(BUILD)/msrstat.1
 	ln -sf msrstat.1 "$(ROOT)/share/man/man1/msrstat-sim.1"
 	install -D -m 644 cli/packaging/completion.bash "$(ROOT)/share/bash-completion/completions/msrstat"
 	ln -sf msrstat "$(ROOT)/share/bash-completion/completions/msrstat-sim"
-	install -D -m 644 -t "$(ROOT)/share/doc/msrstat" README.md LICENSE
+	install -D -m 644 -t "$(ROOT)/share/doc/msrstat" README.md CHANGELOG.md LICENSE
 	install -D -m 644 -t "$(ROOT)/share/doc/msrstat/docs" docs/*.md
 
 uninstall:
