@@ -22,6 +22,7 @@ quiet = $(if $(V),,@echo '  $(1) $(2)';)
 
 BUILD_PACKAGES := gcc libc6-dev libjansson-dev
 TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev python3
+SCRIPT_LINTERS := flake8 mypy shellcheck
 # Other people's software, which some tests run. Without it those tests say that they are skipped.
 PEER_PACKAGES := g++ libpfm4-dev likwid linux-perf msr-tools pciutils strace openmpi-bin locales libfuse3-dev fuse3 \
 	pkg-config time qemu-system-x86 busybox-static sudo
@@ -105,7 +106,7 @@ PARALLEL := -j$(JOBS) --keep-going --output-sync=target
 .PHONY: test test-sanitized test-hardware own-tests all-tests test-programs
 test:
 	@.ci/need $(TEST_PACKAGES)
-	@.ci/need --optional $(PEER_PACKAGES)
+	@.ci/need --optional $(PEER_PACKAGES) $(SCRIPT_LINTERS)
 	@$(MAKE) $(PARALLEL) all-tests
 
 test-sanitized:
@@ -137,9 +138,10 @@ C_FILES := $(call find,$(PRODUCT_FOLDERS) tests,-name '*.[ch]')
 
 .PHONY: lint format
 lint:
-	@.ci/need $(TEST_PACKAGES) libpfm4-dev libfuse3-dev liburing-dev pkg-config clang-format clang-tidy
+	@.ci/need $(TEST_PACKAGES) libpfm4-dev libfuse3-dev liburing-dev pkg-config clang-format clang-tidy $(SCRIPT_LINTERS)
 	.ci/check-includes
 	.ci/check-cpu-questions
+	BUILD=$(BUILD) .ci/check-scripts
 	@clang-format --dry-run --Werror $(C_FILES)
 	@$(MAKE) $(PARALLEL) $(addsuffix .tidy,$(filter %.c,$(C_FILES)))
 
