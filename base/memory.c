@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void *checked(void *allocation)
+void *allocated(void *allocation)
 {
     if (!allocation) {
         fputs("msrstat: out of memory\n", stderr);
@@ -15,17 +15,17 @@ static void *checked(void *allocation)
 
 void *xcalloc(size_t count, size_t size)
 {
-    return checked(calloc(count ? count : 1, size));
+    return allocated(calloc(count ? count : 1, size));
 }
 
 char *xstrdup(const char *text)
 {
-    return checked(strdup(text));
+    return allocated(strdup(text));
 }
 
 char *xstrndup(const char *text, size_t length)
 {
-    return checked(strndup(text, length));
+    return allocated(strndup(text, length));
 }
 
 char *xasprintf(const char *format, ...)
@@ -36,19 +36,19 @@ char *xasprintf(const char *format, ...)
     va_start(arguments, format);
     const int length = vasprintf(&text, format, arguments);
     va_end(arguments);
-    return checked(length < 0 ? NULL : text);
+    return allocated(length < 0 ? NULL : text);
 }
 
 FILE *xmemstream(char **text, size_t *length)
 {
-    return checked(open_memstream(text, length));
+    return allocated(open_memstream(text, length));
 }
 
 void *array_grow(void *items, size_t count, size_t size)
 {
     /* The capacity is the next power of two, so it needs no field. */
     if ((count & (count - 1)) == 0)
-        items = checked(reallocarray(items, count ? 2 * count : 1, size));
+        items = allocated(reallocarray(items, count ? 2 * count : 1, size));
     memset((char *)items + count * size, 0, size);
     return items;
 }

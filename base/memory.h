@@ -6,9 +6,16 @@
 
 #include <stddef.h>
 #include <stdio.h>
+#include <sys/param.h> /* MIN and MAX */
+
+/* -1, 0 or 1, for comparison functions. */
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define NEVER_NULL __attribute__((returns_nonnull))
+
+/* What a library call has allocated. */
+NEVER_NULL void *allocated(void *allocation);
 
 NEVER_NULL void *xcalloc(size_t count, size_t size);
 NEVER_NULL char *xstrdup(const char *text);

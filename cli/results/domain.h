@@ -2,10 +2,8 @@
 #ifndef CLI_RESULTS_DOMAIN_H
 #define CLI_RESULTS_DOMAIN_H
 
+#include "base/memory.h"
 #include "cli/results/result.h"
-
-/* -1, 0 or 1, for comparison functions. */
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 enum {
     LEVEL_TOTAL = SCOPE_SOCKET + 1

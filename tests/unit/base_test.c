@@ -1,6 +1,7 @@
 #include "base/cpuset.h"
 #include "base/json.h"
 #include "base/lines.h"
+#include "base/map.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "tests/unit/support/check.h"
@@ -152,6 +153,22 @@ static void a_later_failure_never_hides_the_first_nor_is_lost(void **state)
     assert_non_null(strstr(err.later, "second"));
 }
 
+static void a_map_keeps_the_first_number_of_each_key(void **state)
+{
+    struct map map = { 0 };
+
+    (void)state;
+    assert_int_equal(*map_enter_text(&map, "cpu3", 7), 7);
+    assert_int_equal(*map_enter_printed(&map, 8, "cpu%d", 3), 7);
+    assert_int_equal(*map_enter(&map, "cpu3", 3, 9), 9);
+    assert_true(map_add_text(&map, ""));
+    assert_false(map_add_text(&map, "cpu"));
+    assert_null(map_find_text(&map, "cpu30"));
+    assert_int_equal(map.count, 3);
+    map_free(&map);
+    assert_null(map_find_text(&map, "cpu3"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -165,6 +182,7 @@ int main(void)
         cmocka_unit_test(json_keeps_all_64_bits),
         cmocka_unit_test(a_file_of_another_kind_or_a_later_version_is_refused),
         cmocka_unit_test(a_later_failure_never_hides_the_first_nor_is_lost),
+        cmocka_unit_test(a_map_keeps_the_first_number_of_each_key),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
