@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct entry {
+struct map_entry {
     const void *key;
     size_t size, number;
     char copy[];
@@ -15,14 +15,15 @@ struct entry {
 
 static int compare_entries(const void *left, const void *right)
 {
-    const struct entry *a = left, *b = right;
+    const struct map_entry *a = left, *b = right;
 
     return a->size != b->size ? ORDER(a->size, b->size) : memcmp(a->key, b->key, a->size);
 }
 
 size_t *map_find(const struct map *map, const void *key, size_t size)
 {
-    struct entry *const *found = tfind(&(struct entry){ .key = key, .size = size }, &map->tree, compare_entries);
+    struct map_entry *const *found =
+        tfind(&(struct map_entry){ .key = key, .size = size }, &map->tree, compare_entries);
 
     return found ? &(*found)->number : NULL;
 }
@@ -38,13 +39,13 @@ size_t *map_enter(struct map *map, const void *key, size_t size, size_t number)
 
     if (known)
         return known;
-    struct entry *entry = xcalloc(1, sizeof *entry + size);
+    struct map_entry *entry = xcalloc(1, sizeof *entry + size);
 
     entry->key = memcpy(entry->copy, key, size);
     entry->size = size;
     entry->number = number;
     map->count++;
-    return &(*(struct entry **)allocated(tsearch(entry, &map->tree, compare_entries)))->number;
+    return &(*(struct map_entry **)allocated(tsearch(entry, &map->tree, compare_entries)))->number;
 }
 
 size_t *map_enter_text(struct map *map, const char *key, size_t number)
