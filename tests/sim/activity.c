@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "tests/sim/counting.h"
+#include "tests/sim/recorded.h"
 #include "tests/sim/silicon.h"
 
 #define CYCLES 100000 /* rates are given for this many core cycles */
@@ -190,7 +191,10 @@ static uint64_t free_running_rate(struct place place, uint64_t cell)
 {
     const uint64_t cores = scope_count(PER_CORE) / scope_count(PER_SOCKET);
     const unsigned shift = bank_reg(place.bank, (unsigned)cell)->energy_shift;
+    uint64_t rate;
 
+    if (recorded_rate(place, (unsigned)cell, &rate))
+        return rate;
     switch (cell) {
     case CELL_APERF:
         return per_second(CYCLES);

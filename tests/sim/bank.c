@@ -2,6 +2,7 @@
 
 #include "base/bits.h"
 #include "tests/sim/counting.h"
+#include "tests/sim/recorded.h"
 
 #include <assert.h>
 #include <string.h>
@@ -120,6 +121,7 @@ void place_boot_cells(struct place place, uint64_t cells[MAX_CELLS])
     memset(cells, 0, MAX_CELLS * sizeof *cells);
     for (const struct reg *reg = bank->regs; reg < bank->regs + bank->reg_count; reg++)
         cells[reg->cell] |= reg->boot;
+    recorded_boot_cells(place, cells);
     if (bank->watchdog && sim.options->watchdog)
         bank->watchdog(cells, bank, true);
 }
@@ -175,7 +177,7 @@ uint64_t location_read(struct location location)
     settle(place);
     if (location.reg->load)
         return location.reg->load(place, location.cell);
-    return location.cell == CELL_NONE ? location.reg->boot : place_cells(place)[location.cell];
+    return location.cell == CELL_NONE ? recorded_constant(location) : place_cells(place)[location.cell];
 }
 
 void location_write(struct location location, uint64_t value)

@@ -5,6 +5,7 @@
 #include "tests/sim/clock.h"
 #include "tests/sim/pci.h"
 #include "tests/sim/physical.h"
+#include "tests/sim/recorded.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -72,8 +73,10 @@ static int read_msr(uint32_t cpu, uint64_t address, uint64_t *value)
 
     if (sim.options->no_pmu)
         return 0;
-    if (!locate_msr(cpu, address, &location))
+    if (recorded_to_fault(cpu, address))
         return -EIO;
+    if (!locate_msr(cpu, address, &location))
+        return recorded_read(cpu, address, value) ? 0 : -EIO;
     *value = location_read(location);
     return 0;
 }
@@ -84,7 +87,8 @@ static int write_msr(uint32_t cpu, uint64_t address, uint64_t value)
 
     if (sim.options->no_pmu || sim.options->writes_dropped)
         return 0;
-    if (!locate_msr(cpu, address, &location) || !location.reg->valid || (value & ~location.reg->valid))
+    if (recorded_to_fault(cpu, address) || !locate_msr(cpu, address, &location) || !location.reg->valid ||
+        (value & ~location.reg->valid))
         return -EIO;
     location_write(location, value);
     return 0;

@@ -17,6 +17,11 @@ static const struct model models[] = {
     { "bergamo", NULL, 0x19, 0xa0, 2, ZEN4, ZEN4, 16, 2, 2200, .channels = 12, .l3_cores = 8 },
     { "turin", "zen5", 0x1a, 0x02, 1, ZEN5, ZEN5, 16, 2, 2600, .channels = 12, .l3_cores = 8 },
     { "turin-dense", NULL, 0x1a, 0x11, 0, ZEN5, ZEN5, 16, 2, 2200, .channels = 12, .l3_cores = 16 },
+    { "ryzen-2700x", NULL, 0x17, 0x08, 2, ZEN1, ZEN1, 8, 2, 3700, .channels = 2 },
+    { "ryzen-3700x", NULL, 0x17, 0x71, 0, ZEN2, ZEN2, 8, 2, 3600, .channels = 2, .l3_cores = 4 },
+    { "ryzen-5800x", NULL, 0x19, 0x21, 2, ZEN3, ZEN3, 8, 2, 3800, .channels = 2, .l3_cores = 8 },
+    { "ryzen-7950x", NULL, 0x19, 0x61, 2, ZEN4, ZEN4, 16, 2, 4500, .channels = 2, .l3_cores = 8 },
+    { "ryzen-9950x", NULL, 0x1a, 0x44, 0, ZEN5, ZEN5, 16, 2, 4300, .channels = 2, .l3_cores = 8 },
     { "amd-unknown", NULL, 0x1a, 0x50, 0, ZEN5, ZEN5, 16, 2, 2600, .channels = 12, .l3_cores = 8 },
 
     { "nehalem", "nehalem-ep", 6, 0x1a, 5, NHM, NHM, 8, 2, 2800, .channels = 3 },

@@ -44,6 +44,10 @@ struct model {
     uint32_t nodes;    /* a socket; 0 is 1 */
     uint32_t l3_cores; /* where a node's cores decide how many L3s it has */
     enum era small_core;
+
+    /* What a dump may say of its machine; 0 leaves it to the above. */
+    uint64_t tsc_hz;
+    uint32_t general_counters, fabric_counters, energy_shift;
 };
 
 /* By name, or as perf writes a CPU: GenuineIntel-6-55-4. */

@@ -2,12 +2,14 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "tests/sim/models.h"
+#include "tests/sim/dump.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define SEE_MANUAL REMEDY("docs/simulator.md lists the machines and their options")
+#define DECIDED_BY_DUMP "sockets cores threads small nps snc stepping missing part tsx-abort pmu"
 #define AT(member) offsetof(struct options, member)
 
 struct option {
@@ -95,6 +97,9 @@ static bool set_one(struct options *options, const char *name, const char *text,
             continue;
         if (running && !option->changeable)
             return error_set(err, REMEDY("put it in MSRSTAT_SIM"), "a running machine cannot change '%s'", name);
+        if (options->from_dump && text_has_word(DECIDED_BY_DUMP, name))
+            return error_set(err, REMEDY("edit a copy of the dump, or use a named machine"),
+                             "a dump decides its machine's '%s'", name);
         if (option->is_list)
             return options_parse_list(member, text, err);
         return parse_value(option, text, member) ||
@@ -120,8 +125,6 @@ static bool set_all(struct options *options, const char *list, bool running, str
 static bool check_size(const struct options *options, const struct model *model, struct error *err)
 {
     const uint64_t nodes = model->nodes ? model->nodes : 1;
-    const uint64_t cpus = options->sockets * (options->cores * options->threads + options->small);
-    const struct cpuset *lists[] = { &options->offline, &options->cpuset, &options->affinity };
 
     if (options->small && !model->small_core)
         return error_set(err, SEE_MANUAL, "%s has no small cores", options->name);
@@ -129,6 +132,13 @@ static bool check_size(const struct options *options, const struct model *model,
         return error_set(err, SEE_MANUAL, "%s has one socket", options->name);
     if (options->cores % nodes || options->cores < options->numa || (model->core == ZEN1 && options->cores > 32))
         return error_set(err, SEE_MANUAL, "the nodes of %s cannot share that many cores", options->name);
+    return true;
+}
+
+static bool check_lists(const struct options *options, uint64_t cpus, struct error *err)
+{
+    const struct cpuset *lists[] = { &options->offline, &options->cpuset, &options->affinity };
+
     for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
         if (cpuset_next(lists[i], (uint32_t)cpus) != MAX_CPUS)
             return error_set(err, SEE_MANUAL, "the simulated machine has only %u CPUs", (unsigned)cpus);
@@ -137,24 +147,60 @@ static bool check_size(const struct options *options, const struct model *model,
     return true;
 }
 
-bool options_parse(struct options *options, const char *description, struct error *err)
+static bool parse_named(struct options *options, const char *name, const char *list, struct error *err)
 {
-    const int length = (int)strcspn(description, ":");
     struct model model;
 
-    *options = (struct options){ .sockets = 1, .speed = 1, .global = 1, .rdpmc = 1, .miscount = 100 };
-    snprintf(options->name, sizeof options->name, "%.*s", length, description);
-    if (!model_find(options->name, &model, &options->model_row))
-        return error_set(err, REMEDY("set MSRSTAT_SIM to a name from 'msrstat list models'"),
-                         "the simulator has no machine '%.*s'", length, description);
+    snprintf(options->name, sizeof options->name, "%s", name);
+    if (!model_find(name, &model, &options->model_row))
+        return error_set(err, REMEDY("set MSRSTAT_SIM to a name from 'msrstat list models', or to a dump's path"),
+                         "the simulator has no machine '%s'", name);
     options->cores = model.cores;
     options->threads = model.threads;
     options->small = model.small_core ? 8 : 0;
     options->numa = model.nodes ? model.nodes : 1;
     options->stepping = model.stepping;
-    if (description[length] && description[length + 1] && !set_all(options, description + length + 1, false, err))
+    return (!*list || set_all(options, list, false, err)) && check_size(options, &model, err) &&
+           check_lists(options, options->sockets * (options->cores * options->threads + options->small), err);
+}
+
+/* The machine is called after its file. The name goes into every output, so it keeps only plain characters. */
+static void name_after_file(struct options *options, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+
+    snprintf(options->name, sizeof options->name, "%s", slash ? slash + 1 : path);
+    if (text_ends_with(options->name, ".txt") && !text_equal(options->name, ".txt"))
+        *strrchr(options->name, '.') = '\0';
+    for (char *next = options->name; *next; next++)
+        if (!isalnum((unsigned char)*next) && !strchr(".-", *next))
+            *next = '_';
+}
+
+static bool parse_dump(struct options *options, struct dump *dump, const char *path, const char *list,
+                       struct error *err)
+{
+    options->from_dump = true;
+    name_after_file(options, path);
+    if (!dump_read(dump, path, err) || (*list && !set_all(options, list, false, err)))
         return false;
-    return check_size(options, &model, err);
+    dump_set_options(dump, options);
+    return check_lists(options, dump->cpu_count, err);
+}
+
+bool options_parse(struct options *options, struct dump *dump, const char *description, struct error *err)
+{
+    char *name = xstrdup(description);
+    char *slash = strrchr(name, '/');
+    char *list = slash ? slash : name; /* a folder's name may have a colon */
+
+    *options = (struct options){ .sockets = 1, .speed = 1, .global = 1, .rdpmc = 1, .miscount = 100 };
+    strsep(&list, ":");
+    const bool ok = slash || strchr(name, '.') ? parse_dump(options, dump, name, list ? list : "", err)
+                                               : parse_named(options, name, list ? list : "", err);
+
+    free(name);
+    return ok;
 }
 
 bool options_change(struct options *options, const char *list, struct error *err)

@@ -37,8 +37,9 @@ enum {
 };
 
 struct options {
-    char name[32];
-    uint32_t model_row;
+    char name[64];
+    bool from_dump;
+    uint32_t model_row; /* unless it is from a dump */
 
     uint64_t sockets, cores, threads, small, numa, stepping, part;
     uint64_t exact, clock, speed, global, pci, discovery, tsx_abort, stat, freeze_hidden;
@@ -49,8 +50,10 @@ struct options {
     struct cpuset missing, phantom;
 };
 
-/* NAME[:OPTION=VALUE,...] */
-bool options_parse(struct options *options, const char *description, struct error *err);
+struct dump;
+
+/* NAME[:OPTION=VALUE,...], or a path in place of the name: that file is read into `dump`. */
+bool options_parse(struct options *options, struct dump *dump, const char *description, struct error *err);
 
 /* OPTION=VALUE,..., of those that a running machine can change. */
 bool options_change(struct options *options, const char *list, struct error *err);

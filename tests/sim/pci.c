@@ -11,6 +11,7 @@
 
 #define INTEL 0x8086
 #define SYSTEM_PERIPHERAL 0x088000
+#define DISCOVERY_ID 0x09a7
 #define AT(device, function) ((device) << 3 | (function))
 
 struct slot {
@@ -84,7 +85,9 @@ static const struct generation generations[] = {
     [GNR] = { .links = { { 0x3241, AT(5, 1) }, { 0x3241, AT(6, 1) }, { 0x3241, AT(7, 1) }, { 0x3241, AT(8, 1) } } },
 };
 
-static struct pci_function functions[2 + MAX_SOCKETS * 20];
+static const struct slot imc_bases = { 0x3451, AT(0, 1) }; /* Ice Lake's */
+
+static struct pci_function functions[2 + MAX_SOCKETS * 20 + MAX_DUMP_FUNCTIONS];
 static uint32_t function_count;
 
 static uint32_t bus_order(uint32_t socket)
@@ -115,6 +118,11 @@ static uint32_t bus_of(enum pci_role role, enum kind kind)
     return buses_per_socket() - (era <= BDW || role == PCI_CHA_MASK ? 1 : 2);
 }
 
+static int socket_numa_node(uint32_t socket)
+{
+    return (int)scope_of(PER_NUMA_NODE, scope_first_cpu(PER_SOCKET, socket));
+}
+
 static struct pci_function function_at(uint32_t socket, struct slot slot, enum pci_role role, enum kind kind)
 {
     return (struct pci_function){ .domain = sim.options->pci == PCI_DOMAINS ? socket : 0,
@@ -124,17 +132,21 @@ static struct pci_function function_at(uint32_t socket, struct slot slot, enum p
                                   .device = slot.id,
                                   .class = SYSTEM_PERIPHERAL,
                                   .socket = socket,
+                                  .numa = socket_numa_node(socket),
                                   .role = role };
+}
+
+static struct slot slot_of(enum kind kind, uint32_t box)
+{
+    const struct generation *generation = &generations[sim.model.uncore];
+
+    return (kind == KIND_IMC ? generation->imc : kind == KIND_HA ? generation->ha : generation->links)[box];
 }
 
 struct pci_function pci_function_of(struct place box)
 {
-    const struct generation *generation = &generations[sim.model.uncore];
     const enum kind kind = box.bank->kind;
-    const struct slot *slots = kind == KIND_IMC  ? generation->imc
-                               : kind == KIND_HA ? generation->ha
-                                                 : generation->links;
-    struct pci_function function = function_at(box.owner, slots[box.box], PCI_BOX, kind);
+    struct pci_function function = function_at(box.owner, slot_of(kind, box.box), PCI_BOX, kind);
 
     function.box = box;
     return function;
@@ -155,11 +167,11 @@ static void add_socket(uint32_t socket)
     add_function(socket, generations[era].cha_mask, PCI_CHA_MASK);
     add_function(socket, generations[era].other, PCI_OTHER);
     if (era == ICL)
-        add_function(socket, (struct slot){ 0x3451, AT(0, 1) }, PCI_IMC_BASES);
+        add_function(socket, imc_bases, PCI_IMC_BASES);
     if (era >= SPR && sim.options->discovery != DISCOVERY_NONE)
-        add_function(socket, (struct slot){ 0x09a7, AT(0, 1) }, PCI_DISCOVERY);
+        add_function(socket, (struct slot){ DISCOVERY_ID, AT(0, 1) }, PCI_DISCOVERY);
     if (era >= SPR && sim.options->discovery == DISCOVERY_SPLIT)
-        add_function(socket, (struct slot){ 0x09a7, AT(0, 2) }, PCI_DISCOVERY);
+        add_function(socket, (struct slot){ DISCOVERY_ID, AT(0, 2) }, PCI_DISCOVERY);
     for (size_t i = 0; (bank = bank_at(i)); i++) {
         if (bank->space != SPACE_PCI || (bank->kind == KIND_UPI && sim.options->pci == PCI_NO_LINKS))
             continue;
@@ -169,13 +181,115 @@ static void add_socket(uint32_t socket)
     }
 }
 
+static uint64_t node_id_offset(void)
+{
+    return sim.model.uncore <= BDW ? 0x40 : 0xc0;
+}
+
+static bool has_listed_uncore(void)
+{
+    return sim.dump && sim.dump->function_count && sim.model.uncore >= SNB && sim.model.uncore <= GNR;
+}
+
+static bool has_id(const struct dump_function *listed, struct slot slot)
+{
+    return listed->vendor == INTEL && listed->device == slot.id && slot.id;
+}
+
+/* From Skylake on several boxes have one ID, and differ in their place. */
+static bool fills_slot(const struct dump_function *listed, struct slot slot)
+{
+    return has_id(listed, slot) && (sim.model.uncore <= BDW || (listed->address & 0xff) == slot.devfn);
+}
+
+uint64_t pci_unlisted_channels(void)
+{
+    if (!has_listed_uncore() || sim.model.uncore >= ICL)
+        return 0;
+    uint64_t unlisted = low_bits(sim.model.channels);
+
+    for (uint32_t channel = 0; channel < sim.model.channels; channel++)
+        for (uint32_t i = 0; i < sim.dump->function_count; i++)
+            if (fills_slot(&sim.dump->functions[i], slot_of(KIND_IMC, channel)))
+                unlisted &= ~BIT(channel);
+    return unlisted;
+}
+
+/* A function goes with the last UBox on its bus or below. That names its socket, or else sockets go in bus order. */
+static uint32_t listed_socket(const struct dump_function *listed)
+{
+    uint32_t below = 0, ubox = 0;
+
+    for (const struct dump_function *other = sim.dump->functions;
+         other < sim.dump->functions + sim.dump->function_count; other++) {
+        if (has_id(other, generations[sim.model.uncore].ubox) && other->address >> 8 <= listed->address >> 8) {
+            below++;
+            ubox = other->address > ubox ? other->address : ubox;
+        }
+    }
+    const struct fact *node = dump_fact(sim.dump, FACT_CONFIG, ubox, node_id_offset());
+    const struct fact *map = dump_fact(sim.dump, FACT_CONFIG, ubox, node_id_offset() + 0x14);
+
+    for (uint32_t socket = 0; node && map && socket < scope_count(PER_SOCKET) && socket < MAX_SOCKETS; socket++)
+        if ((map->values[0] >> 3 * socket & 7) == (node->values[0] & 7))
+            return socket;
+    return below ? (below - 1) % scope_count(PER_SOCKET) : 0;
+}
+
+static void find_listed_role(const struct dump_function *listed, struct pci_function *function)
+{
+    const enum era era = sim.model.uncore;
+    const struct bank *bank;
+
+    if (has_id(listed, generations[era].ubox))
+        function->role = PCI_UBOX;
+    else if (has_id(listed, generations[era].cha_mask))
+        function->role = PCI_CHA_MASK;
+    else if (era == ICL && has_id(listed, imc_bases))
+        function->role = PCI_IMC_BASES;
+    else if (era >= SPR && fills_slot(listed, (struct slot){ DISCOVERY_ID, AT(0, 1) }))
+        function->role = PCI_DISCOVERY;
+    for (size_t i = 0; (bank = bank_at(i)); i++) {
+        for (uint32_t box = 0; bank->space == SPACE_PCI && box < bank->boxes; box++) {
+            if (fills_slot(listed, slot_of(bank->kind, box))) {
+                function->role = PCI_BOX;
+                function->box = (struct place){ bank, 0, box };
+            }
+        }
+    }
+    if (function->role != PCI_OTHER)
+        function->socket = function->box.owner = listed_socket(listed);
+}
+
+static void add_listed(const struct dump_function *listed)
+{
+    struct pci_function *function = &functions[function_count++];
+
+    *function = (struct pci_function){ listed->address >> 16,
+                                       listed->address >> 8 & 0xff,
+                                       listed->address & 0xff,
+                                       listed->vendor,
+                                       listed->device,
+                                       listed->class << 8,
+                                       .numa = listed->numa == NOT_STATED ? -1 : (int)listed->numa };
+    if (has_listed_uncore())
+        find_listed_role(listed, function);
+}
+
 void pci_build(void)
 {
     const uint32_t vendor = era_is_amd(sim.model.core) ? 0x1022 : INTEL;
     const uint32_t socket = bus_order(0);
+    const int numa = socket_numa_node(socket);
 
-    functions[0] = (struct pci_function){ .vendor = vendor, .device = 0x0001, .class = 0x060000, .socket = socket };
-    functions[1] = (struct pci_function){ 0, 1, 0, 0x1af4, 0x1041, 0x020000, .socket = socket };
+    function_count = 0;
+    if (sim.dump && sim.dump->function_count) {
+        for (uint32_t i = 0; i < sim.dump->function_count; i++)
+            add_listed(&sim.dump->functions[i]);
+        return;
+    }
+    functions[0] = (struct pci_function){ .vendor = vendor, .device = 0x0001, .class = 0x060000, socket, numa };
+    functions[1] = (struct pci_function){ 0, 1, 0, 0x1af4, 0x1041, 0x020000, .socket = socket, numa };
     function_count = 2;
     if (sim.model.uncore >= SNB && sim.options->pci != PCI_HIDDEN)
         for (uint32_t i = 0; i < scope_count(PER_SOCKET); i++)
@@ -202,13 +316,13 @@ void pci_function_name(uint32_t index, char name[PCI_NAME_SIZE])
 
 uint32_t pci_config_size(uint32_t index)
 {
-    return functions[index].role == PCI_OTHER ? 256 : 4096;
+    return functions[index].role == PCI_OTHER && !(sim.dump && sim.dump->function_count) ? 256 : 4096;
 }
 
 /* Node IDs go by bus order; field s of the map holds socket s's. */
 static uint64_t ubox_dword(const struct pci_function *function, uint64_t offset)
 {
-    const uint64_t node_id = sim.model.uncore <= BDW ? 0x40 : 0xc0;
+    const uint64_t node_id = node_id_offset();
     uint64_t map = 0;
 
     for (uint32_t socket = 0; socket < MAX_SOCKETS; socket++)
@@ -266,7 +380,11 @@ static uint64_t role_dword(const struct pci_function *function, uint64_t offset)
 uint32_t pci_peek(uint32_t index, uint64_t offset)
 {
     const struct pci_function *function = &functions[index];
+    const uint32_t address = function->domain << 16 | function->bus << 8 | function->devfn;
+    const struct fact *recorded = sim.dump ? dump_fact(sim.dump, FACT_CONFIG, address, offset) : NULL;
 
+    if (recorded && function->role != PCI_BOX)
+        return (uint32_t)recorded->values[0];
     switch (offset) {
     case 0x00:
         return function->vendor | function->device << 16;

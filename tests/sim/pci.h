@@ -19,6 +19,7 @@ struct pci_function {
     uint32_t domain, bus, devfn;
     uint32_t vendor, device, class;
     uint32_t socket;
+    int numa; /* -1 if firmware does not say */
     enum pci_role role;
     struct place box;
 };
@@ -32,6 +33,9 @@ uint32_t pci_config_size(uint32_t index);
 /* Where a box would be, even if firmware hides it. */
 struct pci_function pci_function_of(struct place box);
 uint32_t pci_first_bus(uint32_t socket);
+
+/* A mask of the memory channels that a dump's list of devices lacks. */
+uint64_t pci_unlisted_channels(void);
 
 /* Aligned dwords. */
 uint32_t pci_read(uint32_t index, uint64_t offset);

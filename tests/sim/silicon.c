@@ -23,7 +23,7 @@ void clear_status(struct place place, unsigned cell, uint64_t value)
 
 uint64_t tsc_hz(void)
 {
-    return sim.model.mhz * MHZ;
+    return sim.model.tsc_hz ? sim.model.tsc_hz : sim.model.mhz * MHZ;
 }
 
 uint64_t bus_hz(void)

@@ -26,9 +26,12 @@ struct sim sim;
 static char directory[PATH_MAX + 64];
 static pid_t opener;
 
-static void create(struct state *state, const struct options *options)
+static bool create(struct state *state, const char *description, struct error *err)
 {
     pthread_mutexattr_t attributes;
+
+    if (!options_parse(&state->options, &state->dump, description, err))
+        return false;
 
     /* Robust, because tests kill processes at any moment. */
     pthread_mutexattr_init(&attributes);
@@ -39,15 +42,15 @@ static void create(struct state *state, const struct options *options)
 
     if (getrandom(&state->id, sizeof state->id, 0) != sizeof state->id)
         abort();
-    state->options = *options;
-    state->watchdog = options->watchdog;
-    state->rdpmc = options->rdpmc;
+    state->watchdog = state->options.watchdog;
+    state->rdpmc = state->options.rdpmc;
     state->clock_ns = 1000 * NS_PER_SECOND;
     state->real_origin_ns = clock_real_ns();
     state->magic = MAGIC;
+    return true;
 }
 
-static struct state *map(int descriptor, const struct options *options, struct error *err)
+static struct state *map(int descriptor, const char *description, struct error *err)
 {
     struct state *state = mmap(NULL, sizeof *state, PROT_READ | PROT_WRITE,
                                MAP_SHARED | MAP_NORESERVE | (descriptor < 0 ? MAP_ANONYMOUS : 0), descriptor, 0);
@@ -58,9 +61,10 @@ static struct state *map(int descriptor, const struct options *options, struct e
     }
     if (descriptor >= 0) /* or each first touch reads ahead through the holes */
         madvise(state, sizeof *state, MADV_RANDOM);
-    if (!state->magic)
-        create(state, options);
-    return state;
+    if (state->magic || create(state, description, err))
+        return state;
+    munmap(state, sizeof *state);
+    return NULL;
 }
 
 static bool prepare_file(int descriptor, const char *path, struct error *err)
@@ -77,10 +81,10 @@ static bool prepare_file(int descriptor, const char *path, struct error *err)
     return true;
 }
 
-static struct state *map_file(const char *path, const struct options *options, struct error *err)
+static struct state *map_file(const char *path, const char *description, struct error *err)
 {
     const int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    struct state *state = prepare_file(descriptor, path, err) ? map(descriptor, options, err) : NULL;
+    struct state *state = prepare_file(descriptor, path, err) ? map(descriptor, description, err) : NULL;
 
     if (descriptor >= 0) {
         flock(descriptor, LOCK_UN); /* the mapping would keep it */
@@ -137,11 +141,7 @@ static void name_directory(const char *path)
 
 bool sim_open(const char *description, const char *path, struct error *err)
 {
-    struct options options;
-
-    if (!options_parse(&options, description, err))
-        return false;
-    struct state *state = path ? map_file(path, &options, err) : map(-1, &options, err);
+    struct state *state = path ? map_file(path, description, err) : map(-1, description, err);
 
     if (!state)
         return false;
@@ -152,7 +152,9 @@ bool sim_open(const char *description, const char *path, struct error *err)
         abort();
     }
     opener = getpid();
-    sim = (struct sim){ state, &state->options, model_at(state->options.model_row), path != NULL, opener, 0 };
+    sim = (struct sim){ state, &state->options, .dump = state->options.from_dump ? &state->dump : NULL,
+                        .in_file = path != NULL, .pid = opener };
+    sim.model = sim.dump ? dump_model(sim.dump) : model_at(state->options.model_row);
     name_directory(path);
     return true;
 }

@@ -5,6 +5,7 @@
 #ifndef TESTS_SIM_STATE_H
 #define TESTS_SIM_STATE_H
 
+#include "tests/sim/dump.h"
 #include "tests/sim/event.h"
 #include "tests/sim/models.h"
 #include "tests/sim/options.h"
@@ -13,7 +14,7 @@
 #include <sys/types.h>
 
 #define MAX_CELLS 72
-#define MAX_STATE_BOXES ((size_t)3 * MAX_CPUS)
+#define MAX_STATE_BOXES ((size_t)4 * MAX_CPUS)
 #define MAX_FLOWS 32768
 #define MAX_LOG 524288
 #define MAX_PROCESSES 1024
@@ -105,6 +106,7 @@ struct state {
     uint32_t hotplugs[MAX_CPUS];
     uint64_t spent_ns[MAX_CPUS][ACTIVITY_COUNT];
     char violations[MAX_VIOLATIONS][160];
+    struct dump dump;
     struct box boxes[MAX_STATE_BOXES];
     struct flow flows[MAX_FLOWS];
     struct access log[MAX_LOG];
@@ -115,6 +117,7 @@ struct sim {
     struct state *state;
     struct options *options;
     struct model model;
+    const struct dump *dump; /* NULL on a named machine */
     bool in_file;
     pid_t pid;
     uint64_t now_ns; /* as of taking the lock */

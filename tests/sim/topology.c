@@ -19,6 +19,8 @@ uint32_t cores_per_l3(void)
 {
     const uint32_t node_cores = socket_cores() / socket_nodes();
 
+    if (sim.dump)
+        return scope_count(PER_CORE) / scope_count(PER_L3);
     if (sim.model.l3_cores)
         return sim.model.l3_cores;
     return sim.model.core == ZEN1 && node_cores % 2 == 0 ? node_cores / 2 : node_cores;
@@ -26,6 +28,8 @@ uint32_t cores_per_l3(void)
 
 uint32_t cpu_count(void)
 {
+    if (sim.dump)
+        return sim.dump->cpu_count;
     return (uint32_t)(sim.options->sockets * (sim.options->cores * sim.options->threads + sim.options->small));
 }
 
@@ -34,8 +38,23 @@ bool cpu_is_online(uint32_t cpu)
     return cpu < cpu_count() && !cpuset_has(&sim.options->offline, cpu);
 }
 
+bool cpu_has_l3(uint32_t cpu)
+{
+    return !sim.dump || sim.dump->cpus[cpu].l3 != NOT_STATED;
+}
+
+static struct position recorded_position(uint32_t id)
+{
+    const struct dump_cpu *cpu = &sim.dump->cpus[id];
+
+    return (struct position){ cpu->index[PER_SOCKET], cpu->core_in_socket, cpu->core != id,
+                              cpu->small && sim.model.small_core ? sim.model.small_core : sim.model.core };
+}
+
 struct position cpu_position(uint32_t cpu)
 {
+    if (sim.dump)
+        return recorded_position(cpu);
     const uint32_t threads = (uint32_t)sim.options->threads;
     const uint32_t all_cores = (uint32_t)sim.options->sockets * big_cores();
 
@@ -48,6 +67,8 @@ struct position cpu_position(uint32_t cpu)
 
 uint32_t cpu_sibling(uint32_t cpu)
 {
+    if (sim.dump)
+        return sim.dump->cpus[cpu].sibling;
     if (sim.options->threads == 1 || cpu_position(cpu).era != sim.model.core)
         return cpu;
     return sim.model.small_core ? cpu ^ 1 : (cpu + cpu_count() / 2) % cpu_count();
@@ -73,13 +94,15 @@ static uint32_t count_in_socket(enum scope scope)
 
 uint32_t scope_count(enum scope scope)
 {
-    return (uint32_t)sim.options->sockets * count_in_socket(scope);
+    return sim.dump ? sim.dump->scope_counts[scope] : (uint32_t)sim.options->sockets * count_in_socket(scope);
 }
 
 uint32_t scope_of(enum scope scope, uint32_t cpu)
 {
     if (scope == PER_CPU)
         return cpu;
+    if (sim.dump)
+        return sim.dump->cpus[cpu].index[scope];
     const struct position position = cpu_position(cpu);
     const uint32_t count = count_in_socket(scope);
 
@@ -126,8 +149,27 @@ static unsigned bits_for(uint32_t count)
     return bits;
 }
 
+uint32_t package_id(uint32_t cpu)
+{
+    return sim.dump ? sim.dump->cpus[cpu].socket : scope_of(PER_SOCKET, cpu);
+}
+
+/* The bits in which the APIC IDs of CPUs that share the first such thing differ. */
+static unsigned recorded_bits_below(enum scope scope)
+{
+    const uint32_t home = dump_home_cpu(sim.dump);
+    uint32_t differing = 0;
+
+    for (uint32_t cpu = 0; cpu < cpu_count(); cpu++)
+        if (scope_of(scope, cpu) == scope_of(scope, home) && !cpuset_has(&sim.dump->offline, cpu))
+            differing |= apic_id(cpu) ^ apic_id(home);
+    return differing ? 32 - (unsigned)__builtin_clz(differing) : 0;
+}
+
 unsigned apic_bits_below(enum scope scope)
 {
+    if (sim.dump)
+        return recorded_bits_below(scope);
     const bool zen1 = sim.model.core == ZEN1; /* its L3 is always APIC ID >> 3 */
 
     if (scope == PER_CORE)
@@ -139,6 +181,8 @@ unsigned apic_bits_below(enum scope scope)
 
 uint32_t apic_id(uint32_t cpu)
 {
+    if (sim.dump)
+        return sim.dump->cpus[cpu].apic;
     const struct position position = cpu_position(cpu);
 
     return position.socket << apic_bits_below(PER_SOCKET) | position.core / cores_per_l3() << apic_bits_below(PER_L3) |

@@ -112,7 +112,7 @@ static void print_pci(FILE *out, uint32_t index, unsigned topic)
     if (topic == RESOURCE)
         print_resources(out, function);
     else if (topic == NUMA_NODE)
-        fprintf(out, "%" PRIu64 "\n", function->socket * sim.options->numa);
+        fprintf(out, "%d\n", function->numa);
     else if (topic == CLASS)
         fprintf(out, "0x%06x\n", function->class);
     else

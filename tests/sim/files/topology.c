@@ -78,7 +78,10 @@ static void print_own_node_cpus(FILE *out, uint32_t cpu, unsigned argument)
 
 static void print_id(FILE *out, uint32_t cpu, unsigned scope)
 {
-    fprintf(out, "%u\n", scope == PER_CORE ? cpu_position(cpu).core : scope_of(scope, cpu));
+    fprintf(out, "%u\n",
+            scope == PER_CORE     ? cpu_position(cpu).core
+            : scope == PER_SOCKET ? package_id(cpu)
+                                  : scope_of(scope, cpu));
 }
 
 static void print_online(FILE *out, uint32_t cpu, unsigned argument)
@@ -100,8 +103,8 @@ static void print_nodes(FILE *out, uint32_t index, unsigned argument)
 
     (void)index;
     (void)argument;
-    for (uint32_t node = 0; node < scope_count(PER_NUMA_NODE); node++)
-        cpuset_add(&nodes, node);
+    for (uint32_t cpu = 0; cpu < cpu_count(); cpu++)
+        cpuset_add(&nodes, scope_of(PER_NUMA_NODE, cpu));
     print_list(out, &nodes);
 }
 
@@ -131,7 +134,7 @@ static void print_cpuinfo(FILE *out, uint32_t index, unsigned argument)
         fprintf(out, "processor\t: %u\nvendor_id\t: %s\ncpu family\t: %u\nmodel\t\t: %u\nmodel name\t: %s\n", cpu,
                 era_is_amd(sim.model.core) ? "AuthenticAMD" : "GenuineIntel", sim.model.family, sim.model.model, brand);
         fprintf(out, "stepping\t: %" PRIu64 "\ncpu MHz\t\t: %u.000\nphysical id\t: %u\nsiblings\t: %u\n",
-                sim.options->stepping, sim.model.mhz, cpu_position(cpu).socket, cpu_count() / scope_count(PER_SOCKET));
+                sim.options->stepping, sim.model.mhz, package_id(cpu), cpu_count() / scope_count(PER_SOCKET));
         fprintf(out, "core id\t\t: %u\ncpu cores\t: %u\napicid\t\t: %u\n", cpu_position(cpu).core,
                 scope_count(PER_CORE) / scope_count(PER_SOCKET), apic_id(cpu));
         fprintf(out, "flags\t\t: fpu tsc msr sse sse2 ht rdtscp constant_tsc%s\n\n",
@@ -145,17 +148,25 @@ static bool is_hybrid(uint32_t index)
     return sim.model.small_core && !sim.options->no_pmu;
 }
 
-#define OF_CPU(name, ...)                                                                                              \
-    {                                                                                                                  \
-        CPUS "/cpu%c/" name, __VA_ARGS__, .exists = cpu_is_online                                                      \
-    }
+static bool has_l3(uint32_t cpu)
+{
+    return cpu_is_online(cpu) && cpu_has_l3(cpu);
+}
 
-#define CACHE(number, level, type, size, scope)                                                                        \
-    OF_CPU("cache/index" number "/level", .text = (level)), OF_CPU("cache/index" number "/type", .text = (type)),      \
-        OF_CPU("cache/index" number "/size", .text = (size)), OF_CPU("cache/index" number "/id", print_id, scope),     \
-        OF_CPU("cache/index" number "/coherency_line_size", .text = "64"),                                             \
-        OF_CPU("cache/index" number "/shared_cpu_list", print_sharers, scope),                                         \
-        OF_CPU("cache/index" number "/shared_cpu_map", print_sharers, (scope) | AS_MASK)
+#define OF_CPU_IF(test, name, ...)                                                                                     \
+    {                                                                                                                  \
+        CPUS "/cpu%c/" name, __VA_ARGS__, .exists = (test)                                                             \
+    }
+#define OF_CPU(name, ...) OF_CPU_IF(cpu_is_online, name, __VA_ARGS__)
+
+#define CACHE(test, number, level, type, size, scope)                                                                  \
+    OF_CPU_IF(test, "cache/index" number "/level", .text = (level)),                                                   \
+        OF_CPU_IF(test, "cache/index" number "/type", .text = (type)),                                                 \
+        OF_CPU_IF(test, "cache/index" number "/size", .text = (size)),                                                 \
+        OF_CPU_IF(test, "cache/index" number "/id", print_id, scope),                                                  \
+        OF_CPU_IF(test, "cache/index" number "/coherency_line_size", .text = "64"),                                    \
+        OF_CPU_IF(test, "cache/index" number "/shared_cpu_list", print_sharers, scope),                                \
+        OF_CPU_IF(test, "cache/index" number "/shared_cpu_map", print_sharers, (scope) | AS_MASK)
 
 const struct file topology_files[] = {
     { CPUS "/online", print_group, .argument = ONLINE },
@@ -176,10 +187,10 @@ const struct file topology_files[] = {
     OF_CPU("topology/package_cpus_list", print_sharers, PER_SOCKET),
     OF_CPU("topology/package_cpus", print_sharers, PER_SOCKET | AS_MASK),
     OF_CPU("node%N/cpulist", print_own_node_cpus),
-    CACHE("3", "3", "Unified", "32768K", PER_L3),
-    CACHE("2", "2", "Unified", "1024K", PER_CORE),
-    CACHE("1", "1", "Instruction", "32K", PER_CORE),
-    CACHE("0", "1", "Data", "32K", PER_CORE),
+    CACHE(has_l3, "3", "3", "Unified", "32768K", PER_L3),
+    CACHE(cpu_is_online, "2", "2", "Unified", "1024K", PER_CORE),
+    CACHE(cpu_is_online, "1", "1", "Instruction", "32K", PER_CORE),
+    CACHE(cpu_is_online, "0", "1", "Data", "32K", PER_CORE),
     { NODES "/online", .print = print_nodes },
     { NODES "/possible", .print = print_nodes },
     { NODES "/has_cpu", .print = print_nodes },

@@ -181,7 +181,8 @@ static void build_fabric(enum era era)
     fabric->enabled = uncore_enabled;
     fabric->select = fabric_select;
     if (era >= ZEN4)
-        add_pairs(fabric, 0xc0010240, 16, common | MASK(27, 24) | MASK(37, 36));
+        add_pairs(fabric, 0xc0010240, sim.model.fabric_counters ? sim.model.fabric_counters : 16,
+                  common | MASK(27, 24) | MASK(37, 36));
     else if (era >= FAM15H)
         add_pairs(fabric, 0xc0010240, 4, common | (era >= ZEN1 ? MASK(60, 59) : 0));
     if (era < ZEN1 && sim.model.nodes)
@@ -236,10 +237,11 @@ static void build_energy(enum era era)
 {
     struct bank *core = bank_new(KIND_SHARED, PER_CORE, era, 1);
     struct bank *package = bank_new(KIND_SHARED, PER_SOCKET, era, 1);
+    const unsigned shift = sim.model.energy_shift ? sim.model.energy_shift : ENERGY_SHIFT;
 
-    bank_add(core, (struct reg){ CELL_CORE_ENERGY, 0xc001029a, .width = 32, .energy_shift = ENERGY_SHIFT });
-    bank_add(package, (struct reg){ CELL_NONE, 0xc0010299, .boot = 0xa0003 | ENERGY_SHIFT << 8 });
-    bank_add(package, (struct reg){ CELL_PACKAGE_ENERGY, 0xc001029b, .width = 32, .energy_shift = ENERGY_SHIFT });
+    bank_add(core, (struct reg){ CELL_CORE_ENERGY, 0xc001029a, .width = 32, .energy_shift = shift });
+    bank_add(package, (struct reg){ CELL_NONE, 0xc0010299, .boot = 0xa0003 | shift << 8 });
+    bank_add(package, (struct reg){ CELL_PACKAGE_ENERGY, 0xc001029b, .width = 32, .energy_shift = shift });
 }
 
 void amd_build(void)

@@ -215,6 +215,8 @@ static struct leaf amd_leaf(uint32_t cpu, uint32_t leaf, uint32_t subleaf)
 
 void cpuid_brand(char brand[48])
 {
+    if (sim.dump && dump_brand(sim.dump, brand))
+        return;
     memset(brand, 0, 48);
     snprintf(brand, 48, "%s simulated %s", is_amd() ? "AMD" : "Intel", sim.model.name);
 }
@@ -249,9 +251,40 @@ static struct leaf any_leaf(uint32_t cpu, uint32_t leaf, uint32_t subleaf)
     return is_amd() ? amd_leaf(cpu, leaf, subleaf) : intel_leaf(cpu, leaf, subleaf);
 }
 
+/* A dump leaves out the fields that number a CPU. */
+static struct leaf numbered(struct leaf answer, uint32_t cpu, uint32_t leaf)
+{
+    const uint64_t apic = apic_id(cpu);
+
+    if (leaf == 1)
+        answer.ebx |= (apic & 0xff) << 24;
+    if (leaf == 0xb || leaf == 0x1f || leaf == EXTENDED + 0x26)
+        answer.edx = apic;
+    if (leaf == EXTENDED + 0x1e) {
+        answer.eax = apic;
+        answer.ebx |= cpu_position(cpu).core & 0xff;
+    }
+    return answer;
+}
+
+static struct leaf recorded_leaf(uint32_t cpu, uint32_t leaf, uint32_t subleaf)
+{
+    const struct fact *fact = dump_cpuid(sim.dump, cpu, leaf, subleaf);
+    const struct fact *first = dump_cpuid(sim.dump, cpu, leaf & EXTENDED, 0);
+
+    if (fact)
+        return numbered((struct leaf){ fact->values[EAX], fact->values[EBX], fact->values[ECX], fact->values[EDX] },
+                        cpu, leaf);
+    const bool beyond =
+        (first && leaf > first->values[EAX]) || (leaf == 7 && subleaf > dump_cpuid_word(sim.dump, cpu, 7, 0, EAX));
+    const bool missing_l3 = (leaf == 4 || leaf == EXTENDED + 0x1d) && subleaf == 3 && !cpu_has_l3(cpu);
+
+    return beyond || missing_l3 ? (struct leaf){ 0 } : any_leaf(cpu, leaf, subleaf);
+}
+
 void cpuid_execute(uint32_t cpu, uint32_t leaf, uint32_t subleaf, uint32_t registers[4])
 {
-    const struct leaf answer = any_leaf(cpu, leaf, subleaf);
+    const struct leaf answer = sim.dump ? recorded_leaf(cpu, leaf, subleaf) : any_leaf(cpu, leaf, subleaf);
 
     sim.state->tallies[CPUIDS]++;
     registers[0] = (uint32_t)answer.eax;

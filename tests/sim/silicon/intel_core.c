@@ -18,6 +18,8 @@ unsigned intel_general_counters(enum era era)
 {
     if (era == GRACEMONT)
         return 6;
+    if (sim.model.general_counters)
+        return sim.model.general_counters;
     return era <= WSM || (era <= SKL && sim.options->threads == 2) ? 4 : 8;
 }
 
@@ -234,7 +236,7 @@ static void add_energy(struct bank *package, enum cell cell, uint64_t address, u
 static void build_energy(enum era era, enum era server)
 {
     struct bank *package = bank_new(KIND_SHARED, PER_SOCKET, era, 1);
-    const unsigned shift = era <= IVB ? 16 : ENERGY_SHIFT;
+    const unsigned shift = sim.model.energy_shift ? sim.model.energy_shift : era <= IVB ? 16 : ENERGY_SHIFT;
 
     bank_add(package, (struct reg){ CELL_NONE, 0x606, .boot = 0xa0003 | shift << 8 });
     add_energy(package, CELL_PACKAGE_ENERGY, 0x611, shift);

@@ -1,5 +1,6 @@
 /* Intel's server uncores. Sources: Linux arch/x86/events/intel/uncore_{snb,snbep,discovery}.c; Intel PCM; LIKWID. */
 #include "tests/sim/counting.h"
+#include "tests/sim/pci.h"
 #include "tests/sim/physical.h"
 #include "tests/sim/silicon.h"
 
@@ -252,7 +253,7 @@ static void build_imc(enum era era)
     shape.clock = 0xd0;
     struct bank *imc = era >= ICL ? build_mapped_imc(era) : build_box(KIND_IMC, sim.model.channels, shape);
 
-    imc->absent |= sim.options->missing.words[0];
+    imc->absent |= sim.options->missing.words[0] | pci_unlisted_channels();
     imc->dead = sim.options->phantom.words[0];
 }
 
