@@ -1,5 +1,6 @@
 #include "base/host.h"
 #include "base/text.h"
+#include "base/title.h"
 #include "cli/commands/help.h"
 
 #include <errno.h>
@@ -100,6 +101,7 @@ int main(int argc, char **argv)
     static char message_buffer[BUFSIZ];
     struct error err = { 0 };
 
+    process_note_arguments(argc, argv);
     setvbuf(stderr, message_buffer, _IOLBF, sizeof message_buffer);
     int status = dispatch(argc, argv, &err);
 

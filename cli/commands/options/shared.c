@@ -104,13 +104,17 @@ static const char *output_ending(const struct arguments *arguments)
     const char *path = arguments_value(arguments, "output");
     const char *dot = path ? strrchr(path, '.') : NULL;
 
-    return dot ? dot + 1 : "";
+    return !dot ? "" : text_equal_any_case(dot, ".htm") ? "html" : dot + 1;
 }
 
 bool format_from_arguments(const struct arguments *arguments, const char *const *formats, size_t *format,
                            struct error *err)
 {
-    static const char *const promising[] = { "csv", "json", "html", "sh" };
+    /* A file with one of these endings must not get plain text. */
+    static const char *const promising[] = { "csv", "json",   "html", "sh",   "tsv", "jsonl", "ndjson", "prom",
+                                             "xml", "yaml",   "yml",  "toml", "xls", "xlsx",  "ods",    "parquet",
+                                             "db",  "sqlite", "pdf",  "png",  "svg", "gz",    "bz2",    "xz",
+                                             "zst", "lz4",    "zip",  "tar",  "tgz" };
     const char *ending = output_ending(arguments);
 
     *format = 0;
@@ -142,18 +146,22 @@ bool tolerance_from_arguments(const struct arguments *arguments, long double *to
                      text);
 }
 
-static bool expand_placeholder(FILE *out, char letter)
+static bool expand_placeholder(FILE *out, char letter, struct error *err)
 {
     struct utsname system;
 
     if (letter == 'h' && uname(&system) == 0)
         fputs(system.nodename, out);
+    else if (letter == 'r' && launch_rank() >= 0)
+        fprintf(out, "%d", launch_rank());
     else if (letter == 'r')
-        fprintf(out, "%d", launch_rank() < 0 ? 0 : launch_rank());
+        return error_set(err, REMEDY("start msrstat through mpirun or srun, set PMI_RANK, or leave %r out"),
+                         "it has %%r, but this process has no rank");
     else if (letter == '%')
         fputc('%', out);
     else
-        return false;
+        return error_set(err, REMEDY("%h is the host, %r the rank and %% a percent sign"),
+                         "it has an unknown placeholder");
     return true;
 }
 
@@ -170,7 +178,7 @@ bool output_path_from_arguments(const struct arguments *arguments, char **path, 
 
     for (const char *next = pattern; ok && *next; next++)
         if (*next == '%')
-            ok = expand_placeholder(out, *++next);
+            ok = expand_placeholder(out, *++next, err);
         else
             fputc(*next, out);
     fclose(out);
@@ -178,8 +186,8 @@ bool output_path_from_arguments(const struct arguments *arguments, char **path, 
         return true;
     free(*path);
     *path = NULL;
-    return error_set(err, REMEDY("%h is the host, %r the rank and %% a percent sign"),
-                     "the output path '%.200s' has an unknown placeholder", pattern);
+    error_context(err, "the output path '%.200s'", pattern);
+    return false;
 }
 
 struct output *output_from_arguments(const struct arguments *arguments, struct error *err)

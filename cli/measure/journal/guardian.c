@@ -1,10 +1,11 @@
 #include "cli/measure/journal/guardian.h"
 
+#include "base/title.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,7 +15,7 @@ static _Noreturn void keep_watch(const int lifeline[2], void (*rescue)(void *), 
     char byte;
 
     close(lifeline[1]);
-    prctl(PR_SET_NAME, "msr-guardian"); /* out of reach of "killall -9 msrstat" */
+    process_rename("msr-guardian"); /* out of reach of a kill by msrstat's name or command line */
     while (read(lifeline[0], &byte, 1) < 0 && errno == EINTR)
         continue;
     rescue(context);
