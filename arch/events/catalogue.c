@@ -69,6 +69,19 @@ bool catalogue_load_json(struct catalogue *catalogue, const char *path, struct n
     return true;
 }
 
+bool catalogue_check_cpus(const struct catalogue *catalogue, const struct cpuset *cpus, struct error *err)
+{
+    const struct machine *machine = catalogue->machine;
+    const enum core_type type = rows_core_type(&catalogue->loaded_rows);
+
+    for (const struct cpu *cpu = machine->cpus; type != CORE_ANY && cpu < machine->cpus + machine->cpu_count; cpu++)
+        if (cpu->type != CORE_ANY && cpu->type != type && cpuset_has(cpus, cpu->id))
+            return error_set(err, REMEDY("choose CPUs of that type with -C; 'msrstat list cpus' shows each CPU's type"),
+                             "the loaded events are for %s cores, and CPU %u is of another type",
+                             catalogue->loaded_rows.design, cpu->id);
+    return true;
+}
+
 static char *copy_to_line_end(const char *text)
 {
     return xstrndup(text, strcspn(text, "\n"));

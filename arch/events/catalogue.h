@@ -29,6 +29,9 @@ void catalogue_close(struct catalogue *catalogue);
 /* A file, or a folder of files, of perf's or Intel's event JSON. Its events hide built-in ones of the same name. */
 bool catalogue_load_json(struct catalogue *catalogue, const char *path, struct notes *notes, struct error *err);
 
+/* Fails if events were loaded for one core type of an unknown model, and one of `cpus` is of another. */
+bool catalogue_check_cpus(const struct catalogue *catalogue, const struct cpuset *cpus, struct error *err);
+
 /* Return false to stop. */
 typedef bool catalogue_visitor(const struct catalogue_entry *entry, void *context);
 

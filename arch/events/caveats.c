@@ -1,6 +1,7 @@
 #include "arch/events/caveats.h"
 
 #include "arch/events/caveats/rule.h"
+#include "arch/events/caveats/setup.h"
 #include "arch/pmu/codec.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -67,15 +68,24 @@ static bool remark_on_vendor_errata(const struct catalogue_entry *entry, void *c
 bool caveats_attach(const struct machine *machine, struct catalogue *catalogue, struct event *event, bool force,
                     struct error *err)
 {
+    struct catalogue_entry plain;
+    bool sound = false;
+
     for (struct rule rule = rule_begin("arch/events/caveats.txt"); rule_next(&rule, machine);) {
         if (!rule_selects(rule.selector, machine, event))
             continue;
-        if (!rule_is(&rule, "refuse"))
+        if (rule_is(&rule, "sound"))
+            sound = true;
+        else if (!rule_is(&rule, "refuse"))
             remark(&rule, event);
         else if (!refuse(&rule, catalogue, event, force, err))
             return false;
     }
+    if (!sound)
+        setup_check(catalogue, event);
     if (event->canonical && !event->lacking)
         catalogue_find(catalogue, event->canonical, remark_on_vendor_errata, event);
+    else if (!event->lacking && setup_plain_entry(catalogue, event, &plain))
+        remark_on_vendor_errata(&plain, event);
     return true;
 }

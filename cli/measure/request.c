@@ -1,5 +1,6 @@
 #include "cli/measure/request.h"
 
+#include "arch/events/labels.h"
 #include "base/memory.h"
 #include "base/text.h"
 
@@ -28,11 +29,8 @@ static struct speller speller_of(const struct request *request)
     return (struct speller){ .machine = request->machine, .catalogue = request->catalogue, .force = request->force };
 }
 
-static bool has_event_named(const struct request *request, const char *name)
+static bool has_sum_named(const struct request *request, const char *name)
 {
-    for (size_t i = 0; i < request->events.count; i++)
-        if (!request->events.items[i].hidden && text_equal(request->events.items[i].name, name))
-            return true;
     for (size_t i = 0; i < request->metrics.count; i++)
         if (request->metrics.items[i].is_count && text_equal(request->metrics.items[i].name, name))
             return true;
@@ -51,11 +49,13 @@ static bool add_event(struct request *request, char *spelling, struct error *err
     char no_unit[] = "";
     struct formula sum = { .name = spelling, .unit = no_unit };
 
-    if (has_event_named(request, spelling))
+    if (has_sum_named(request, spelling))
         return true;
-    const bool ok = spelling_resolve(&speller, spelling, &request->events, &sum.expression, err) &&
-                    (!sum.expression || metric_bind(&request->metrics, &sum, true, &speller, &request->events, err));
+    const size_t earlier = request->events.count;
+    bool ok = spelling_resolve(&speller, spelling, &request->events, &sum.expression, err);
 
+    event_list_drop_repeats(&request->events, earlier);
+    ok = ok && (!sum.expression || metric_bind(&request->metrics, &sum, true, &speller, &request->events, err));
     free(sum.expression);
     return ok && within_limit(request, err);
 }
@@ -278,7 +278,8 @@ bool request_resolve(struct request *request, struct machine *machine, struct ac
     *request =
         (struct request){ .machine = machine, .access = access, .force = options->force, .split = options->split };
     request->catalogue = request_open_catalogue(machine, options->events_json, &request->notes, err);
-    if (!request->catalogue || !choose_cpus(request, options, err) || !add_what_was_asked(request, options, err) ||
+    if (!request->catalogue || !choose_cpus(request, options, err) ||
+        !catalogue_check_cpus(request->catalogue, &request->cpus, err) || !add_what_was_asked(request, options, err) ||
         !probe_units(request, err))
         return false;
     if (request->split) {
@@ -287,6 +288,7 @@ bool request_resolve(struct request *request, struct machine *machine, struct ac
         for (size_t i = 0; i < request->fillers.count; i++)
             machine_probe_pmu(machine, access, request->events.items[request->fillers.items[i]].pmu);
     }
+    event_list_name_apart(&request->events);
     probe_tsc_if_used(request);
     return true;
 }

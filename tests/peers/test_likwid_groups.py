@@ -13,7 +13,7 @@ MODELS = {
     "ICX": "icelake-sp",
 }
 # A formula over a counter that the file does not program; a unit or event that msrstat does not have.
-FAIR_REFUSAL = re.compile(r"is not a counter of this group|no LIKWID counter|has no such event|is too wide")
+FAIR_REFUSAL = re.compile(r"is not a counter of this group|no LIKWID counter|knows no such event|does not program|is too wide")
 
 
 class LikwidsGroups(harness.TestCase):

@@ -161,12 +161,15 @@ static void every_rule_is_well_formed(void **state)
 {
 #define NUMBER "(0x[0-9a-f]+|[0-9]+)"
 #define RANGE NUMBER "(-" NUMBER ")?"
-#define CONDITION "(event|umask|cmask|ldlat|filter_opc|threads)(&" NUMBER ")?!?=" RANGE "([|]" RANGE ")*"
+#define FIELD                                                                                                          \
+    "(event|umask|cmask|thresh|edge|inv|ldlat|offcore_rsp|frontend|snoop_rsp|filter_(opc[01]?|all_op|band[0-3])|"      \
+    "threads|clustered|named)"
+#define CONDITION FIELD "(&" NUMBER ")?!?=" RANGE "([|]" RANGE ")*"
 #define ONE "[a-z0-9_*]+/(" CONDITION ",?)*/"
 #define SELECTOR " (" ONE "[+]?)+"
 #define HEAD " [a-z0-9-]+" SELECTOR
     static const char *const paths[] = { "arch/events/caveats.txt", "arch/events/caveats_bounds.txt" };
-    static const char rule[] = "^((note|warning)" HEAD "|refuse" HEAD " " NUMBER "|(within|beyond)" HEAD
+    static const char rule[] = "^((note|warning|sound)" HEAD "|refuse" HEAD " " NUMBER "|(within|beyond)" HEAD
                                " [0-9]+" SELECTOR "|silent" HEAD SELECTOR ")$";
     regex_t syntax;
 
@@ -176,7 +179,8 @@ static void every_rule_is_well_formed(void **state)
         for (const char *line = rule_begin(paths[i]).next; *line; line = event_table_next(line)) {
             char *head = xstrndup(line, strcspn(line, "\n"));
 
-            if (!strchr("[# \n", *line) && (regexec(&syntax, head, 0, NULL, 0) != 0 || *event_table_next(line) != ' '))
+            if (!strchr("[# \n", *line) && (regexec(&syntax, head, 0, NULL, 0) != 0 ||
+                                            (*event_table_next(line) == ' ') == (text_after(line, "sound ") != NULL)))
                 fail_msg("%s: %s", paths[i], head);
             free(head);
         }

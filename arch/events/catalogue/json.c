@@ -1,6 +1,7 @@
 /* Reads event JSON as Linux perf and Intel's perfmon repository write it. */
 #include "arch/events/catalogue/table.h"
 
+#include "arch/events/cpu_key.h"
 #include "arch/pmu/codec.h"
 #include "base/json.h"
 #include "base/memory.h"
@@ -95,14 +96,60 @@ static bool set_unless_zero(struct row *row, const char *field, uint64_t value, 
     return !value || codec_set(row->unit, field, value, &row->encoding, err);
 }
 
-/* Intel's files for hybrid CPUs say only in their names which core they describe: a ...cove or a ...mont. */
+/* Intel's files for hybrid CPUs say only in their names which core they describe, as in arrowlake_lioncove_core.json.
+ * Returns the length of that word, or 0 if the name has none. */
+static int design_in(const char *path, const char **design)
+{
+    const char *file = basename(path), *cove = strstr(file, "cove_"), *end = cove ? cove : strstr(file, "mont_");
+
+    for (*design = end; end && *design > file && (*design)[-1] != '_';)
+        --*design;
+    return end ? (int)(end + strlen("cove") - *design) : 0;
+}
+
+static enum core_type type_of_design(const char *design, size_t length)
+{
+    return length == 0 ? CORE_ANY : design[length - 1] == 't' ? CORE_SMALL : CORE_BIG;
+}
+
+enum core_type rows_core_type(const struct rows *rows)
+{
+    return type_of_design(rows->design, strlen(rows->design));
+}
+
+/* Empty if the file is for a core that the machine lacks. */
 static const char *core_pmu(const struct reader *reader)
 {
-    const char *file = basename(reader->path);
+    const struct machine *machine = reader->machine;
+    const char *design;
+    const int length = design_in(reader->path, &design);
+    const enum core_type type = type_of_design(design, (size_t)length);
 
-    if (machine_pmu(reader->machine, "cpu"))
+    if (!machine_pmu(machine, "cpu"))
+        return type == CORE_SMALL ? "cpu_atom" : type == CORE_BIG ? "cpu_core" : "";
+    if (type == CORE_ANY || cpu_key_matches("@unknown", machine, CORE_ANY))
         return "cpu";
-    return strstr(file, "mont_") ? "cpu_atom" : strstr(file, "cove_") ? "cpu_core" : "";
+    return cpu_key_matches("@small", machine, CORE_ANY) == (type == CORE_SMALL) ? "cpu" : "";
+}
+
+/* An unknown model has one core PMU for all its cores, where one design's codes would hide another's. */
+static bool check_design(struct reader *reader, const char *path, struct error *err)
+{
+    char *const loaded = reader->rows->design;
+    char name[sizeof reader->rows->design];
+    const char *design;
+    const int length = design_in(path, &design);
+
+    if (length == 0 || !cpu_key_matches("@unknown", reader->machine, CORE_ANY))
+        return true;
+    snprintf(name, sizeof name, "%.*s", length, design);
+    if (*loaded && !text_equal(loaded, name))
+        return error_set(err, REMEDY("name only the file of one core design, and choose its CPUs with -C"),
+                         "%s is for %s cores, but events for %s cores are loaded too, and msrstat does not know which "
+                         "cores of this model are which",
+                         path, name, loaded);
+    memcpy(loaded, name, sizeof name);
+    return true;
 }
 
 static const struct unit *unit_of(const struct reader *reader, const json_t *event)
@@ -278,7 +325,7 @@ static bool read_events(struct reader *reader, const char *path, const json_t *j
 static bool read_file(struct reader *reader, const char *path, struct error *err)
 {
     json_t *json = json_read_file(path, LARGEST_FILE, err);
-    const bool ok = json && read_events(reader, path, json, err);
+    const bool ok = json && check_design(reader, path, err) && read_events(reader, path, json, err);
 
     json_decref(json);
     return ok;

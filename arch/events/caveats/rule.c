@@ -1,6 +1,7 @@
 #include "arch/events/caveats/rule.h"
 
 #include "arch/events/cpu_key.h"
+#include "arch/pmu/clusters.h"
 #include "arch/pmu/codec.h"
 #include "base/embedded.h"
 #include "base/memory.h"
@@ -83,14 +84,37 @@ static bool is_among(uint64_t value, const char *list)
     }
 }
 
+/* False where the event has no such field. */
+static bool value_of(const char *name, const struct machine *machine, const struct event *event, uint64_t *value)
+{
+    const struct unit *unit = event->pmu->unit;
+    const struct field *field = unit_field(unit, name);
+
+    if (field) {
+        const struct second_register *second = unit_second_register(unit, event->encoding.control);
+
+        *value = field_get(field, event->encoding);
+        return !field->in_extra || unit->filters[0] || (second && text_equal(second->field, name));
+    }
+    if (text_equal(name, "threads"))
+        *value = machine->threads_per_core;
+    else if (text_equal(name, "clustered"))
+        *value = machine_is_clustered(machine);
+    else if (text_equal(name, "named"))
+        *value = event->canonical != NULL;
+    else
+        return false;
+    return true;
+}
+
 static bool holds(const char *condition, const struct machine *machine, const struct event *event)
 {
     char name[LONGEST_WORD];
     const char *rest = take_word(condition, "&!=", name);
-    uint64_t value = unit_field_value(event->pmu->unit, name, event->encoding);
+    uint64_t value;
 
-    if (text_equal(name, "threads"))
-        value = machine->threads_per_core;
+    if (!value_of(name, machine, event, &value))
+        return false;
     if (*rest == '&')
         value &= strtoull(rest + 1, NULL, 0);
     rest += strcspn(rest, "=");

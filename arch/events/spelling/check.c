@@ -9,7 +9,8 @@ static bool check_free_counter(const struct unit *unit, struct encoding encoding
 {
     if (unit_free_counter(unit, encoding.control))
         return true;
-    error_record(err, REMEDY("it has"), "%s has no event 0x%" PRIx64, unit->perf_name, encoding.control);
+    error_record(err, REMEDY("it reads"), "msrstat reads no event 0x%" PRIx64 " of %s", encoding.control,
+                 unit->perf_name);
     for (size_t i = 0; i < unit->free_counter_count; i++)
         error_remedy(err, "%s%s %s", err->remedy, i ? "," : "", unit->free_counters[i].name);
     return false;

@@ -142,6 +142,23 @@ static enum outcome read_definition(struct spelt *reading, const char *definitio
     return outcome;
 }
 
+/* A result of an older perf, or a run of one beside ours, has counted something else by this name. */
+static void note_older_perf(struct spelt *reading, const char *name, struct encoding taken)
+{
+    struct rules rules = rules_open("perf_old_events", reading->speller->machine, reading->event.pmu);
+    struct meaning older;
+
+    if (!rules_next(&rules, name) || read_definition(reading, rules.definition, &older) != FOUND)
+        return;
+    char *ours = codec_perf_string(reading_unit(reading), ALL_BOXES, taken);
+    char *theirs = codec_perf_string(reading_unit(reading), ALL_BOXES, older.encoding);
+
+    notes_add(&reading->event.notes, NOTE_INFO, "name-differs",
+              "taken as Intel has corrected it, %s; the perf of Linux 6.12 means %s by this name", ours, theirs);
+    free(ours);
+    free(theirs);
+}
+
 static bool find_alias(struct spelt *reading, const char *name, struct meaning *meaning)
 {
     for (const char *const *table = alias_tables; *table; table++) {
@@ -181,8 +198,10 @@ static bool find(struct spelt *reading, const char *name, bool with_notes, struc
         if (with_notes && reading->speller->sources)
             notes_add(&reading->event.notes, NOTE_INFO, "tool-name", "the name and its bits are %s's", whose);
     }
-    if (with_notes && !reading->formula)
+    if (with_notes && !reading->formula) {
         note_rivals(reading, name, meaning->encoding, whose);
+        note_older_perf(reading, name, meaning->encoding);
+    }
     return true;
 }
 

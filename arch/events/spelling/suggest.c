@@ -69,7 +69,8 @@ static void rank_aliases(struct ranking *ranking, const struct machine *machine)
             rank(ranking, machine->pmus[i].unit->free_counters[counter].name);
 }
 
-static void offer(struct ranking *ranking, struct error *err)
+/* False if there is nothing to offer. */
+static bool offer(struct ranking *ranking, struct error *err)
 {
     size_t count = 0;
 
@@ -83,6 +84,7 @@ static void offer(struct ranking *ranking, struct error *err)
                      ranking->best[i].name, i + 1 < count ? "" : "?");
         free(ranking->best[i].name);
     }
+    return count > 0;
 }
 
 static bool is_alias_elsewhere(const char *name)
@@ -96,6 +98,21 @@ static bool is_alias_elsewhere(const char *name)
     return false;
 }
 
+/* Says so if the name is the vendor's for an event of a unit that msrstat does not program. */
+static bool refuse_other_unit(const struct machine *machine, const char *name, struct error *err)
+{
+    struct words words = words_split(name, "_.");
+    struct rules units = rules_open("other_units", machine, NULL);
+    const bool found =
+        words.count > 2 && text_equal_any_case(words.items[0], "UNC") && rules_next(&units, words.items[1]);
+
+    words_free(&words);
+    if (found)
+        error_record(err, REMEDY("count it with perf; 'msrstat list units' shows the units that msrstat programs"),
+                     "msrstat does not program the %s counters", units.definition);
+    return found;
+}
+
 static bool unknown_name(const struct speller *speller, const char *name, struct error *err)
 {
     const char *title = speller->machine->generation->title;
@@ -104,18 +121,23 @@ static bool unknown_name(const struct speller *speller, const char *name, struct
     if (rules_next(&software, name))
         return error_set(err, REMEDY("count it with perf; msrstat reads hardware counters only"),
                          "this is one of perf's %s events", software.definition);
+    if (refuse_other_unit(speller->machine, name, err))
+        return false;
     if (is_alias_elsewhere(name))
         return error_set(err, REMEDY("see 'msrstat list events' and 'msrstat list groups' for what it can count"),
-                         "this name has no event on %s", title);
-    error_record(err, REMEDY("see 'msrstat list events', or give its code as PMU/event=CODE,umask=CODE/"),
-                 "%s has no such event", title);
+                         "msrstat has no definition of this name for %s", title);
+    error_record(err,
+                 REMEDY("see 'msrstat list events'; load the vendor's list with --events-json, or give the code as "
+                        "PMU/event=CODE,umask=CODE/"),
+                 "msrstat knows no such event for %s", title);
     if (speller->terse)
         return false;
     struct ranking ranking = { .wanted = name, .limit = 1 + strlen(name) / 4 };
 
     catalogue_with_prefix(speller->catalogue, "", rank_entry, &ranking);
     rank_aliases(&ranking, speller->machine);
-    offer(&ranking, err);
+    if (offer(&ranking, err))
+        error_remedy(err, "%s If not, load the vendor's list with --events-json", err->remedy);
     return false;
 }
 
@@ -185,7 +207,8 @@ bool suggest_umasks(const struct speller *speller, const char *event, const char
     if (wrong && modifier_is_plain(wrong))
         wrong = NULL;
     if (wrong)
-        error_record(err, REMEDY("see 'msrstat list events'"), "%.100s has no umask '%.80s'", event, wrong);
+        error_record(err, REMEDY("see 'msrstat list events'"), "msrstat knows no umask '%.80s' of %.100s", wrong,
+                     event);
     else
         error_record(err, REMEDY("see 'msrstat list events'"), "%.100s needs a umask", event);
     if (speller->terse)
