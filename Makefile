@@ -25,7 +25,7 @@ TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev python3
 SCRIPT_LINTERS := flake8 mypy shellcheck
 # Other people's software, which some tests run. Without it those tests say that they are skipped.
 PEER_PACKAGES := g++ libpfm4-dev likwid linux-perf msr-tools pciutils strace openmpi-bin locales libfuse3-dev fuse3 \
-	pkg-config time qemu-system-x86 busybox-static sudo
+	pkg-config time qemu-system-x86 busybox-static zstd sudo
 
 PRODUCT_FOLDERS := base msr pci arch cli
 IMPORTER := $(wildcard arch/events/import/*.c)
@@ -192,5 +192,5 @@ deb:
 clean:
 	rm -rf $(BUILD)
 
--include tests/fuzz/rules.mk tests/bench/rules.mk
+-include tests/fuzz/rules.mk tests/bench/rules.mk tests/guest/rules.mk
 -include $(call find,$(BUILD)/obj $(BUILD)/workloads,-name '*.d')

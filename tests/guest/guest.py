@@ -3,27 +3,29 @@
     steps = guest.boot({"load": "load_drivers", "doctor": "msrstat doctor"}, smp="4,sockets=2")
     steps["doctor"].expect(1).stdout
 
-QEMU emulates in software, with no network and no disk, so it takes neither root nor KVM. Nothing counts in the guest.
-The kernel is Debian's, downloaded once into the user's cache folder and never installed. GUEST_KERNEL names another
-package than linux-image-amd64.
+QEMU emulates in software, with no network and no disk, so it takes neither root nor KVM. Nothing counts in such a
+guest; on_model.py gives it a PMU.
 """
 
+import collections
 import io
-import lzma
 import os
 import pathlib
+import re
 import shutil
-import subprocess
 import tarfile
 import tempfile
 
 from tests.e2e import harness
+from tests.guest import kernel
 
 GENOA = "EPYC,family=25,model=17"
 SANDY_BRIDGE_EP = "SandyBridge,model=45"
-PACKAGE = os.environ.get("GUEST_KERNEL", "linux-image-amd64")
-CACHE = pathlib.Path(os.environ.get("XDG_CACHE_HOME") or pathlib.Path.home() / ".cache") / "msrstat-guest"
-TIMEOUT = 600  # seconds; only a hang reaches it
+TIMEOUT = 900  # seconds; only a hang reaches it
+MEBIBYTES = 512
+
+# What makes a guest differ from the plain one: its kernel, more arguments for that and for QEMU, and open descriptors.
+Variant = collections.namedtuple("Variant", "image arguments options descriptors", defaults=(None, (), (), ()))
 
 # The first serial port is the kernel's console, and the second carries the results.
 INIT = """#!/bin/busybox sh
@@ -57,49 +59,19 @@ def is_static(program):
     return harness.run(["ldd", program]).returncode != 0
 
 
-def download_kernel(folder):
-    depends = harness.run(["apt-cache", "depends", PACKAGE]).stdout.split()
-    images = [name for word, name in zip(depends, depends[1:]) if word == "Depends:" and name.startswith("linux-image-")]
-    fetched = harness.run(["apt-get", "-qq", "download", images[0] if images else PACKAGE], cwd=folder, timeout=TIMEOUT)
-    harness.require(fetched.returncode == 0, f"needs Debian's {PACKAGE} (try apt-get update): {fetched.stderr}")
-    return next(folder.glob("*.deb"))
+def add_program(root, program):
+    shutil.copy(program, root / "bin")
+    for library in re.findall(r"\s/(\S+)", harness.run(["ldd", program]).stdout):
+        (root / library).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(f"/{library}", root / library)
 
 
-def unpack_kernel(package, folder):
-    with subprocess.Popen(["dpkg-deb", "--fsys-tarfile", package], stdout=subprocess.PIPE) as contents:
-        with tarfile.open(fileobj=contents.stdout, mode="r|") as archive:
-            for member in archive:
-                name = pathlib.PurePath(member.name).name
-                if member.isfile() and name.startswith("vmlinuz-"):
-                    (folder / "vmlinuz").write_bytes(archive.extractfile(member).read())
-                elif name.removesuffix(".xz") in ("msr.ko", "cpuid.ko"):
-                    data = archive.extractfile(member).read()
-                    (folder / name.removesuffix(".xz")).write_bytes(lzma.decompress(data) if ".xz" in name else data)
-    missing = {"vmlinuz", "msr.ko", "cpuid.ko"} - {path.name for path in folder.iterdir()}
-    harness.require(not missing, f"{package.name} lacks {missing}")
-
-
-def kernel_folder():
-    """Holds vmlinuz, msr.ko and cpuid.ko."""
-    folder = CACHE / PACKAGE
-    if not folder.exists():
-        harness.need("apt-get", "dpkg-deb")
-        harness.require(harness.run(["mkdir", "-p", CACHE]).returncode == 0, f"needs to write in {CACHE}")
-        with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
-            staged = pathlib.Path(scratch) / "kernel"
-            staged.mkdir()
-            unpack_kernel(download_kernel(pathlib.Path(scratch)), staged)
-            if not folder.exists():  # another test may have been first
-                staged.rename(folder)
-    return folder
-
-
-def lay_out(root, kernel, steps, programs, files):
+def lay_out(root, steps, programs, files):
     for name in ("bin", "dev", "etc", "lib", "proc", "results", "run", "steps", "sys", "tmp"):
         (root / name).mkdir(parents=True)
     for program in (shutil.which("busybox"), *programs):
-        shutil.copy(program, root / "bin")
-    for module in kernel.glob("*.ko"):
+        add_program(root, program)
+    for module in kernel.files().glob("*.ko"):
         shutil.copy(module, root / "lib")
     for number, script in enumerate(steps.values()):
         (root / "steps" / f"{number:03}").write_text(FUNCTIONS + script + "\n")
@@ -124,26 +96,28 @@ def read_results(data, steps):
                 for number, (name, script) in enumerate(steps.items())}
 
 
-def boot(steps, cpu=GENOA, smp="1", devices=(), programs=(harness.MSRSTAT,), files=None, parallel=False):
+def boot(steps, cpu=GENOA, smp="1", devices=(), programs=(harness.MSRSTAT,), files=None, parallel=False,
+         variant=Variant(), timeout=TIMEOUT):
     """Runs `steps`, a dictionary of busybox sh scripts, in order in /tmp, and returns a harness.Result for each.
 
-    `programs` are static, and go in /bin; `files` gives the text of files in /tmp. `parallel` gives each of the guest's
-    CPUs a thread of the host's.
+    `programs` go in /bin, with their libraries; `files` gives the text of files in /tmp. `parallel` gives each of the
+    guest's CPUs a thread of the host's.
     """
     harness.need("qemu-system-x86_64", "busybox")
     harness.require(is_static(shutil.which("busybox")), "needs busybox-static")
     harness.require(os.uname().machine == "x86_64", "needs programs built for x86")
-    kernel = kernel_folder()
     with tempfile.TemporaryDirectory(prefix="msrstat-guest.") as scratch:
         folder = pathlib.Path(scratch)
-        lay_out(folder / "root", kernel, steps, programs, files or {})
+        lay_out(folder / "root", steps, programs, files or {})
         pack(folder / "root", folder / "initrd")
         harness.run(["qemu-system-x86_64", "-accel", "tcg,thread=" + ("multi" if parallel else "single"), "-nodefaults",
                      "-nic", "none", "-display", "none", "-no-reboot", "-M", "q35", "-cpu", cpu, "-smp", smp,
-                     "-m", "512", *(word for device in devices for word in ("-device", device)),
-                     "-kernel", kernel / "vmlinuz", "-initrd", "initrd",
-                     "-append", "console=ttyS0 quiet panic=-1 cryptomgr.notests mitigations=off",
-                     "-serial", "file:console", "-serial", "file:results"], cwd=folder, timeout=TIMEOUT, status=0)
+                     "-m", MEBIBYTES, *(word for device in devices for word in ("-device", device)), *variant.options,
+                     "-kernel", variant.image or kernel.files() / "vmlinux", "-initrd", "initrd", "-append",
+                     " ".join(["console=ttyS0 quiet panic=-1 cryptomgr.notests mitigations=off no_timer_check",
+                               *variant.arguments]),
+                     "-serial", "file:console", "-serial", "file:results"],
+                    cwd=folder, timeout=timeout, status=0, pass_fds=variant.descriptors)
         results = (folder / "results").read_bytes()
         if not results:
             raise AssertionError("the guest stopped early:\n" + (folder / "console").read_text(**harness.TEXT)[-4000:])
