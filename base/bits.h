@@ -29,4 +29,9 @@ static inline unsigned lowest_bit(uint64_t value)
     return (unsigned)__builtin_ctzll(value);
 }
 
+static inline unsigned highest_bit(uint64_t value)
+{
+    return 63 - (unsigned)__builtin_clzll(value);
+}
+
 #endif

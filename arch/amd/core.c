@@ -30,7 +30,8 @@ static uint32_t core_rdpmc_index(unsigned counter)
 /* At 64 events a cycle and 6 GHz, 48 bits last for 733 s. */
 #define CORE_UNIT                                                                                                      \
     .name = "core", .perf_name = "cpu", .title = "core", .space = SPACE_MSR, .scope = SCOPE_CPU, .width = 48,          \
-    .poll_seconds = 600, .rdpmc_index = core_rdpmc_index, LIST(fields, field_count, core_fields)
+    .kernel_zeroes = true, .poll_seconds = 600, .rdpmc_index = core_rdpmc_index,                                       \
+    LIST(fields, field_count, core_fields)
 
 #define SIX_COUNTERS                                                                                                   \
     .control = { 0xc0010200, 2 }, .counter = { 0xc0010201, 2 }, .max_counters = 6, .legacy_control = OLD_CONTROLS,     \
@@ -125,11 +126,11 @@ static const struct side_register zen4_side_registers[] = {
     { .name = "global status set", .address = 0xc0000303, .strobe = true },
 };
 
-/* A sampling perf leaves its counter just short of overflow, and an overflow on a counter that is not the kernel's
- * makes its next counter interrupt, as the NMI watchdog's, WARN (amd_pmu_v2_handle_irq). */
+/* Its counters must not start from what they hold. A sampling perf leaves one just short of overflow, and an overflow
+ * on a counter that is not the kernel's makes its next counter interrupt, as the NMI watchdog's, WARN
+ * (amd_pmu_v2_handle_irq). */
 const struct unit zen4_core = {
     CORE_UNIT,
-    .starts_from_zero = true,
     SIX_COUNTERS,
     MERGED_PAIRS,
     LIST(gates, gate_count, global_control),

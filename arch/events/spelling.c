@@ -70,7 +70,8 @@ static bool add_event(const struct spelt *reading, const char *name, struct enco
                              .pmu = reading->event.pmu,
                              .box = reading->event.box,
                              .encoding = encoding,
-                             .counters = reading->event.counters };
+                             .counters = reading->event.counters,
+                             .named_counter = reading->event.named_counter };
     notes_add_all(&event->notes, &reading->event.notes);
     if (!check_event(event, err))
         return false;

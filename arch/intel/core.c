@@ -9,6 +9,7 @@ enum {
     HAS_FULL_WIDTH_ALIAS = 1 << 13,
     HAS_SHARES = 1 << 15,
     NARROWEST_WIDTH = 40,
+    MISSING_CYCLES_OR_INSTRUCTIONS = 0x3,
     MISSING_MISPREDICTS = 1 << 6,
 };
 
@@ -46,6 +47,7 @@ struct abilities {
     uint64_t counters;
     uint8_t width;
     bool full_width_alias;
+    bool general_in_doubt;
 };
 
 struct leaves {
@@ -58,7 +60,7 @@ static struct abilities nominal_abilities(const struct machine *machine, const s
     const bool divided = unit->fixed[0].any_thread && machine->threads_per_core > 1;
 
     return (struct abilities){ unit_counters(unit) & ~(divided ? MASK(7, 4) : 0), unit->width,
-                               unit->full_width_alias != 0 };
+                               unit->full_width_alias != 0, false };
 }
 
 /* Leaf 0x23 speaks for this core type. Leaves `counters` alone where there is no such leaf. */
@@ -114,7 +116,7 @@ static void read_capabilities(struct access *access, const struct cpu *cpu, cons
         abilities->counters |= BIT(SHARES_COUNTER);
 }
 
-static void note_missing_events(struct pmu *pmu, const struct leaves *leaves)
+static void note_missing_events(struct pmu *pmu, const struct leaves *leaves, struct abilities *abilities)
 {
     static const char *const names[] = { "core cycles (0x3c/0x00)",       "instructions (0xc0/0x00)",
                                          "bus cycles (0x3c/0x01)",        "LLC references (0x2e/0x4f)",
@@ -122,6 +124,7 @@ static void note_missing_events(struct pmu *pmu, const struct leaves *leaves)
                                          "branch mispredicts (0xc5/0x00)" };
     const uint64_t missing = leaves->monitoring[EBX] & low_bits((unsigned)bits_of(leaves->monitoring[EAX], 31, 24));
 
+    abilities->general_in_doubt = missing & MISSING_CYCLES_OR_INSTRUCTIONS;
     for (unsigned i = 0; i < ARRAY_SIZE(names); i++)
         if (missing & BIT(i))
             notes_add(&pmu->notes, NOTE_WARNING, "event-withdrawn",
@@ -164,7 +167,7 @@ static bool probe_abilities(struct access *access, const struct cpu *cpu, struct
     abilities->counters &= unit_counters(pmu->unit);
     abilities->full_width_alias &= pmu->unit->full_width_alias != 0;
     avoid_tsx_counter(pmu, &leaves, abilities);
-    note_missing_events(pmu, &leaves);
+    note_missing_events(pmu, &leaves, abilities);
     return true;
 }
 
@@ -187,6 +190,7 @@ bool intel_probe_core(struct machine *machine, struct access *access, struct pmu
         instance->counters = abilities->counters;
         instance->width = abilities->width;
         instance->full_width_alias = abilities->full_width_alias;
+        instance->general_in_doubt = abilities->general_in_doubt;
     }
     if (by_type[CORE_BIG].width && by_type[CORE_SMALL].width)
         notes_add(&pmu->notes, NOTE_WARNING, "mixed-core-types",

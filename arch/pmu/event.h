@@ -15,6 +15,7 @@ struct event {
     int32_t box;
     struct encoding encoding; /* complete: ready to count */
     uint64_t counters;        /* where the catalogue allows it; the unit's constraints apply as well */
+    uint64_t named_counter;   /* the bit of the counter that its spelling names, which it gets if it can; or 0 */
     bool lacking;             /* this core type has no such event: it is unavailable there, and is not scheduled */
     bool hidden;              /* only a group's metric asked for it */
     struct notes notes;

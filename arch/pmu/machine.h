@@ -47,13 +47,16 @@ struct instance {
     uint64_t counters;                    /* those it has and that can be trusted; or, by index, its free counters */
     uint8_t width;
     bool full_width_alias;
-    double scale; /* of its free counters */
-    bool absent;  /* its device shows, but nothing is behind it */
+    double scale;          /* of its free counters */
+    bool absent;           /* its device shows, but nothing is behind it */
+    bool general_in_doubt; /* CPUID says that its general counters lack an event of a fixed one */
 
     /* What others hold, from machine_probe_busy. */
     uint64_t busy;
     uint64_t found_controls[16]; /* of the general counters, so that a refusal can say what is there */
     uint64_t found_extra[2];     /* of the filters */
+    uint64_t unreadable;         /* counters with a register that could not be read; they are in `busy` too */
+    bool extras_in_doubt;        /* someone may rely on its filters or second registers, for all that could be read */
 };
 
 /* A unit on this machine. */
@@ -62,6 +65,7 @@ struct pmu {
     const struct unit_source *source;
     bool probed;
     struct error unavailable; /* set if it cannot count here */
+    struct error unread;      /* the first read that failed in machine_probe_busy */
     struct instance *instances;
     size_t instance_count;
     struct notes notes; /* to stand beside its counts */
@@ -126,7 +130,8 @@ bool unit_minds_neighbours(const struct unit *unit, uint64_t control);
  */
 void machine_mind_neighbours(struct machine *machine, bool mind);
 
-/* Reads which counters others use, in the instances that `cpus` touch and those that share resources with them. */
+/* Reads which counters others use, in the instances that `cpus` touch and those that share resources with them. A
+ * counter that cannot be read is taken as busy; it fails only if that leaves an instance none. */
 bool machine_probe_busy(struct machine *machine, struct access *access, struct pmu *pmu, const struct cpuset *cpus,
                         struct error *err);
 

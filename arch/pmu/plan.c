@@ -40,6 +40,26 @@ size_t ops_add_load(struct ops *ops, const struct unit_register *counter, uint32
     return ops->count - 1;
 }
 
+/* A quarter of the way round: from there 0 is more than half a turn ahead, and overflow is far off. */
+static uint64_t start_value(const struct unit *unit, const struct instance *instance, unsigned counter)
+{
+    if (unit->loads_31_bits && counter < FIRST_FIXED_COUNTER && !instance->full_width_alias)
+        return low_bits(31);
+    return BIT(counter_width(unit, instance, counter) - 2);
+}
+
+size_t ops_add_start(struct ops *ops, const struct unit_register *counter, uint32_t cpu)
+{
+    const struct unit *unit = counter->pmu->unit;
+    const struct reg reg = counter_load_of(unit, counter->instance, cpu, counter->index);
+
+    if (!unit->kernel_zeroes)
+        return ops_add_load(ops, counter, cpu, unit->overflow != OVERFLOW_SATURATES);
+    ops_add(ops, OP_COUNTER, reg, reg_mask(reg), start_value(unit, counter->instance, counter->index),
+            "%s: start high, so that a zeroing shows", register_label(counter).text);
+    return ops->count - 1;
+}
+
 size_t plan_add_counter(struct plan *plan, const struct unit_register *counter, uint32_t cpu)
 {
     const struct unit *unit = counter->pmu->unit;

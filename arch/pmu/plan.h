@@ -111,6 +111,9 @@ size_t plan_add_shares(struct plan *plan, const struct unit_register *shares, ui
 /* Appends an op that zeroes a general or fixed counter, or only saves it, and returns its index. */
 size_t ops_add_load(struct ops *ops, const struct unit_register *counter, uint32_t cpu, bool save_only);
 
+/* The same for the value that its unit wants a count to start from, if any. */
+size_t ops_add_start(struct ops *ops, const struct unit_register *counter, uint32_t cpu);
+
 /* Gives one of the plan's counters another guard. */
 void plan_guard(struct plan *plan, size_t counter, struct reg reg, uint64_t mask, uint64_t value);
 

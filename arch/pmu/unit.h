@@ -185,6 +185,7 @@ struct unit {
     size_t field_count;
     const struct constraint *constraints;
     size_t constraint_count;
+    uint64_t ablest_counters; /* those that can count the most, and so are best for a code that no table lists */
     const struct fixed_counter *fixed;
     size_t fixed_count;
     const struct free_counter *free_counters;
@@ -203,8 +204,9 @@ struct unit {
     uint32_t filters[2];      /* 0: none */
     uint32_t probed_msrs[2];  /* that its probe reads, at absolute addresses, for allowlists; 0: none */
     struct shares_register shares;
-    bool written_twice;    /* a control takes hold only if it is first written without its enable */
-    bool starts_from_zero; /* a counter must not be let overflow from whatever value it is found with */
+    bool written_twice; /* a control takes hold only if it is first written without its enable */
+    bool kernel_zeroes; /* Linux may zero a counter without touching its control, so it starts where that shows */
+    bool loads_31_bits; /* but at the full-width alias, a general counter takes 32 bits and extends their sign */
     uint64_t merge_control;
     uint64_t flush_controls[4]; /* an erratum's remedy: run these once on counters 0-3 before programming; 0: none */
 

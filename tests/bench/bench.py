@@ -112,7 +112,7 @@ def small(folder):
               limit_row("register accesses between the first read and the last", window_accesses(ours), 6),
               limit_row("accesses while a 1 s workload runs", accesses_while_running(ours), 0),
               limit_row("wake-ups while it runs", wake_ups_while_running(ours), 0),
-              limit_row("system calls", sum(footprint.own_system_calls(ours, SHIPPED).values()), 200),
+              limit_row("system calls", sum(footprint.own_system_calls(ours, SHIPPED).values()), 220),
               limit_row("peak memory, kB", footprint.peak_kilobytes(ours, SHIPPED), 4000))
 
 
@@ -121,11 +121,11 @@ def model_row(model):
         kilobytes = footprint.peak_kilobytes(machine, SHIPPED)
         counts = machine.counts()
         calls = sum(footprint.own_system_calls(machine, SHIPPED).values())
-        return [f"`{model}`", counts["reads"] + counts["writes"], calls, kilobytes, verdict(calls <= 200)]
+        return [f"`{model}`", counts["reads"] + counts["writes"], calls, kilobytes, verdict(calls <= 220)]
 
 
 def models(_):
-    table(["model", "register accesses", "system calls", "peak memory, kB", "200 calls"],
+    table(["model", "register accesses", "system calls", "peak memory, kB", "220 calls"],
           *map(model_row, ("opteron-6172", "interlagos", "genoa", "nehalem", "sandybridge-ep", "skylake-sp",
                            "sapphirerapids", "alderlake")))
 

@@ -91,11 +91,11 @@ class Wraps(harness.TestCase):
 
 
 class Refusals(harness.TestCase):
-    def test_a_control_that_always_fails_is_named_and_what_was_started_is_stopped(self):
-        machine = self.machine("genoa:broken=0xc0010242")
+    def test_a_counter_that_always_fails_is_named_and_what_was_started_is_stopped(self):
+        machine = self.machine("genoa:broken=0xc001025d")
         refusal = machine.count("-C", "2", "-e", "instructions,DRAM_READS_LOCAL_CHANNEL_0,DRAM_READS_LOCAL_CHANNEL_1",
                                 workload=[], status=125)
-        self.assertEqual((refusal, "0xc0010242" in refusal.result.stderr), ([], True))
+        self.assertEqual((refusal, "0xc001025d" in refusal.result.stderr), ([], True))
         machine.assert_as_found()
 
     def test_a_write_that_fails_on_the_second_cpu_stops_the_first(self):

@@ -22,6 +22,8 @@ class EveryGeneration(harness.TestCase):
         injected = {
             f"{pmu}/event=0xc0/": ("0xc0", 10**12 + 1),
             f"{pmu}/event=0x3c/": ("0x3c", 2 * 10**12 + 2),
+            f"{pmu}/event=0,umask=1/": ("0xc0", 10**12 + 1),
+            f"{pmu}/event=0,umask=2/": ("0x3c", 2 * 10**12 + 2),
             f"{pmu}/event=0,umask=3/": ("0/3", 3003),
             f"{pmu}/event=0xc4/": ("0xc4", 4004),
             f"{pmu}/event=0x2e,umask=0x41/": ("0x2e/0x41", 5005),
@@ -30,7 +32,7 @@ class EveryGeneration(harness.TestCase):
         }
         machine = self.machine(model)
         counts = machine.count("-C", cpu, *event_options(injected),
-                               workload=[f"inject cpu:{cpu} {what} {n}" for what, n in injected.values()]
+                               workload=[f"inject cpu:{cpu} {what} {n}" for what, n in set(injected.values())]
                                + ["inject cpu:0 0xc4 99"])
         self.assertEqual({event: counts.value(event) for event in injected},
                          {event: n for event, (_, n) in injected.items()})

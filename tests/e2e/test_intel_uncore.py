@@ -84,7 +84,7 @@ class EveryServer(harness.TestCase):
             with self.subTest(model):
                 machine = self.machine(model)
                 machine.count("-C", "0", "-e", "uncore_imc_0/event=4,umask=3/", workload=["exit 0"])
-                controls = [write.value for write in machine.writes() if write.address == 0xd8]
+                controls = [write.value for write in machine.writes() if write.address == 0xe4]
                 self.assertEqual(controls[:2], [0x304, 0x400304])
                 machine.assert_as_found()
 

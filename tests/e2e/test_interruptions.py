@@ -115,5 +115,5 @@ class Strangers(harness.TestCase):
     def test_a_counter_that_was_zeroed_is_no_wrap_however_late_it_is_read(self):
         for gap in ("1s", "301s", "599s"):  # it is polled after 300 s, and may wrap after 600 s
             counts = self.machine("milan:clock=manual").count("-C", "2", "-e", "instructions", status=125, workload=[
-                "inject cpu:2 0xc0 5000", "advance 300s", "poke cpu:2 0xc0010201 0", f"jump {gap}"])
+                "inject cpu:2 0xc0 5000", "advance 300s", "poke cpu:2 0xc001020b 0", f"jump {gap}"])
             self.assertEqual((counts.value(), counts.status()), (None, "disturbed"), gap)

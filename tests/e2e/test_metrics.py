@@ -106,4 +106,4 @@ class StoredRuns(harness.TestCase):
     def test_it_holds_the_machine_and_every_control_value_that_was_written(self):
         origin = json.loads(self.path.read_text())["origins"][0]
         self.assertEqual(origin["machine"]["generation"], "zen4")
-        self.assertIn(["msr", 1, "0xc0010200", "0xffffffffffffffff", "0x4300c0"], origin["setup"][0])
+        self.assertIn(["msr", 1, "0xc001020a", "0xffffffffffffffff", "0x4300c0"], origin["setup"][0])

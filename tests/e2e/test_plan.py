@@ -25,9 +25,9 @@ def writes(planned):
 
 
 def settings(planned):
-    """What the writes leave in registers that start at 0."""
+    """What the writes leave in controls that start at 0."""
     registers = {}
-    for device, address, _, value, mask in writes(planned):
+    for device, address, _, value, mask in writes({"ops": [op for op in planned["ops"] if "start high" not in op["meaning"]]}):
         key = device, int(address, 16)
         registers[key] = registers.get(key, 0) & ~int(mask, 16) | int(value, 16)
     return {key: value for key, value in registers.items() if value}
@@ -74,21 +74,21 @@ class Scheduling(harness.TestCase):
 
     def test_a_merged_pair_starts_even_and_its_odd_control_is_written_first(self):
         planned = plan("genoa", "-C", "0", "-e", "rc0,r1f03")
-        controls = [(address, value) for _, address, _, value, _ in writes(planned) if value != "0x0"]
-        self.assertEqual(controls, [("0xc0010204", "0x4300c0"), ("0xc0010202", "0xf004000ff"),
-                                    ("0xc0010200", "0x431f03"), ("0xc0000301", "0x7")])
+        controls = [(address, value) for _, address, _, value, _ in writes(planned) if int(value, 16) not in (0, 2**46)]
+        self.assertEqual(controls, [("0xc0010206", "0x4300c0"), ("0xc001020a", "0xf004000ff"),
+                                    ("0xc0010208", "0x431f03"), ("0xc0000301", "0x38")])
 
     def test_a_second_offcore_value_takes_the_other_register_and_the_other_code(self):
         found = settings(plan("skylake", "-C", "0", "-e", events("cpu/event=0xb7,umask=1,offcore_rsp=%d/", (1, 2))))
         self.assertEqual({address: value for (_, address), value in found.items()},
-                         {0x1a6: 1, 0x1a7: 2, 0x186: 0x4301b7, 0x187: 0x4301bb, 0x38f: 3})
+                         {0x1a6: 1, 0x1a7: 2, 0x189: 0x4301b7, 0x188: 0x4301bb, 0x38f: 0xc})
 
     def test_two_spellings_of_one_event_share_a_counter(self):
-        self.assertEqual(set(counters(plan("genoa", "-C", "0", "-e", "rc0,ex_ret_instr")).values()), {"core counter 0"})
+        self.assertEqual(set(counters(plan("genoa", "-C", "0", "-e", "rc0,ex_ret_instr")).values()), {"core counter 5"})
 
     def test_a_northbridge_event_is_counted_from_one_core_of_each_node(self):
         planned = plan("opteron-6172", "-C", "1,2,7,8", "-e", "r40000f7e1")
-        self.assertEqual(settings(planned), {("cpu1", 0xc0010000): 0x40043f7e1, ("cpu7", 0xc0010000): 0x40043f7e1})
+        self.assertEqual(settings(planned), {("cpu1", 0xc0010003): 0x40043f7e1, ("cpu7", 0xc0010003): 0x40043f7e1})
         self.assertEqual([count["scope"] for count in planned["counts"]], ["node0", "node1"])
 
     def test_each_core_type_gets_its_own_counters(self):
@@ -97,11 +97,11 @@ class Scheduling(harness.TestCase):
 
     def test_busy_counters_are_avoided_on_each_cpu_and_named_in_a_refusal(self):
         machine = self.machine("milan")
-        machine.poke("cpu:1", 0xc0010200, 0x4300c2)
+        machine.poke("cpu:1", 0xc001020a, 0x4300c2)
         placed = counters(machine.msrstat("plan", "-C", "0,1", "-e", "rc0", "--format", "json", status=0).json())
-        self.assertEqual(placed, {("rc0", "cpu0"): "core counter 0", ("rc0", "cpu1"): "core counter 1"})
+        self.assertEqual(placed, {("rc0", "cpu0"): "core counter 5", ("rc0", "cpu1"): "core counter 4"})
         six = ["plan", "-C", "0,1", "-e", events("rc%d", range(6))]
-        self.assertRegex(machine.msrstat(*six, status=2).stderr, "0xc0010200 on CPU 1 .*event=0xc2")
+        self.assertRegex(machine.msrstat(*six, status=2).stderr, "0xc001020a on CPU 1 .*event=0xc2")
         self.assertIn("counter-borrowed", machine.msrstat(*six, "--force", status=0).stdout)
         self.assertEqual(machine.writes(), [])
 
@@ -149,6 +149,22 @@ class LikwidTraces(harness.TestCase):
     }
     # Only LIKWID switches IRPERF on unasked and clears overflow flags; only msrstat drives AMD's global control.
     DIFFERENCES = {0xc0010015, 0x390, 0xc0000301}
+    # LIKWID was given counters from the lowest up, and msrstat takes them from the highest down.
+    CONTROLS = {
+        "genoa": [range(0xc0010200, 0xc001020c, 2), range(0xc0010230, 0xc001023c, 2), range(0xc0010240, 0xc0010260, 2),
+                  *(range(first, first + 8, 2) for first in range(0xc0010800, 0xc0010860, 8))],
+        "milan": [range(0xc0010200, 0xc001020c, 2), range(0xc0010240, 0xc0010248, 2)],
+        "sandybridge-ep": [range(0x186, 0x18a), range(0xd8, 0xe8, 4)],
+        "nehalem": [range(0x186, 0x18a), range(0x3c0, 0x3c8)],
+        "opteron-6172": [range(0xc0010000, 0xc0010004)],
+    }
+    GENERAL_ENABLES = {0x38f: 4, 0x391: 8}
+
+    def mirrored(self, model, address, value):
+        if address in self.GENERAL_ENABLES:
+            width = self.GENERAL_ENABLES[address]
+            return address, value >> width << width | int(f"{value % 2**width:0{width}b}"[::-1], 2)
+        return next((row[-1 - row.index(address)] for row in self.CONTROLS[model] if address in row), address), value
 
     def as_the_workload_runs(self, name):
         registers = {}
@@ -166,7 +182,8 @@ class LikwidTraces(harness.TestCase):
             with self.subTest(name):
                 ours = settings(plan(model, "-C", "0,1" if "2cpu" in name else "0", "-e", spellings))
                 self.assertEqual({(device.rpartition(":")[2].replace("cpu", ""), address): value
-                                  for (device, address), value in ours.items() if address not in self.DIFFERENCES},
+                                  for (device, at), held in ours.items() if at not in self.DIFFERENCES
+                                  for address, value in [self.mirrored(model, at, held)]},
                                  self.as_the_workload_runs(name))
 
 

@@ -76,9 +76,9 @@ class Killed(harness.TestCase):
 
     def test_a_counter_that_someone_has_taken_since_is_not_touched(self):
         machine, _ = self.abandoned()
-        machine.simctl("poke cpu:2 0xc0010200 0x5300c2", "poke cpu:2 0xc0010201 99")
+        machine.simctl("poke cpu:2 0xc001020a 0x5300c2", "poke cpu:2 0xc001020b 99")
         machine.msrstat("restore", status=0)
-        self.assertEqual([machine.peek("cpu:2", address) for address in (0xC0010200, 0xC0010201, 0xC0010202)],
+        self.assertEqual([machine.peek("cpu:2", address) for address in (0xC001020A, 0xC001020B, 0xC0010208)],
                          [0x5300C2, 99, 0])
 
     def test_a_journal_of_the_first_release_is_still_replayed(self):
@@ -163,7 +163,7 @@ class EveryAccess(harness.TestCase):
     """Fails the Nth register access of a run, or kills the run at it, for every N."""
 
     RUNS = {
-        "AMD": ("genoa:global=0", ["poke cpu:2 0xc0010200 0x130076", "poke cpu:2 0xc0010201 777"], ["-C", "2"],
+        "AMD": ("genoa:global=0", ["poke cpu:2 0xc001020a 0x130076", "poke cpu:2 0xc001020b 777"], ["-C", "2"],
                 {"instructions": "cpu:2 0xc0", "amd_df/event=0x1f,umask=0x7fe/": "df:0 0x1f/0x7fe",
                  "amd_umc_0/event=0xa/": "umc:0.0 0xa"}),
         "AMD, borrowing": ("milan", [f"poke cpu:2 {0xC0010200 + 2 * counter:#x} 0x530076" for counter in range(6)],
@@ -171,7 +171,7 @@ class EveryAccess(harness.TestCase):
         "Intel, flushing": ("nehalem", [], ["-C", "2"], {"rc4": "cpu:2 0xc4"}),
         "Intel, mapped": ("icelake-sp", [], ["-C", "2"], {"uncore_imc_0/event=4,umask=0xf/": "imc:0.0 4/0xf"}),
         "Intel": ("sandybridge-ep:watchdog=on,global=0", [], ["-C", "2"],
-                  {"instructions": "cpu:2 0xc0", "rc4": "cpu:2 0xc4", "uncore_imc_0/event=4,umask=3/": "imc:0.0 4/3"}),
+                  {"INST_RETIRED.ANY": "cpu:2 0xc0", "rc4": "cpu:2 0xc4", "uncore_imc_0/event=4,umask=3/": "imc:0.0 4/3"}),
     }
 
     def sweep(self, fault, check):

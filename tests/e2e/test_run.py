@@ -82,7 +82,7 @@ class Refusals(harness.TestCase):
     def test_bits_dropped_by_the_write_mask_of_msr_safe_are_caught_and_the_rest_undone(self):
         machine = self.machine("genoa:msr-safe=on,permission=none")
         allowed = machine.msrstat("plan", "-C", "2", "-e", "instructions", "--format", "allowlist", status=0).stdout
-        lines = ["0xc0010200 0xffffffffffbfffff" if line.lower().startswith("0xc0010200") else line
+        lines = [line[:10] + " 0xffffffffffbfffff" if "core control" in line else line
                  for line in allowed.splitlines()]
         (machine.folder / "list").write_text("\n".join(lines) + "\n")
         machine.simctl("allowlist list")
@@ -113,18 +113,18 @@ class Disturbances(harness.TestCase):
     ALL = CPU_3 | {("rc4", "cpu2"), ("rc5", "cpu2")}
 
     def test_a_rewritten_control_spoils_its_count_and_is_left_to_its_new_owner(self):
-        machine = self.check("genoa", ["poke cpu:3 0xc0010200 0x530076", "poke cpu:3 0xc0010201 4242"],
+        machine = self.check("genoa", ["poke cpu:3 0xc001020a 0x530076", "poke cpu:3 0xc001020b 4242"],
                              {("rc4", "cpu3")}, "control-changed")
-        self.assertEqual(machine.peek("cpu:3", 0xC0010200), 0x530076)
-        self.assertEqual(machine.peek("cpu:3", 0xC0010201), 4242)
-        self.assertEqual({key[1:] for key in machine.differences()}, {("cpu:3", "0xc0010200")})
+        self.assertEqual(machine.peek("cpu:3", 0xC001020A), 0x530076)
+        self.assertEqual(machine.peek("cpu:3", 0xC001020B), 4242)
+        self.assertEqual({key[1:] for key in machine.differences()}, {("cpu:3", "0xc001020a")})
 
     def test_a_cleared_global_enable_spoils_the_counts_of_that_cpu(self):
         self.check("genoa", ["poke cpu:3 0xc0000301 0"], self.CPU_3, "control-changed")
         self.check("skylake-sp", ["poke cpu:3 0x38f 0"], self.CPU_3, "control-changed")
 
     def test_one_cleared_enable_bit_spoils_one_count_and_the_other_bit_is_put_back(self):
-        self.check("genoa:global=0", ["poke cpu:3 0xc0000301 1"], {("rc5", "cpu3")},
+        self.check("genoa:global=0", ["poke cpu:3 0xc0000301 0x20"], {("rc5", "cpu3")},
                    "control-changed").assert_as_found()
 
     def test_a_counter_that_perf_left_near_overflow_raises_no_status_for_the_kernel_to_warn_of(self):
@@ -137,8 +137,8 @@ class Disturbances(harness.TestCase):
 
     def test_a_counter_that_someone_set_back_has_no_number(self):
         machine = self.machine("milan")
-        machine.poke("cpu:2", 0xC0010201, 5000)
-        counts = machine.count("-C", "2", "-e", "instructions", workload=["poke cpu:2 0xc0010201 0"], status=125)
+        machine.poke("cpu:2", 0xC001020B, 5000)
+        counts = machine.count("-C", "2", "-e", "instructions", workload=["poke cpu:2 0xc001020b 0"], status=125)
         self.assertEqual((counts.value(), counts.status()), (None, "disturbed"))
 
     def test_a_cpu_that_goes_offline_loses_its_counts_and_is_restored_when_it_is_back(self):
@@ -169,8 +169,8 @@ class Disturbances(harness.TestCase):
     def test_a_control_rewritten_between_samples_is_invalid_from_that_interval_on(self):
         machine = self.machine("skylake-sp:sockets=2,clock=manual")
         counts = machine.count("-C", "2", "-I", "1000", "-e", "rc4,rc5", status=125, workload=[
-            "flow cpu:2 0xc4 1000", "flow cpu:2 0xc5 50", "advance 2500ms", "poke cpu:2 0x186 0x43003c", "advance 1s",
-            "poke cpu:2 0x186 0x4300c4", "advance 1500ms"])
+            "flow cpu:2 0xc4 1000", "flow cpu:2 0xc5 50", "advance 2500ms", "poke cpu:2 0x189 0x43003c", "advance 1s",
+            "poke cpu:2 0x189 0x4300c4", "advance 1500ms"])
         self.assertEqual([row["value"] for row in counts.rows("rc4")], ["1000", "1000", "", "", "", ""])
         self.assertEqual([row["value"] for row in counts.rows("rc5")], ["50"] * 5 + ["250"])
 
@@ -192,11 +192,11 @@ class Wraps(harness.TestCase):
     def test_each_counter_is_differenced_at_its_own_width(self):
         machine = self.machine("cascadelake")
         machine.poke("cpu:0", 0x611, 0xFFFF0000)
-        machine.poke("cpu:0", 0x309, 2**48 - 10)
-        counts = machine.count("-C", "0", "-e", "power/energy-pkg/,instructions",
-                               workload=["poke cpu:0 0x611 0x10000", "inject cpu:0 0xc0 25"])
+        machine.poke("ubox:0", 0x704, 2**48 - 10)
+        counts = machine.count("-C", "0", "-e", "power/energy-pkg/,uncore_ubox/event=0xff/",
+                               workload=["poke cpu:0 0x611 0x10000", "inject ubox:0 0xff 25"])
         self.assertEqual(counts.value("power/energy-pkg/"), 131072 * 2**-14)
-        self.assertEqual(counts.value("instructions"), 25)
+        self.assertEqual(counts.value("uncore_ubox/event=0xff/"), 25)
 
     def test_a_saturating_counter_is_zeroed_in_time(self):
         machine = self.machine("genoa:clock=manual")
@@ -220,7 +220,7 @@ class Lightness(harness.TestCase):
         machine.count("-C", "2,3", "-e", "instructions,cycles", workload=["mark"])
         log = machine.log()
         mark = [access.op for access in log].index("M")
-        counters = sorted(("R", f"cpu:{cpu}", address) for cpu in (2, 3) for address in (0xC0010201, 0xC0010203))
+        counters = sorted(("R", f"cpu:{cpu}", address) for cpu in (2, 3) for address in (0xC0010209, 0xC001020B))
         for end in (log[mark - 4:mark], log[mark + 1:mark + 5]):
             self.assertEqual(sorted(access[1:4] for access in end), counters)
         self.assertLessEqual(len(log) - 1, 62)

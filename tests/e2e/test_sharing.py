@@ -5,7 +5,7 @@ import subprocess
 
 from tests.e2e import harness
 
-GENOA_CONTROLS = [0xC0010200 + 2 * counter for counter in range(6)]
+GENOA_CONTROLS = [0xC0010200 + 2 * counter for counter in reversed(range(6))]  # in the order that msrstat takes them
 SIX_EVENTS = "rc0,rc1,rc2,rc3,rc4,rc5"
 CHANNEL = "DRAM_READS_LOCAL_CHANNEL_0"
 
@@ -39,13 +39,13 @@ class Strangers(harness.TestCase):
         counts = machine.count("-C", "2,3", "-e", "instructions", workload=["inject cpu:2,3 0xc0 50"])
         self.assertEqual(counts.value(), 100)
         self.assertEqual([write for write in machine.writes() if write.where == "cpu:3" and
-                          write.address in (0xC0010200, 0xC0010201)], [])
+                          write.address in (0xC001020A, 0xC001020B)], [])
         machine.assert_as_found()
 
     def test_a_strangers_set_up_is_named_and_not_overwritten(self):
         machine = self.occupied(6)
         message = machine.count("-C", "3", "-e", "instructions", workload=[], status=125).result.stderr
-        for fact in ("CPU 3", "0xc0010200", "0x76", "--force"):
+        for fact in ("CPU 3", "0xc001020a", "0x76", "--force"):
             self.assertIn(fact, message)
         self.assertEqual(machine.writes(), [])
 
@@ -66,12 +66,12 @@ class Strangers(harness.TestCase):
 
     def test_old_values_come_back_also_where_nothing_was_running(self):
         machine = self.machine()
-        machine.poke("cpu:2", 0xC0010200, 0x130076)
-        machine.poke("cpu:2", 0xC0010201, 0x123456789A)
+        machine.poke("cpu:2", 0xC001020A, 0x130076)
+        machine.poke("cpu:2", 0xC001020B, 0x123456789A)
         machine.poke("cpu:2", 0xC0010015, machine.peek("cpu:2", 0xC0010015) | 1 << 30)
         machine.remember()
         machine.count("-C", "2", "-e", "instructions,msr/irperf/", workload=["inject cpu:2 0xc0 50"])
-        self.assertEqual(machine.peek("cpu:2", 0xC0010201), 0x123456789A)
+        self.assertEqual(machine.peek("cpu:2", 0xC001020B), 0x123456789A)
         machine.assert_as_found()
 
 

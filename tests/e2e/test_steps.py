@@ -29,13 +29,13 @@ class Steps(harness.TestCase):
         machine.assert_as_found()
 
     def test_a_snapshot_of_the_first_release_is_still_read_also_as_windows_saves_it(self):
-        machine = self.started()
+        machine = self.started("-e", "instructions:PMC0,cycles:PMC1")  # where that release put them
         stored = json.loads((harness.ROOT / "tests/e2e/data/stored/snapshot-1.json").read_text())
         text = json.dumps(dict(stored, setup=machine.msrstat("read", status=0).json()["setup"]), indent=1)
-        machine.simctl("inject cpu:2 0xc0 1050", "advance 2s")  # it was taken at 1000
+        machine.simctl("poke cpu:2 0xc0010201 1050", "poke cpu:2 0xc0010203 0", "advance 2s")  # it was taken at 1000
         for saved in (text, "\ufeff" + text.replace("\n", "\r\n")):
             (machine.folder / "before.json").write_bytes(saved.encode())
-            self.assertEqual(self.since(machine).csv().value("instructions"), 50)
+            self.assertEqual(self.since(machine).csv().value("instructions:PMC0"), 50)
 
     def test_counts_since_a_start_are_held_against_physical_bounds_too(self):
         machine = self.machine()
@@ -89,12 +89,12 @@ class Steps(harness.TestCase):
 
     def test_a_control_that_was_anothers_at_either_end_gives_no_number(self):
         machine = self.started()
-        ours = machine.peek("cpu:2", 0xC0010200)
+        ours = machine.peek("cpu:2", 0xC001020A)
         machine.msrstat("read", "-o", "before.json", status=0)
-        machine.poke("cpu:2", 0xC0010200, 0x5300C2)
+        machine.poke("cpu:2", 0xC001020A, 0x5300C2)
         self.assertEqual([row["status"] for row in self.since(machine, status=1).csv()], ["disturbed", "ok"])
         machine.msrstat("read", "-o", "before.json", status=1)
-        machine.poke("cpu:2", 0xC0010200, ours)
+        machine.poke("cpu:2", 0xC001020A, ours)
         self.assertEqual([row["status"] for row in self.since(machine, status=1).csv()], ["disturbed", "ok"])
 
     def test_stop_brings_the_watchdog_back_even_if_the_set_up_file_is_lost(self):

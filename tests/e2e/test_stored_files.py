@@ -38,5 +38,5 @@ class FirstRelease(harness.TestCase):
         plan = harness.msrstat("plan", "--machine", STORED / "machine-1.json", "-C", "0,2", "--format", "csv", "-e",
                                "UNC_M_CAS_COUNT.RD,cycles", status=0).csv()
         self.assertEqual(len(plan.rows(op="count", device="memory")), 14)
-        self.assertEqual([row["device"] for row in plan.rows(op="write", address="0x186", value="0x43003c")],
+        self.assertEqual([row["device"] for row in plan.rows(op="write", address="0x18d", value="0x43003c")],
                          ["cpu0", "cpu2"])

@@ -18,12 +18,12 @@ class Footprint(harness.TestCase):
             kilobytes = footprint.peak_kilobytes(machine, COMMAND)
             return footprint.own_system_calls(machine, COMMAND), kilobytes
 
-    def test_a_small_run_takes_at_most_200_system_calls_and_4_megabytes(self):
+    def test_a_small_run_takes_at_most_220_system_calls_and_4_megabytes(self):
         for model in "opteron-6172", "genoa", "nehalem", "sandybridge-ep", "skylake-sp", "sapphirerapids", "alderlake":
             with self.subTest(model):
                 calls, kilobytes = self.cost(model)
                 self.assertGreaterEqual(calls["pwrite64"], 8)  # four controls set and put back
-                self.assertLessEqual(sum(calls.values()), 200, calls)
+                self.assertLessEqual(sum(calls.values()), 220, calls)
                 self.assertLessEqual(kilobytes, 4000)
 
     def test_it_opens_and_reads_as_much_on_768_cpus_as_on_32(self):

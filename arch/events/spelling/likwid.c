@@ -57,6 +57,23 @@ static enum outcome read_event(struct spelt *reading, struct words *words)
     return outcome;
 }
 
+/* The current line's first pattern is that of general counters, and ends with the counter's number. */
+static uint64_t general_counter_named(const struct rules *rules, const char *counter)
+{
+    const char *digits = counter + strlen(counter);
+    uint64_t number;
+
+    while (digits > counter && isdigit((unsigned char)digits[-1]))
+        digits--;
+    if (!text_to_number_in_base(digits, 10, &number) || number >= FIRST_FIXED_COUNTER)
+        return 0;
+    char *general = rules_spell(rules, rules->number, (unsigned)number);
+    const bool is_general = text_equal_any_case(general, counter);
+
+    free(general);
+    return is_general ? BIT(number) : 0;
+}
+
 enum outcome likwid_read(struct spelt *reading, struct words *words)
 {
     struct rules rules = rules_open("likwid_counters", reading->speller->machine, reading->event.pmu);
@@ -68,6 +85,7 @@ enum outcome likwid_read(struct spelt *reading, struct words *words)
             reading->tool = TOOL_LIKWID;
             reading->pmu_named = true;
             reading->event.box = rule.box;
+            reading->event.named_counter = general_counter_named(&rules, counter);
             snprintf(reading->prefix, sizeof reading->prefix, "%s", rule.prefix ? rule.prefix : "");
             take_word(words, counter);
             return read_event(reading, words);

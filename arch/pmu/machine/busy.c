@@ -44,36 +44,96 @@ static struct cpuset with_neighbours(const struct machine *machine, const struct
     return all;
 }
 
-/* A stopped perf event leaves its control behind, so only the enable bits tell. */
-static bool read_controls(struct access *access, const struct unit *unit, struct instance *instance, uint32_t cpu,
-                          uint64_t counters, struct error *err)
+struct prober {
+    struct access *access;
+    struct pmu *pmu;
+    struct instance *instance;
+    uint32_t cpu;
+};
+
+static bool probe(const struct prober *prober, struct reg reg, uint64_t *value)
 {
+    struct error why = { 0 };
+
+    if (access_read(prober->access, reg, value, &why))
+        return true;
+    if (!error_is_set(&prober->pmu->unread))
+        prober->pmu->unread = why;
+    return false;
+}
+
+/* An allowlist may have a counter's control, but not the counter. Elsewhere they come together. */
+static bool counter_is_allowed(const struct prober *prober, unsigned counter)
+{
+    const struct unit *unit = prober->pmu->unit;
+    const struct reg reg = register_of(unit, prober->instance, prober->cpu, REGISTER_COUNTER, counter);
+    const struct reg load = counter_load_of(unit, prober->instance, prober->cpu, counter);
+    uint64_t value;
+
+    return reg.space != SPACE_MSR || !access_uses_msr_safe(prober->access) ||
+           (probe(prober, reg, &value) && (reg_equal(reg, load) || probe(prober, load, &value)));
+}
+
+/* A stopped perf event leaves its control behind, so only the enable bits tell. Returns the counters whose control
+ * could not be read. */
+static uint64_t read_controls(const struct prober *prober, uint64_t counters)
+{
+    const struct unit *unit = prober->pmu->unit;
+    struct instance *instance = prober->instance;
     struct reading last = { 0 }; /* fixed counters share a control */
+    uint64_t unknown = 0;
 
-    for (uint64_t rest = instance->counters & counters; rest; rest &= rest - 1) {
+    for (uint64_t rest = counters; rest; rest &= rest - 1) {
         const unsigned counter = lowest_bit(rest);
-        const struct reg control = control_of(unit, instance, cpu, counter);
+        const struct reg control = control_of(unit, instance, prober->cpu, counter);
 
-        if (!(last.ok && reg_equal(last.reg, control)) && !access_read(access, control, &last.value, err))
-            return false;
+        last.ok = (last.ok && reg_equal(last.reg, control)) || probe(prober, control, &last.value);
         last.reg = control;
-        last.ok = true;
-        if (last.value & control_run_bits(unit, counter))
+        if (!last.ok)
+            unknown |= BIT(counter);
+        if (!last.ok || !counter_is_allowed(prober, counter))
+            instance->unreadable |= BIT(counter);
+        if (instance->unreadable & BIT(counter) || last.value & control_run_bits(unit, counter))
             instance->busy |= BIT(counter);
         if (counter < ARRAY_SIZE(instance->found_controls))
-            instance->found_controls[counter] = last.value;
+            instance->found_controls[counter] = last.ok ? last.value : 0;
     }
+    return unknown;
+}
+
+static bool read_filters(const struct prober *prober)
+{
+    const struct unit *unit = prober->pmu->unit;
+
+    for (unsigned i = 0; i < ARRAY_SIZE(unit->filters); i++)
+        if (unit->filters[i] && !probe(prober, register_of(unit, prober->instance, prober->cpu, REGISTER_FILTER, i),
+                                       &prober->instance->found_extra[i]))
+            return false;
     return true;
 }
 
-static bool read_filters(struct access *access, const struct unit *unit, struct instance *instance, uint32_t cpu,
-                         struct error *err)
+/* A second register that cannot be read is passed over: an event that needs it is refused for that. */
+static bool any_extra_is_set(const struct prober *prober)
 {
-    for (unsigned i = 0; i < ARRAY_SIZE(unit->filters); i++)
-        if (unit->filters[i] &&
-            !access_read(access, register_of(unit, instance, cpu, REGISTER_FILTER, i), &instance->found_extra[i], err))
-            return false;
-    return true;
+    const struct unit *unit = prober->pmu->unit;
+    uint64_t set = prober->instance->found_extra[0] | prober->instance->found_extra[1];
+
+    for (unsigned i = 0; !set && i < 2 * unit->second_register_count; i++)
+        if (unit->second_registers[i / 2].slots[i % 2].address &&
+            !probe(prober, register_of(unit, prober->instance, prober->cpu, REGISTER_SECOND, i), &set))
+            set = 0;
+    return set != 0;
+}
+
+static void probe_instance(const struct prober *prober, uint64_t counters)
+{
+    struct instance *instance = prober->instance;
+
+    instance->busy = instance->unreadable = 0;
+    const uint64_t unknown = read_controls(prober, counters);
+
+    instance->extras_in_doubt =
+        (instance->busy && !read_filters(prober)) || (unknown & GENERAL_COUNTERS && any_extra_is_set(prober));
 }
 
 bool machine_probe_busy(struct machine *machine, struct access *access, struct pmu *pmu, const struct cpuset *cpus,
@@ -86,6 +146,7 @@ bool machine_probe_busy(struct machine *machine, struct access *access, struct p
     const struct cpuset reach =
         unit->scope == SCOPE_CPU ? with_neighbours(machine, cpus, unit_sharing_scope(unit)) : *cpus;
 
+    pmu->unread = (struct error){ 0 };
     for (size_t i = 0; i < pmu->instance_count; i++) {
         struct instance *instance = &pmu->instances[i];
         const struct cpu *cpu = instance_cpu(machine, pmu, instance, &reach);
@@ -93,12 +154,12 @@ bool machine_probe_busy(struct machine *machine, struct access *access, struct p
         if (!cpu || instance->absent)
             continue;
         /* A neighbour's fixed counters share nothing with ours. */
-        const uint64_t counters = cpuset_has(cpus, cpu->id) ? ~BIT(SHARES_COUNTER) : GENERAL_COUNTERS;
+        const bool chosen = cpuset_has(cpus, cpu->id);
+        const uint64_t counters = instance->counters & (chosen ? ~BIT(SHARES_COUNTER) : GENERAL_COUNTERS);
 
-        instance->busy = 0;
-        if (!read_controls(access, unit, instance, cpu->id, counters, err) ||
-            (instance->busy && !read_filters(access, unit, instance, cpu->id, err)))
-            return false;
+        probe_instance(&(struct prober){ access, pmu, instance, cpu->id }, counters);
+        if (chosen && counters && instance->unreadable == counters)
+            return error_set(err, pmu->unread.remedy, "%s", pmu->unread.cause);
     }
     return true;
 }

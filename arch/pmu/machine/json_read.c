@@ -174,6 +174,7 @@ static bool read_counters(struct instance *instance, const json_t *json, struct 
     instance->scale = json_number_value(scale);
     return (!scale || instance->scale > 0 || bad("scale", err)) &&
            maybe_flag(json, "full_width_alias", &instance->full_width_alias, err) &&
+           maybe_flag(json, "general_in_doubt", &instance->general_in_doubt, err) &&
            maybe_flag(json, "absent", &instance->absent, err) &&
            maybe_values(json, "found_controls", instance->found_controls, ARRAY_SIZE(instance->found_controls), err) &&
            maybe_values(json, "found_extra", instance->found_extra, ARRAY_SIZE(instance->found_extra), err);

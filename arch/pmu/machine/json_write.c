@@ -67,6 +67,8 @@ static json_t *instance_to_json(const struct unit *unit, const struct instance *
         json_object_set_new(json, "scale", json_real(instance->scale));
     if (instance->absent)
         json_object_set_new(json, "absent", json_true());
+    if (instance->general_in_doubt)
+        json_object_set_new(json, "general_in_doubt", json_true());
     if (instance->busy) {
         json_object_set_new(json, "busy", json_hex(instance->busy));
         json_object_set_new(json, "found_controls",

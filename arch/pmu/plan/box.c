@@ -54,6 +54,13 @@ static size_t add_load(const struct box *box, unsigned counter, bool zero)
     return ops_add_load(&box->plan->setup, &at, box->cpu, !zero);
 }
 
+static size_t add_start(const struct box *box, unsigned counter)
+{
+    const struct unit_register at = box_counter(box, counter);
+
+    return ops_add_start(&box->plan->setup, &at, box->cpu);
+}
+
 static void own_by_last_op(struct ops *ops, size_t load)
 {
     ops->items[load].owner = ops->count - 1;
@@ -190,8 +197,7 @@ static void program_general(struct box *box, const struct placement *placement)
     const unsigned counter = placement->counter;
     const bool merged = unit_constraint(box->unit, placement->encoding.control).flags & CONSTRAINT_MERGED;
     const size_t entry = add_entry(box, counter);
-    const bool zero = merged || box->unit->starts_from_zero || box->unit->overflow == OVERFLOW_SATURATES;
-    const size_t load = add_load(box, counter, zero);
+    const size_t load = add_start(box, counter);
 
     if (merged) {
         box->plan->counters[entry].width = 64;
@@ -214,7 +220,7 @@ static void set_fixed_control(const struct box *box, unsigned counter, uint64_t 
 
 static void program_fixed(struct box *box, const struct placement *placement)
 {
-    const size_t load = add_load(box, placement->counter, false);
+    const size_t load = add_start(box, placement->counter);
 
     add_entry(box, placement->counter);
     set_fixed_control(box, placement->counter, placement->encoding.control, box->events->items[placement->event].name);

@@ -9,7 +9,9 @@ uint64_t fit_candidates(const struct site *site, const struct demand *demand)
     uint64_t present = UINT64_MAX;
 
     for (unsigned seat = 0; seat < site->counting_seats; seat++)
-        present &= site->seats[seat].instance->counters;
+        present &= site->seats[seat].instance->counters & ~site->unreadable;
+    if (site->extras_in_doubt && (demand->second || demand->filter_mask))
+        return 0;
     if (demand->shares && !(present & BIT(SHARES_COUNTER)))
         return 0;
     return demand->counters & present & (demand->flags & CONSTRAINT_MERGED ? present >> 1 : UINT64_MAX);
@@ -29,6 +31,7 @@ static bool add_to_lots(struct fit *fit, const struct site *site, const struct d
         if (encoding_equal(joint->encoding, demand->encoding) && (common == candidates || common == joint->counters)) {
             joint->counters = common;
             joint->shares = joint->shares || demand->shares;
+            joint->wished = joint->wished ? joint->wished : demand->wished;
             return true;
         }
     }
@@ -169,32 +172,37 @@ static bool is_wide(const struct search *search, size_t lot)
     return flags & CONSTRAINT_MERGED || (flags & CONSTRAINT_CORRUPTS_SIBLING && search->site->counting_seats > 1);
 }
 
+/*
+ * Linux does not know which counters we hold. It hands out a fixed counter if it can, else the lowest general one
+ * (arch/x86/events/core.c, and amd/uncore.c), so we go the other way. A fixed counter is the worst of all: Linux
+ * rewrites the control that they share whenever it starts or stops any one of them.
+ */
+static unsigned preferred(const struct site *site, uint64_t counters)
+{
+    const uint64_t general = counters & GENERAL_COUNTERS, fixed = counters & ~GENERAL_COUNTERS;
+
+    return fixed && (!general || site->fixed_first) ? lowest_bit(fixed) : highest_bit(general);
+}
+
 struct matching {
     uint64_t allowed[MAX_LOTS];
+    uint64_t unplaced; /* lots */
     uint64_t used, visited;
     uint8_t lot_on[64];
 };
 
-/* Fixed counters go first, since nothing else could use them. */
-static unsigned preferred(uint64_t counters)
+/* Finds the lot a counter, by moving other lots until one of them can go to `spare`. */
+static bool augment(struct matching *matching, size_t lot, unsigned spare)
 {
-    return lowest_bit(counters & ~GENERAL_COUNTERS ? counters & ~GENERAL_COUNTERS : counters);
-}
-
-static bool augment(struct matching *matching, size_t lot)
-{
-    const uint64_t unused = matching->allowed[lot] & ~matching->used;
-
-    if (unused) {
-        matching->used |= BIT(preferred(unused));
-        matching->lot_on[preferred(unused)] = (uint8_t)lot;
+    if (matching->allowed[lot] & BIT(spare)) {
+        matching->lot_on[spare] = (uint8_t)lot;
         return true;
     }
-    while (matching->allowed[lot] & ~matching->visited) {
-        const unsigned counter = lowest_bit(matching->allowed[lot] & ~matching->visited);
+    for (uint64_t rest; (rest = matching->allowed[lot] & matching->used & ~matching->visited);) {
+        const unsigned counter = highest_bit(rest);
 
         matching->visited |= BIT(counter);
-        if (augment(matching, matching->lot_on[counter])) {
+        if (augment(matching, matching->lot_on[counter], spare)) {
             matching->lot_on[counter] = (uint8_t)lot;
             return true;
         }
@@ -202,36 +210,65 @@ static bool augment(struct matching *matching, size_t lot)
     return false;
 }
 
-/* Takes a set of lots, and returns those that found no counter. */
-static uint64_t match(struct matching *matching, uint64_t lots)
+static void offer(struct matching *matching, unsigned spare)
 {
-    for (uint64_t rest = lots; rest; rest &= rest - 1) {
-        matching->visited = 0;
-        if (augment(matching, lowest_bit(rest)))
-            lots &= ~BIT(lowest_bit(rest));
-    }
-    return lots;
+    matching->visited = 0;
+    for (uint64_t rest = matching->unplaced; rest; rest &= rest - 1)
+        if (augment(matching, lowest_bit(rest), spare)) {
+            matching->unplaced &= ~BIT(lowest_bit(rest));
+            matching->used |= BIT(spare);
+            return;
+        }
+}
+
+/* Each round allows more. A counter once used stays so, and each lot left for the last displaces just one rival.
+ */
+enum round {
+    WISHED_COUNTERS,
+    FREE_COUNTERS,
+    BUSY_COUNTERS
+};
+
+static uint64_t allowed_in(const struct search *search, size_t lot, unsigned seat, enum round round)
+{
+    const struct demand *demand = &search->fit->lots[lot].demand;
+    const uint64_t unheld = search->unheld[lot][seat];
+
+    if (round == BUSY_COUNTERS)
+        return demand->counters;
+    return round == WISHED_COUNTERS && unheld & demand->wished ? unheld & demand->wished : unheld;
+}
+
+/* Counters are offered one at a time, so none is used where a preferred one could have been. */
+static void match(struct matching *matching, const struct site *site, uint64_t counters)
+{
+    for (uint64_t rest = counters & ~matching->used; rest && matching->unplaced; rest &= ~BIT(preferred(site, rest)))
+        offer(matching, preferred(site, rest));
 }
 
 static bool place_narrow(struct search *search, unsigned seat, uint64_t taken)
 {
+    const enum round last = search->force ? BUSY_COUNTERS : FREE_COUNTERS;
     struct fit *fit = search->fit;
     struct matching matching = { 0 };
-    uint64_t unplaced = 0;
+    uint64_t wished = 0;
 
     for (size_t i = 0; i < fit->count; i++) {
-        matching.allowed[i] = search->unheld[i][seat] & ~taken;
-        unplaced |= is_wide(search, i) ? 0 : BIT(i);
+        matching.unplaced |= is_wide(search, i) ? 0 : BIT(i);
+        wished |= fit->lots[i].demand.wished;
     }
-    unplaced = match(&matching, unplaced);
-    if (unplaced && search->force) { /* a counter once matched stays so, and each lot left displaces just one rival */
-        for (size_t i = 0; i < fit->count; i++)
-            matching.allowed[i] = fit->lots[i].demand.counters & ~taken;
-        unplaced = match(&matching, unplaced);
+    for (enum round round = wished ? WISHED_COUNTERS : FREE_COUNTERS; matching.unplaced && round <= last; round++) {
+        uint64_t wanted = 0;
+
+        for (size_t i = 0; i < fit->count; i++) {
+            matching.allowed[i] = allowed_in(search, i, seat, round) & ~taken;
+            wanted |= matching.allowed[i];
+        }
+        match(&matching, search->site, wanted);
     }
     for (uint64_t used = matching.used; used; used &= used - 1)
         fit->lots[matching.lot_on[lowest_bit(used)]].counters[seat] = (uint8_t)lowest_bit(used);
-    return !unplaced;
+    return !matching.unplaced;
 }
 
 static void complete(struct search *search, struct taken taken)
@@ -261,19 +298,21 @@ static void place_wide(struct search *search, size_t index, unsigned seat, struc
     }
     struct lot *lot = &search->fit->lots[index];
     const bool last_seat = seat + 1 == search->site->counting_seats;
+    uint64_t rest = search->force ? lot->demand.counters : search->unheld[index][seat];
 
-    for (uint64_t rest = search->force ? lot->demand.counters : search->unheld[index][seat];
-         rest && search->fewest_displaced; rest &= rest - 1) {
-        const uint64_t counter = BIT(lowest_bit(rest));
+    while (rest && search->fewest_displaced) {
+        const uint64_t counter =
+            BIT(preferred(search->site, rest & lot->demand.wished ? rest & lot->demand.wished : rest));
         const uint64_t here = lot->demand.flags & CONSTRAINT_MERGED ? counter | counter << 1 : counter;
         const uint64_t beside = lot->demand.flags & CONSTRAINT_CORRUPTS_SIBLING ? counter : 0;
         struct taken more = taken;
 
+        rest &= ~counter;
         if (taken.on[seat] & here || taken.on[seat ^ 1] & beside)
             continue;
         more.on[seat] |= here;
         more.on[seat ^ 1] |= beside;
-        lot->counters[seat] = (uint8_t)lowest_bit(rest);
+        lot->counters[seat] = (uint8_t)lowest_bit(counter);
         place_wide(search, last_seat ? index + 1 : index, last_seat ? 0 : seat + 1, more);
     }
 }

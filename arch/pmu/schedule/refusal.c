@@ -45,6 +45,10 @@ char *holder_describe(const struct holder *holder)
                 : unit->fixed[counter == SHARES_COUNTER ? unit->shares.fixed_index : counter - FIRST_FIXED_COUNTER]
                       .select
     };
+
+    if (holder->instance->unreadable & BIT(counter))
+        return xasprintf("%s of %s, for all that is known: %.300s", counter_label(counter).text,
+                         instance_label(unit, holder->instance).text, holder->pmu->unread.cause);
     char *event = codec_perf_string(unit, ALL_BOXES, encoding);
     char *text = xasprintf("%s of %s, which %s sets to count %s", counter_label(counter).text,
                            instance_label(unit, holder->instance).text,
@@ -86,15 +90,29 @@ static bool no_counter_for(const struct site *site, const struct demand *demand,
     return false;
 }
 
+/* The site as it would be if all its registers could be read. */
+static struct site all_readable(const struct site *site)
+{
+    struct site readable = *site;
+
+    readable.unreadable = 0;
+    readable.extras_in_doubt = false;
+    return readable;
+}
+
 static bool check_one(const struct site *site, const struct demand *demand, struct error *err)
 {
     const struct unit *unit = site->pmu->unit;
     const char *name = demand->event->name;
     const char *remedy = REMEDY("see its fields with 'msrstat explain'");
     const uint64_t control = demand->encoding.control;
+    const struct site readable = all_readable(site);
 
+    if (!fit_candidates(&readable, demand))
+        return no_counter_for(&readable, demand, err);
     if (!fit_candidates(site, demand))
-        return no_counter_for(site, demand, err);
+        return error_set(err, site->pmu->unread.remedy, "%.200s cannot be counted on %s: %.400s", name,
+                         instance_label(unit, site->seats[0].instance).text, site->pmu->unread.cause);
     if (demand->second && demand->second->valid && demand->encoding.extra & ~demand->second->valid)
         return error_set(err, remedy, "%.200s sets bits 0x%" PRIx64 " of %s, which are reserved on this CPU", name,
                          demand->encoding.extra & ~demand->second->valid, demand->second->field);
@@ -164,6 +182,8 @@ static void print_shortage(FILE *out, const struct site *site, const struct dema
         fputs(", and an event that adds more than 15 a cycle takes a pair", out);
     if (flags & CONSTRAINT_CORRUPTS_SIBLING && site->counting_seats > 1)
         fputs(", and by an erratum a memory event spoils the same counter of the core's other thread", out);
+    if (site->unreadable)
+        fprintf(out, ", since %.300s", site->pmu->unread.cause);
 }
 
 static void print_conflict(FILE *out, const struct site *site, const struct demand *culprits, size_t count)

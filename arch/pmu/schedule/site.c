@@ -41,6 +41,7 @@ struct demand demand_of(const struct event *event)
 
     demand.counters = counters_for(unit, demand.encoding.control, constraint.counters);
     demand.counters &= demand.shares ? FIXED_COUNTER(unit->shares.fixed_index) : event->counters;
+    demand.wished = event->named_counter || event->canonical ? event->named_counter : unit->ablest_counters;
     demand.flags = constraint.flags;
     demand.second = unit_second_register(unit, demand.encoding.control);
     demand.filter_mask = demand.counters & GENERAL_COUNTERS ? unit_filter_mask(unit, demand.encoding) : 0;
@@ -99,6 +100,8 @@ static struct rival rival_at(const struct pmu *pmu, struct seat at, unsigned sea
 
 static void add_rivals(struct site *site, struct seat at, unsigned seat)
 {
+    site->unreadable |= at.instance->unreadable;
+    site->extras_in_doubt |= at.instance->extras_in_doubt;
     for (uint64_t busy = at.instance->busy; busy; busy &= busy - 1) {
         const struct rival rival = rival_at(site->pmu, at, seat, lowest_bit(busy));
 
@@ -169,6 +172,8 @@ struct sites sites_of(const struct schedule_request *request, const struct pmu *
             .pmu = pmu, .seats = { { instance, cpu->id } }, .seat_count = 1, .counting_seats = 1, .counts_node = true
         };
 
+        /* Where counters need a flush, Linux's overwrites every general one, and ours takes all four. */
+        site.fixed_first = instance->general_in_doubt || pmu->unit->flush_controls[0];
         if (by_core && !seat_sibling(&site, request))
             continue;
         for (unsigned seat = 0; seat < site.seat_count; seat++)
@@ -189,6 +194,7 @@ static bool rivals_alike(const struct rival *a, const struct rival *b)
 static bool sites_alike(const struct site *a, const struct site *b, bool boxes_differ)
 {
     if (a->seat_count != b->seat_count || a->counting_seats != b->counting_seats || a->counts_node != b->counts_node ||
+        a->unreadable != b->unreadable || a->extras_in_doubt != b->extras_in_doubt ||
         a->rival_count != b->rival_count || (boxes_differ && a->seats[0].instance->box != b->seats[0].instance->box))
         return false;
     for (unsigned seat = 0; seat < a->seat_count; seat++)

@@ -8,7 +8,8 @@ struct demand {
     const struct event *event;
     struct encoding encoding; /* for a share, that of the fixed counter which it is a share of */
     uint64_t counters;
-    unsigned flags; /* enum constraint_flag */
+    uint64_t wished; /* the counters that it gets if it can; 0: any */
+    unsigned flags;  /* enum constraint_flag */
     bool shares;
     const struct second_register *second;
     uint64_t filter_mask;
@@ -47,6 +48,10 @@ struct site {
     struct seat seats[MAX_SEATS]; /* those that count come first */
     unsigned seat_count, counting_seats;
     bool counts_node; /* the node-wide events of its node go here */
+    bool fixed_first; /* its general counters are less to be trusted than its fixed ones */
+    /* Those of all the instances that matter here. Not even `force` takes what could not be put back. */
+    uint64_t unreadable;
+    bool extras_in_doubt;
     struct rival *rivals;
     size_t rival_count;
 };

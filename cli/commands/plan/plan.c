@@ -93,7 +93,8 @@ static bool plan_events(struct job *job, struct error *err)
     struct request request;
     struct passes passes = { 0 };
     bool ok = request_from_arguments(&request, &job->target, job->arguments, err) &&
-              request_probe_busy(&request, err) && request_passes(&request, &passes, err);
+              (job->format == FORMAT_ALLOWLIST || request_probe_busy(&request, err)) &&
+              request_passes(&request, &passes, err);
     struct plan *plans = xcalloc(passes.count, sizeof *plans);
 
     for (size_t i = 0; ok && i < passes.count; i++)

@@ -27,6 +27,19 @@ void track_begin(struct track *track, const struct reading *reading, const struc
         track->shares[i].last = slots_in_share(slots->last, reading->value, i);
 }
 
+/*
+ * The most that a count is believed to have grown across a wrap. A turn takes poll_seconds or longer; a second is added
+ * since a reading is timed a moment after it is taken. Between two polls no counter goes half way round. Across a
+ * longer gap one could, but a write is far likelier.
+ */
+static uint64_t greatest_step(const struct plan_counter *counter, uint64_t gap_ns)
+{
+    const uint64_t full = low_bits(counter->width);
+    const uint64_t seconds = gap_ns / NS_PER_SECOND + 2;
+
+    return seconds < counter->poll_seconds / 2 ? full / counter->poll_seconds * seconds : full / 2;
+}
+
 static enum fault judge(const struct track *track, const struct reading *reading, struct notes *notes)
 {
     const struct plan_counter *counter = track->counter;
@@ -46,8 +59,7 @@ static enum fault judge(const struct track *track, const struct reading *reading
                    reg_name(counter->reg).text, gap_ns / NS_PER_SECOND, counter->poll_seconds);
         return FAULT_UNSEEN_WRAP;
     }
-    /* Between two polls no counter goes half way round. Across a longer gap one could, but a write is far likelier. */
-    const bool too_far = ((value - track->last) & full) > full / 2;
+    const bool too_far = ((value - track->last) & full) > greatest_step(counter, gap_ns);
 
     if (value < track->last && (saturates || (too_far && counter->width >= NARROWEST_WRITABLE))) {
         fault_note(notes, FAULT_COUNTER_CHANGED, "%s went back from %" PRIu64 " to %" PRIu64 ": someone wrote to it",
