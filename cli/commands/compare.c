@@ -3,7 +3,10 @@
 #include "cli/compare/comparison.h"
 #include "cli/compare/machine.h"
 #include "cli/formats/load.h"
+#include "cli/formats/overwrite.h"
+
 #include "cli/print/output.h"
+#include <stdlib.h>
 
 struct inputs {
     struct result results[SIDES];
@@ -30,6 +33,16 @@ static bool find_machine(struct inputs *inputs, const struct arguments *argument
     return inputs->speller.catalogue != NULL;
 }
 
+static bool spares_inputs(const struct arguments *arguments, struct error *err)
+{
+    char *output;
+    const bool ok = output_path_from_arguments(arguments, &output, err) &&
+                    overwrite_spares_inputs(output, (const char *const *)arguments->operands, SIDES, err);
+
+    free(output);
+    return ok;
+}
+
 static bool load_inputs(struct inputs *inputs, const struct arguments *arguments, struct error *err)
 {
     const bool named = target_is_named(arguments);
@@ -39,7 +52,7 @@ static bool load_inputs(struct inputs *inputs, const struct arguments *arguments
                          "compare takes two files, not %zu", arguments->operand_count);
     if (text_equal(arguments->operands[SIDE_A], "-") && text_equal(arguments->operands[SIDE_B], "-"))
         return error_set(err, REMEDY("save one of them to a file"), "only one side can be standard input");
-    return arguments_exclusive(arguments, "by-name", "model", err) &&
+    return spares_inputs(arguments, err) && arguments_exclusive(arguments, "by-name", "model", err) &&
            arguments_exclusive(arguments, "by-name", "machine", err) &&
            (!named || target_open(&inputs->target, arguments, err)) &&
            result_load(&inputs->results[SIDE_A], arguments->operands[SIDE_A], NULL, err) &&

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/commands/options/shared.h"
 #include "cli/formats/load.h"
+#include "cli/formats/overwrite.h"
 #include "cli/results/merge.h"
 #include "cli/results/metrics/new_metrics.h"
 
@@ -24,6 +25,20 @@ static bool load_all(struct result *result, const struct arguments *arguments, c
         }
     }
     return true;
+}
+
+static bool load_sparing_output(struct result *result, const struct arguments *arguments, const struct machine *machine,
+                                struct error *err)
+{
+    char *output;
+    const bool ok =
+        output_path_from_arguments(arguments, &output, err) &&
+        overwrite_spares_inputs(output, (const char *const *)arguments->operands, arguments->operand_count, err) &&
+        load_all(result, arguments, machine, err) &&
+        overwrite_spares_sibling(output, arguments->operands[0], result, err);
+
+    free(output);
+    return ok;
 }
 
 static bool add_metric(struct result *result, const char *text, const struct speller *speller, struct error *err)
@@ -98,7 +113,7 @@ static int report_main(const struct arguments *arguments, struct error *err)
     struct target target = { 0 };
     struct result result = { 0 };
     const bool ok = report && (!named || target_open(&target, arguments, err)) &&
-                    load_all(&result, arguments, named ? &target.machine : NULL, err) &&
+                    load_sparing_output(&result, arguments, named ? &target.machine : NULL, err) &&
                     add_metrics(&result, arguments, &target, err) && report_finish(report, &result, err);
 
     result_free(&result);

@@ -46,7 +46,7 @@ static int restore(bool discarding, struct notes *done, struct error *err)
     int status = STATUS_TROUBLE;
 
     if (claim_open(&claim, access, &notes, err)) {
-        if (claim_take_turn(&claim, err))
+        if (claim_take_turn(&claim, PATIENCE_UNTIL_SIGNAL, err))
             status = settle(&claim, discarding, done, err);
         if (!claim_close(&claim, err))
             status = STATUS_TROUBLE;

@@ -8,9 +8,12 @@
 #include "cli/results/codes.h"
 #include "cli/results/domain.h"
 #include "cli/results/indices.h"
+#include "cli/results/job.h"
 #include "cli/results/limits.h"
+#include "cli/results/places.h"
 #include "cli/results/stored/stored.h"
 
+#include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -33,16 +36,22 @@ enum column {
     SECONDS,
     STATUS,
     NOTES,
+    JOB, /* this one and the rest may be missing */
+    JOB_SIZE,
+    STARTED,
+    ENDED,
+    PLACES,
     COLUMN_COUNT,
     MOST_FIELDS = 256
 };
 
-static const char *const column_names[] = { "host", "rank", "repeat", "pass", "time",    "region", "scope",
-                                            "pmu",  "name", "value",  "unit", "seconds", "status", "notes" };
+static const char *const column_names[] = { "host", "rank",     "repeat",  "pass",  "time",    "region", "scope",
+                                            "pmu",  "name",     "value",   "unit",  "seconds", "status", "notes",
+                                            "job",  "job_size", "started", "ended", "places" };
 
 struct header {
     char separator;
-    size_t fields[COLUMN_COUNT]; /* where each column is */
+    size_t fields[COLUMN_COUNT]; /* where each column is, or MOST_FIELDS */
     size_t needed;               /* fields in a row */
 };
 
@@ -68,8 +77,11 @@ static bool header_with(struct header *header, const char *line, size_t length, 
 
         while (*field < count && !text_equal_any_case(text_trim(fields[*field]), column_names[column]))
             ++*field;
-        ok = *field < count;
-        found.needed = *field >= found.needed ? *field + 1 : found.needed;
+        ok = *field < count || column >= JOB;
+        if (*field == count)
+            *field = MOST_FIELDS;
+        else if (*field >= found.needed)
+            found.needed = *field + 1;
     }
     free(copy);
     if (ok)
@@ -148,6 +160,19 @@ static bool read_index(const struct reader *reader, enum column column, uint64_t
     return true;
 }
 
+static void keep_text(const struct reader *reader, enum column column, char **text)
+{
+    if (!*text && reader->cells[column][0])
+        *text = xstrdup(text_of(reader, column));
+}
+
+/* Times are compared as text, so one that a spreadsheet has rewritten is taken as unknown. */
+static void keep_date(const struct reader *reader, enum column column, char **date)
+{
+    if (fnmatch("[0-9]*-*-*T*:*:*.*Z", reader->cells[column], 0) == 0)
+        keep_text(reader, column, date);
+}
+
 static bool read_origin(struct reader *reader, struct count *count)
 {
     struct result *result = reader->result;
@@ -156,11 +181,17 @@ static bool read_origin(struct reader *reader, struct count *count)
     if (!read_index(reader, RANK, 0, INT32_MAX, &rank))
         return false;
     count->origin =
-        index_for_owned(reader->origins, xasprintf("%u %s", rank, text_of(reader, HOST)), result->origin_count);
+        index_for_owned(reader->origins, xasprintf("%u %s %s", rank, reader->cells[STARTED], text_of(reader, HOST)),
+                        result->origin_count);
     if (count->origin == result->origin_count)
         *ARRAY_APPEND(result->origins, result->origin_count) =
             (struct origin){ .host = xstrdup(text_of(reader, HOST)), .rank = rank == UNKNOWN_ID ? -1 : (int32_t)rank };
-    return true;
+    struct origin *origin = &result->origins[count->origin];
+
+    keep_text(reader, JOB, &origin->job);
+    keep_date(reader, STARTED, &origin->started);
+    keep_date(reader, ENDED, &origin->ended);
+    return read_index(reader, JOB_SIZE, 0, INT32_MAX, &origin->job_size);
 }
 
 static void read_region(struct reader *reader, struct count *count)
@@ -255,7 +286,7 @@ static void read_notes(struct reader *reader, struct count *count)
             count->counted_ns = (uint64_t)(count->span_ns * share);
             count->coverage = count->span_ns ? 0 : (double)share;
             result->multiplexed = true;
-        } else if (!coverage && !text_equal(code, "metric")) {
+        } else if (!coverage && !text_has_word("metric " JOB_CODES, code)) {
             codes_add(&codes, code);
         }
     }
@@ -284,6 +315,7 @@ static bool read_count(struct reader *reader)
         return false;
     count.counted_ns = count.span_ns;
     read_notes(reader, &count);
+    places_set(&reader->result->origins[count.origin], &reader->result->events[count.event], reader->cells[PLACES]);
     *ARRAY_APPEND(reader->result->counts, reader->result->count_count) = count;
     /* Without waiting for the end, which a pipe may not have. */
     return result_count_is_new(reader->result, reader->result->count_count - 1, reader->err);
@@ -299,7 +331,8 @@ static bool split_row(struct reader *reader, char *line, struct error *err)
     if (count < reader->header.needed)
         return error_set(err, ROW_REMEDY, "the row has %zu of its %zu fields", count, reader->header.needed);
     for (size_t column = 0; column < COLUMN_COUNT; column++)
-        reader->cells[column] = fields[reader->header.fields[column]];
+        reader->cells[column] =
+            reader->header.fields[column] < count ? fields[reader->header.fields[column]] : strchr(fields[0], '\0');
     return true;
 }
 

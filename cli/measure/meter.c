@@ -2,6 +2,7 @@
 
 #include "arch/pmu/canonical_reg.h"
 #include "base/sysfs.h"
+#include "cli/measure/journal/zones.h"
 #include "cli/measure/sampling/fault.h"
 
 struct subject subject_of_request(struct request *request)
@@ -19,7 +20,7 @@ static bool look_for_busy(struct meter *meter, struct error *err)
 {
     const struct subject *subject = &meter->subject;
 
-    if (!claim_take_turn(&meter->claim, err))
+    if (!claim_take_turn(&meter->claim, PATIENCE_UNTIL_SIGNAL, err))
         return false;
     if (!meter->busy_known)
         meter->busy_known =
@@ -73,14 +74,23 @@ static bool divide_into_passes(struct meter *meter, struct error *err)
     return ok;
 }
 
+static void narrow_zones(struct meter *meter)
+{
+    if (meter->subject.request)
+        meter->claim.journal.zones = zones_of_request(meter->subject.request);
+}
+
 static bool prepare(struct meter *meter, const struct meter_options *options, struct error *err)
 {
-    if (!claim_guard(&meter->claim, options->launcher, err) || !claim_take_turn(&meter->claim, err) ||
+    narrow_zones(meter);
+    if (!claim_guard(&meter->claim, options->launcher, err) ||
+        !claim_take_turn(&meter->claim, PATIENCE_UNTIL_SIGNAL, err) ||
         !settings_apply(options->settings, &meter->claim, meter->subject.machine, err))
         return false;
     meter->lasting_entries = meter->claim.journal.entry_count;
     if (options->as_rank && meter->subject.request)
         ranks_divide(&meter->ranks, meter->subject.request, &meter->claim);
+    narrow_zones(meter);
     return divide_into_passes(meter, err);
 }
 
@@ -174,6 +184,11 @@ bool meter_unprogram(struct meter *meter, struct error *err)
     return claim_undo(&meter->claim, meter->lasting_entries + meter->stranded_entries, err);
 }
 
+bool meter_try_turn(struct meter *meter)
+{
+    return claim_take_turn(&meter->claim, PATIENCE_BRIEF, &(struct error){ 0 });
+}
+
 bool meter_end_turn(struct meter *meter, struct error *err)
 {
     meter->busy_known = false;
@@ -221,7 +236,10 @@ struct count meter_blank_count(const struct meter *meter, const struct tally *ta
 
 bool meter_close(struct meter *meter, struct error *err)
 {
+    result_end(meter->result);
     passes_free(&meter->passes);
+    if (meter->subject.request)
+        meter->subject.request->ceded = NULL;
     ranks_free(&meter->ranks);
     return claim_close(&meter->claim, err);
 }

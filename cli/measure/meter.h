@@ -55,6 +55,9 @@ bool meter_program(struct meter *meter, size_t pass, struct plan *plan, struct e
 bool meter_unprogram(struct meter *meter, struct error *err);
 bool meter_end_turn(struct meter *meter, struct error *err);
 
+/* Takes a turn, unless a neighbour keeps it for too long. */
+bool meter_try_turn(struct meter *meter);
+
 /* Leaves CPUs that have gone offline out of the plans to come; false if there are none. Take them back before the
  * registers are restored for good. */
 bool meter_set_aside_offline(struct meter *meter);

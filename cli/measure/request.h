@@ -26,6 +26,7 @@ struct request {
     struct event_list events;
     struct metric_list metrics;
     struct event_set fillers; /* cycles and instructions, where passes are allowed */
+    const bool *ceded;        /* by event: other ranks count it (ranks.h); or NULL. Not owned */
     bool force, split;
     struct notes notes;
 };

@@ -5,6 +5,7 @@
 #include "arch/pmu/codec.h"
 #include "arch/pmu/generation.h"
 #include "base/host.h"
+#include "base/job.h"
 #include "base/json.h"
 #include "base/memory.h"
 #include "base/rank.h"
@@ -114,6 +115,8 @@ void result_begin(struct result *result, const struct machine *machine, const st
     *ARRAY_APPEND(result->origins, result->origin_count) = (struct origin){
         .host = xstrdup(system.nodename),
         .rank = launch_rank(),
+        .job = job_name(),
+        .job_size = job_size(),
         .command = command && command[0] ? command_line(command) : NULL,
         .cpus = cpuset_format(cpus),
         .processor = xstrdup(machine->identity.brand[0] ? machine->identity.brand : machine->generation->title),
@@ -130,6 +133,14 @@ void result_begin(struct result *result, const struct machine *machine, const st
     result->metrics = *metrics;
     *metrics = (struct metric_list){ 0 };
     notes_add_all(&result->notes, &machine->notes);
+}
+
+void result_end(struct result *result)
+{
+    if (result->origin_count == 0)
+        return;
+    free(result->origins->ended);
+    result->origins->ended = time_now();
 }
 
 /* Arrays rather than objects: a large machine has tens of thousands. */

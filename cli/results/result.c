@@ -57,6 +57,7 @@ const char *result_keep_code(struct result *result, const char *code)
 static void origin_free(struct origin *origin)
 {
     free(origin->host);
+    free(origin->job);
     free(origin->command);
     free(origin->cpus);
     free(origin->core_cpus);
@@ -64,6 +65,8 @@ static void origin_free(struct origin *origin)
     free(origin->socket_cpus);
     free(origin->processor);
     free(origin->started);
+    free(origin->ended);
+    json_decref(origin->places);
     json_decref(origin->machine);
     json_decref(origin->setup);
     json_decref(origin->threads);

@@ -32,17 +32,20 @@ bool status_from_name(const char *name, enum count_status *status);
 /* One process that measured. Its texts are NULL where a file does not say, but for `host`. */
 struct origin {
     char *host;
-    int32_t rank; /* negative outside a parallel launch */
+    int32_t rank;      /* negative outside a parallel launch */
+    char *job;         /* the launcher's name for it */
+    uint32_t job_size; /* in ranks; 0 if not known */
     char *command;
     char *cpus;
     /* Every CPU of the cores, L3s and sockets that `cpus` touches; each only if a unit of that scope was counted. */
     char *core_cpus, *l3_cpus, *socket_cpus;
-    char *processor; /* its brand */
-    char *started;   /* ISO 8601, UTC */
+    char *processor;       /* its brand */
+    char *started, *ended; /* ISO 8601, UTC */
     uint64_t tsc_hz;
     json_t *machine; /* NULL in another tool's result */
     json_t *setup;   /* every control value that was written, pass by pass */
     json_t *threads; /* where the workload's threads were pinned, or NULL */
+    json_t *places;  /* of totals that were read from a CSV (places.h), or NULL */
 };
 
 struct result_event {
@@ -128,6 +131,9 @@ struct result {
  * `metrics` over. `command` is an argv, or NULL. */
 void result_begin(struct result *result, const struct machine *machine, const struct cpuset *cpus,
                   const struct event_list *events, struct metric_list *metrics, char *const *command);
+
+/* Records that counting is over. */
+void result_end(struct result *result);
 
 /* Records a pass's control values, and its events' units. */
 void result_record_plan(struct result *result, uint32_t pass, const struct plan *plan);

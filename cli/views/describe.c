@@ -28,6 +28,8 @@ static void print_origin(FILE *out, const struct origin *origin)
         fprintf(out, " on %s %s", strpbrk(origin->cpus, ",-") ? "CPUs" : "CPU", origin->cpus);
     if (origin->rank >= 0)
         fprintf(out, ", rank %d", origin->rank);
+    if (origin->rank >= 0 && origin->job_size)
+        fprintf(out, " of %u", origin->job_size);
     if (origin->rank >= 0 && origin->host[0])
         fprintf(out, " on %s", origin->host);
 }

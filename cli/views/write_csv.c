@@ -2,10 +2,16 @@
 
 #include "cli/print/csv.h"
 #include "cli/results/codes.h"
+#include "cli/results/places.h"
 #include "cli/views/describe.h"
 #include "cli/views/records.h"
 
 #include <stdlib.h>
+
+struct csv_table {
+    FILE *out;
+    const json_t *places; /* for each origin; NULL for an interval */
+};
 
 static void print_field(FILE *out, const char *text)
 {
@@ -34,13 +40,45 @@ static void print_notes(FILE *out, const struct record *record)
     }
     if (!row->is_count && row->pmu[0])
         codes_add(&codes, "metric"); /* else its empty PMU tells it from an event */
-    csv_print_text(out, codes ? codes : "");
+    print_field(out, codes);
     free(codes);
+}
+
+/* An event that is a sum of others was counted where they were. */
+static const char *places_of(const struct csv_table *table, const struct result *result, const struct row *row)
+{
+    if (row->kind == ROW_CALLS || !row->is_count || row->domain.level != LEVEL_TOTAL || row->region)
+        return NULL;
+    const struct event_set *terms = row->kind == ROW_METRIC ? &result->metrics.items[row->item].operands : NULL;
+
+    if (terms && terms->count == 0)
+        return NULL;
+    return places_get(json_array_get(table->places, row->origin), &result->events[terms ? terms->items[0] : row->item]);
+}
+
+/* What a merge needs to know of a row's origin. */
+static void print_origin(const struct csv_table *table, const struct result *result, const struct record *record)
+{
+    const struct row *row = record->row;
+
+    if (record->over_ranks || row->origin == ALL_ORIGINS) {
+        fputs(",,,,", table->out);
+        return;
+    }
+    const struct origin *origin = &result->origins[row->origin];
+    const char *places = row->interval ? NULL : places_of(table, result, row);
+
+    print_field(table->out, origin->job);
+    print_label(table->out, NULL, origin->job_size ? (int64_t)origin->job_size : -1);
+    print_field(table->out, origin->started);
+    print_field(table->out, row->interval ? NULL : origin->ended);
+    csv_print_text(table->out, places ? places : "");
 }
 
 static void print_record(void *context, const struct result *result, const struct record *record)
 {
-    FILE *out = context;
+    const struct csv_table *table = context;
+    FILE *out = table->out;
     const struct row *row = record->row;
     char *pmu = describe_pmu(row);
 
@@ -58,6 +96,7 @@ static void print_record(void *context, const struct result *result, const struc
     print_field(out, number_of_seconds(row->span_ns).text);
     print_field(out, status_name(record->status));
     print_notes(out, record);
+    print_origin(table, result, record);
     fputc('\n', out);
     free(pmu);
 }
@@ -65,17 +104,22 @@ static void print_record(void *context, const struct result *result, const struc
 static void begin(const struct sheet *sheet)
 {
     if (sheet->intervals == 0)
-        fputs("host,rank,repeat,pass,time,region,scope,pmu,name,value,unit,seconds,status,notes\n", sheet->out);
+        fputs("host,rank,repeat,pass,time,region,scope,pmu,name,value,unit,seconds,status,notes,"
+              "job,job_size,started,ended,places\n",
+              sheet->out);
 }
 
 void csv_write_interval(struct sheet *sheet, const struct result *result, const struct interval *interval)
 {
     begin(sheet);
-    records_of_interval(result, interval, print_record, sheet->out);
+    records_of_interval(result, interval, print_record, &(struct csv_table){ sheet->out, NULL });
 }
 
 void csv_write_totals(struct sheet *sheet, const struct result *result, struct totals *totals)
 {
+    json_t *places = places_of_origins(result);
+
     begin(sheet);
-    records_of_totals(result, totals, sheet->scope, print_record, sheet->out);
+    records_of_totals(result, totals, sheet->scope, print_record, &(struct csv_table){ sheet->out, places });
+    json_decref(places);
 }

@@ -115,7 +115,9 @@ class Counts(list):
 
 
 def parse_csv(text):
-    return Counts(csv.DictReader(io.StringIO(text, newline="")))
+    """Without the times of day, in which any two runs differ."""
+    return Counts({column: cell for column, cell in row.items() if column not in ("started", "ended")}
+                  for row in csv.DictReader(io.StringIO(text, newline="")))
 
 
 class Result(subprocess.CompletedProcess):

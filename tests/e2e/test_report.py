@@ -54,8 +54,9 @@ class Formats(TestCase):
 
     def test_csv_has_the_documented_columns(self):
         self.assertEqual(self.report(SAMPLE, "--format", "csv").stdout.splitlines()[::3], [
-            "host,rank,repeat,pass,time,region,scope,pmu,name,value,unit,seconds,status,notes",
-            "node1,,1,1,,,total,power,energy,1.5,J,1.000000000,ok,cpu-idle simulated"])
+            "host,rank,repeat,pass,time,region,scope,pmu,name,value,unit,seconds,status,notes,"
+            "job,job_size,started,ended,places",
+            "node1,,1,1,,,total,power,energy,1.5,J,1.000000000,ok,cpu-idle simulated,,,,,socket 0"])
 
     def test_a_warning_and_the_simulation_reach_every_format_from_every_format(self):
         for source in ("json", "csv"):
@@ -141,7 +142,7 @@ class UsersText(TestCase):
 
 class Reading(TestCase):
     def test_a_timeline_cut_off_anywhere_reads_up_to_its_last_whole_interval(self):
-        for name, row_end in (("json", r'\]\}(?=\n[,\]])'), ("csv", r"\d\.0+,,total,cpu,cycles.*ok,")):
+        for name, row_end in (("json", r'\]\}(?=\n[,\]])'), ("csv", r"\d\.0+,,total,cpu,cycles.*ok,.*")):
             whole = self.report(timeline(3), "--format", name).stdout
             ends = [found.end() for found in re.finditer(row_end, whole)][:3]
             for cut in (*range(ends[0], ends[2] + 1, 37), ends[1] - 1, ends[1], ends[2]):

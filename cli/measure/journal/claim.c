@@ -4,12 +4,14 @@
 #include "cli/measure/apply.h"
 #include "cli/measure/journal/record.h"
 #include "cli/measure/journal/undo.h"
+#include "cli/measure/journal/zones.h"
 
 #include <unistd.h>
 
 bool claim_open(struct claim *claim, struct access *access, struct notes *notes, struct error *err)
 {
     *claim = (struct claim){ .access = access, .notes = notes, .journal.pid = (uint64_t)getpid() };
+    claim->journal.zones = zones_everywhere();
     if (!state_open(&claim->state, true, err))
         return false;
     boot_id_read(claim->journal.boot);
@@ -76,19 +78,47 @@ static void clear_up_after(struct claim *claim, struct surveyed *run)
                   why.cause);
 }
 
-static bool lock_and_survey(struct claim *claim, struct error *err)
+static bool lock_and_survey(struct claim *claim, const struct cpuset *zones, bool common, enum patience patience,
+                            struct error *err)
 {
-    claim->has_turn = state_lock(&claim->state, err);
-    survey_take(&claim->others, &claim->state, claim->journal.boot, claim->id);
+    claim->has_turn = state_lock(&claim->state, zones, common, patience, err);
+    if (common)
+        survey_take(&claim->others, &claim->state, claim->journal.boot, claim->id);
+    else
+        survey_neighbours(&claim->others, &claim->state, &claim->journal, claim->id, &claim->distant);
     return claim->has_turn;
 }
 
-bool claim_take_turn(struct claim *claim, struct error *err)
+/* Adds the zones of the dead runs, and returns whether there are any. */
+static bool add_zones_of_dead(struct cpuset *zones, const struct survey *survey)
 {
+    bool any = false;
+
+    for (size_t i = 0; i < survey->count; i++)
+        if (survey->runs[i].state == RUN_DEAD) {
+            cpuset_unite(zones, &survey->runs[i].journal.zones);
+            any = true;
+        }
+    return any;
+}
+
+bool claim_take_turn(struct claim *claim, enum patience patience, struct error *err)
+{
+    struct cpuset zones = claim->journal.zones;
+
     if (claim->has_turn)
         return true;
-    if (!lock_and_survey(claim, err))
-        return false;
+    for (bool common = !claim->has_had_turn;; common = true) {
+        if (!lock_and_survey(claim, &zones, common, patience, err))
+            return false;
+        const uint32_t locked = cpuset_count(&zones);
+
+        /* To clear up after a run takes its zones too, and what is common. */
+        if (!add_zones_of_dead(&zones, &claim->others) || (common && cpuset_count(&zones) == locked))
+            break;
+        state_unlock(&claim->state);
+    }
+    claim->has_had_turn = true;
     for (size_t i = 0; i < claim->others.count; i++)
         clear_up_after(claim, &claim->others.runs[i]);
     return true;
@@ -161,12 +191,21 @@ bool claim_apply_closing(struct claim *claim, const struct plan *plan, struct er
     return ok;
 }
 
+static bool undoes_switches(const struct journal *journal, size_t keep)
+{
+    for (size_t i = keep; i < journal->entry_count; i++)
+        if (journal->entries[i].ours.reg.space == SPACE_SETTING)
+            return true;
+    return false;
+}
+
 bool claim_undo(struct claim *claim, size_t keep, struct error *err)
 {
     if (claim->journal.entry_count <= keep)
         return true;
     /* Out of turn is better than not at all. */
-    const bool in_turn = claim->has_turn || lock_and_survey(claim, err);
+    const bool in_turn = claim->has_turn || lock_and_survey(claim, &claim->journal.zones,
+                                                            undoes_switches(&claim->journal, keep), PATIENCE_FULL, err);
 
     claim->stale = true;
     return undo_stored(claim, claim->id, &claim->journal, keep, err) && in_turn;
@@ -214,6 +253,7 @@ bool claim_close(struct claim *claim, struct error *err)
 
     guardian_dismiss(&claim->guardian);
     survey_free(&claim->others);
+    regmap_free(&claim->distant);
     journal_free(&claim->journal);
     state_close(&claim->state);
     return ok;

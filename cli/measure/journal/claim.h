@@ -17,22 +17,24 @@ struct claim {
     uint64_t id;
     struct journal journal;
     struct guardian guardian;
-    struct survey others; /* as they were when this turn began */
+    struct survey others;  /* as they were when this turn began; after the first turn, only the neighbours */
+    struct regmap distant; /* for survey_neighbours */
+    bool has_had_turn;
     bool has_turn;
     struct reg
         reads_zero; /* after a failed claim_apply: a register that was written and read back 0; else its bytes are 0 */
     bool stale;     /* the journal's file is behind it */
 };
 
-/* On success, call claim_close. */
+/* It may write anywhere, until the caller narrows journal.zones. On success, call claim_close. */
 bool claim_open(struct claim *claim, struct access *access, struct notes *notes, struct error *err);
 
 /* Starts the guardian. Call it before the first write, and before any thread starts. */
 bool claim_guard(struct claim *claim, const struct launcher *launcher, struct error *err);
 
-/* Waits until no other run is setting up or restoring, and puts back what dead ones have left. Does nothing if it is
- * our turn already. */
-bool claim_take_turn(struct claim *claim, struct error *err);
+/* Waits until no other run is writing in our zones, and puts back what dead ones have left. Does nothing if it is
+ * our turn already. Only the first turn may change the kernel's switches or the holdings. */
+bool claim_take_turn(struct claim *claim, enum patience patience, struct error *err);
 bool claim_end_turn(struct claim *claim, struct error *err);
 
 /* Journals the whole plan, then applies its set-up. Even on failure there may be something to undo. */

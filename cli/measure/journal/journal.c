@@ -1,6 +1,7 @@
 #include "cli/measure/journal/journal.h"
 
 #include "base/memory.h"
+#include "cli/measure/journal/zones.h"
 
 #include <stdlib.h>
 
@@ -32,6 +33,7 @@ json_t *journal_to_json(const struct journal *journal)
     json_t *json = stored_new(JOURNAL_FORMAT, JOURNAL_VERSION);
     json_t *entries = json_array();
     json_t *holdings = json_array();
+    char *zones = cpuset_format(&journal->zones);
 
     for (size_t i = 0; i < journal->entry_count; i++)
         json_array_append_new(entries, entry_to_json(&journal->entries[i]));
@@ -42,7 +44,10 @@ json_t *journal_to_json(const struct journal *journal)
     json_object_set_new(json, "started", json_boolean(journal->started));
     json_object_set_new(json, "applied", json_boolean(journal->applied));
     json_object_set_new(json, "holdings", holdings);
+    json_object_set_new(json, "rank", json_integer((json_int_t)journal->rank));
+    json_object_set_new(json, "zones", json_string(zones));
     json_object_set_new(json, "entries", entries);
+    free(zones);
     return json;
 }
 
@@ -66,12 +71,17 @@ bool journal_from_json(struct journal *journal, const json_t *json, struct error
 {
     const json_t *entries = json_object_get(json, "entries");
     const json_t *holdings = json_object_get(json, "holdings");
+    const char *zones = json_string_value(json_object_get(json, "zones"));
 
     if (!stored_check(json, JOURNAL_FORMAT, JOURNAL_VERSION, err))
         return false;
     bool ok = boot_id_from_json(journal->boot, json) && member_number(json, "pid", &journal->pid) &&
               journal->pid <= INT32_MAX && json_is_array(entries) && json_is_array(holdings);
 
+    if (!zones || !cpuset_parse(&journal->zones, zones, &(struct error){ 0 }))
+        journal->zones = zones_everywhere();
+    if (!member_number(json, "rank", &journal->rank))
+        journal->rank = INT32_MAX;
     journal->started = json_is_true(json_object_get(json, "started"));
     journal->applied = json_is_true(json_object_get(json, "applied"));
     for (size_t i = 0; ok && i < json_array_size(entries); i++)

@@ -2,6 +2,7 @@
 #ifndef CLI_MEASURE_JOURNAL_JOURNAL_H
 #define CLI_MEASURE_JOURNAL_JOURNAL_H
 
+#include "base/cpuset.h"
 #include "cli/measure/journal/stored.h"
 
 struct journal_entry {
@@ -25,6 +26,8 @@ struct journal {
     size_t entry_count;
     uint64_t *holdings; /* what it counts for all ranks of its job (ranks.h) */
     size_t holding_count;
+    uint64_t rank;       /* for which it holds them */
+    struct cpuset zones; /* in which it may write (zones.h) */
 };
 
 json_t *journal_to_json(const struct journal *journal);

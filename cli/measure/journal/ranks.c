@@ -1,5 +1,6 @@
 #include "cli/measure/journal/ranks.h"
 
+#include "base/job.h"
 #include "base/memory.h"
 #include "base/rank.h"
 #include "cli/measure/sampling/fault.h"
@@ -27,16 +28,10 @@ static uint64_t hash_text(uint64_t hash, const char *text)
 /* Two jobs on one host each get their own counts. */
 static uint64_t job_hash(void)
 {
-    static const char *const variables[] = { "PMIX_NAMESPACE", "PMI_KVSNAME", "PMI_JOBID", "SLURM_JOB_ID",
-                                             "SLURM_STEP_ID" };
-    uint64_t hash = EMPTY_HASH;
+    char *name = job_name();
+    const uint64_t hash = hash_text(EMPTY_HASH, name ? name : "");
 
-    for (size_t i = 0; i < ARRAY_SIZE(variables); i++) {
-        const char *value = getenv(variables[i]);
-
-        if (value)
-            hash = hash_text(hash, value);
-    }
+    free(name);
     return hash;
 }
 
@@ -81,29 +76,34 @@ static bool take_share(const struct ranks *ranks, const struct request *request,
     return any;
 }
 
-void ranks_divide(struct ranks *ranks, const struct request *request, struct claim *claim)
+void ranks_divide(struct ranks *ranks, struct request *request, struct claim *claim)
 {
     struct regmap ours = { 0 };
 
     if (launch_rank() < 0)
         return;
     ranks->job = job_hash();
+    claim->journal.rank = (uint64_t)launch_rank();
+    request->ceded = ranks->ceded = xcalloc(request->events.count, sizeof *request->ceded);
     for (size_t i = 0; i < claim->others.count; i++) {
         const struct surveyed *run = &claim->others.runs[i];
+        /* Two runs of one rank, as in a batch script, are two measurements. */
+        const bool is_other_rank = run->state == RUN_LIVE && run->journal.rank != claim->journal.rank;
 
-        for (size_t j = 0; run->state == RUN_LIVE && j < run->journal.holding_count; j++)
+        for (size_t j = 0; is_other_rank && j < run->journal.holding_count; j++)
             regmap_add(&ranks->taken, as_key(run->journal.holdings[j]));
     }
     for (size_t i = 0; i < request->events.count; i++)
-        if (!request->events.items[i].lacking && !take_share(ranks, request, &request->events.items[i], &ours, claim))
-            *ARRAY_APPEND(ranks->ceded.items, ranks->ceded.count) = i;
+        ranks->ceded[i] =
+            !request->events.items[i].lacking && !take_share(ranks, request, &request->events.items[i], &ours, claim);
     regmap_free(&ours);
 }
 
 void ranks_withhold(const struct ranks *ranks, struct event_list *events, bool withheld)
 {
-    for (size_t i = 0; i < ranks->ceded.count; i++)
-        events->items[ranks->ceded.items[i]].lacking = withheld;
+    for (size_t i = 0; ranks->ceded && i < events->count; i++)
+        if (ranks->ceded[i])
+            events->items[i].lacking = withheld;
 }
 
 bool ranks_other_counts(const struct ranks *ranks, const struct event *event, const struct cpu *cpu)
@@ -114,5 +114,5 @@ bool ranks_other_counts(const struct ranks *ranks, const struct event *event, co
 void ranks_free(struct ranks *ranks)
 {
     regmap_free(&ranks->taken);
-    free(ranks->ceded.items);
+    free(ranks->ceded);
 }

@@ -9,12 +9,13 @@
 /* Start with { 0 }, which is also how it stays outside a parallel launch. */
 struct ranks {
     uint64_t job;
-    struct regmap taken;    /* the holdings of other ranks */
-    struct event_set ceded; /* events that others count everywhere that we would */
+    struct regmap taken; /* the holdings of other ranks */
+    bool *ceded;         /* what the request's points to */
 };
 
-/* Call it in our turn. What no other rank holds goes into the journal's holdings. */
-void ranks_divide(struct ranks *ranks, const struct request *request, struct claim *claim);
+/* Call it in our turn. What no other rank holds goes into the journal's holdings, and the events that
+ * others count everywhere that we would are marked as ceded in the request. */
+void ranks_divide(struct ranks *ranks, struct request *request, struct claim *claim);
 
 /* Keeps the ceded events from the scheduler, or shows them again. */
 void ranks_withhold(const struct ranks *ranks, struct event_list *events, bool withheld);

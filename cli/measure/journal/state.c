@@ -13,11 +13,18 @@
 #include <unistd.h>
 
 #define STATE_FILE_LIMIT (INT64_C(256) << 20)
-#define DRAFT_NAME "draft"
 
 enum {
-    TURN_BYTE = 0, /* of the lock file; byte N is the sign of life of run N */
-    TURN_PATIENCE_MS = 60000,
+    /* Of the lock file. Beyond these, byte N is the sign of life of run N. */
+    MACHINE_BYTE = 0, /* shared; version 1.0.0, which has no zones, takes it for itself */
+    FIRST_ZONE_BYTE = 1,
+    COMMON_BYTE = FIRST_ZONE_BYTE + MAX_CPUS,
+    TURN_BYTES,
+};
+
+enum {
+    BRIEF_PATIENCE_MS = 1000,
+    FULL_PATIENCE_MS = 60000,
     LONGEST_PAUSE_MS = 50,
 };
 
@@ -72,38 +79,82 @@ void state_close(struct state *state)
     *state = (struct state){ .directory = -1, .locks = -1 };
 }
 
-static struct flock byte_lock(uint64_t byte, short type)
+static struct flock byte_lock(uint64_t byte, uint32_t length, short type)
 {
-    return (struct flock){ .l_type = type, .l_whence = SEEK_SET, .l_start = (off_t)byte, .l_len = 1 };
+    return (struct flock){ .l_type = type, .l_whence = SEEK_SET, .l_start = (off_t)byte, .l_len = length };
 }
 
-static bool set_lock(const struct state *state, uint64_t byte, short type)
+static bool set_lock(const struct state *state, uint64_t byte, uint32_t length, short type)
 {
-    const struct flock lock = byte_lock(byte, type);
+    const struct flock lock = byte_lock(byte, length, type);
 
     return fcntl(state->locks, F_OFD_SETLK, &lock) == 0;
 }
 
-/* Signals are blocked, so waiting in the kernel behind a stopped process would be for ever. */
-bool state_lock(const struct state *state, struct error *err)
+static bool lock_zones(const struct state *state, const struct cpuset *zones)
 {
-    unsigned pause_ms = 0;
+    for (uint32_t first = cpuset_next(zones, 0), end; first < MAX_CPUS; first = cpuset_next(zones, end)) {
+        for (end = first; end < MAX_CPUS && cpuset_has(zones, end);)
+            end++;
+        if (!set_lock(state, FIRST_ZONE_BYTE + first, end - first, F_WRLCK))
+            return false;
+    }
+    return true;
+}
 
-    for (unsigned waited_ms = 0; waited_ms < TURN_PATIENCE_MS; waited_ms += pause_ms) {
-        if (set_lock(state, TURN_BYTE, F_WRLCK))
+/* A process that is stopped in its turn would hold up others, so job control takes effect only after it. */
+static void defer_stopping(struct state *state)
+{
+    sigset_t stops;
+
+    sigemptyset(&stops);
+    sigaddset(&stops, SIGTSTP);
+    sigaddset(&stops, SIGTTIN);
+    sigaddset(&stops, SIGTTOU);
+    sigprocmask(SIG_BLOCK, &stops, &state->mask_before_turn);
+}
+
+static bool is_told_to_end(void)
+{
+    sigset_t waiting;
+
+    sigpending(&waiting);
+    return sigismember(&waiting, SIGINT) || sigismember(&waiting, SIGTERM) || sigismember(&waiting, SIGHUP);
+}
+
+static bool can_wait(enum patience patience, unsigned waited_ms)
+{
+    if (waited_ms < BRIEF_PATIENCE_MS)
+        return true;
+    return waited_ms < FULL_PATIENCE_MS &&
+           (patience == PATIENCE_FULL || (patience == PATIENCE_UNTIL_SIGNAL && !is_told_to_end()));
+}
+
+/* Signals are blocked, so waiting in the kernel behind a stopped process would be for ever. */
+bool state_lock(struct state *state, const struct cpuset *zones, bool common, enum patience patience, struct error *err)
+{
+    unsigned waited_ms = 0;
+
+    for (unsigned pause_ms = 0; can_wait(patience, waited_ms); waited_ms += pause_ms) {
+        defer_stopping(state);
+        if (set_lock(state, MACHINE_BYTE, 1, F_RDLCK) && (!common || set_lock(state, COMMON_BYTE, 1, F_WRLCK)) && lock_zones(state, zones))
             return true;
-        if (errno != EAGAIN)
-            return cannot(err, "lock", "lock");
+        const bool failed = errno != EAGAIN && !cannot(err, "lock", "lock");
+
+        state_unlock(state);
+        if (failed)
+            return false;
         pause_ms += pause_ms < LONGEST_PAUSE_MS; /* hundreds of ranks may be waiting */
         nanosleep(&(struct timespec){ .tv_nsec = (long)(pause_ms * NS_PER_MS) }, NULL);
     }
     return error_set(err, REMEDY("continue or end the msrstat that is stopped"),
-                     "another msrstat has held %s/lock for a minute", host_state_directory());
+                     "another msrstat has held %s/lock for %u s", host_state_directory(), waited_ms / 1000);
 }
 
 void state_unlock(const struct state *state)
 {
-    set_lock(state, TURN_BYTE, F_UNLCK);
+    set_lock(state, MACHINE_BYTE, TURN_BYTES, F_UNLCK);
+    sigprocmask(SIG_SETMASK, &state->mask_before_turn, NULL);
 }
 
 bool state_enrol(const struct state *state, uint64_t *id, struct error *err)
@@ -112,7 +163,7 @@ bool state_enrol(const struct state *state, uint64_t *id, struct error *err)
 
     clock_gettime(CLOCK_REALTIME, &now);
     *id = (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec + 1;
-    for (; !set_lock(state, *id, F_WRLCK); ++*id)
+    for (; !set_lock(state, *id, 1, F_WRLCK); ++*id)
         if (errno != EAGAIN)
             return cannot(err, "lock", "lock");
     return true;
@@ -120,15 +171,20 @@ bool state_enrol(const struct state *state, uint64_t *id, struct error *err)
 
 bool state_is_alive(const struct state *state, uint64_t id)
 {
-    struct flock lock = byte_lock(id, F_WRLCK);
+    struct flock lock = byte_lock(id, 1, F_WRLCK);
 
     return fcntl(state->locks, F_OFD_GETLK, &lock) != 0 || lock.l_type != F_UNLCK;
 }
 
-static bool write_draft(const struct state *state, const char *text)
+static char *draft_name(const char *name)
+{
+    return xasprintf("draft-of-%s", name);
+}
+
+static bool write_draft(const struct state *state, const char *draft, const char *text)
 {
     const int file =
-        openat(state->directory, DRAFT_NAME, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, S_IRUSR | S_IWUSR);
+        openat(state->directory, draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, S_IRUSR | S_IWUSR);
     size_t left = strlen(text);
 
     if (file < 0)
@@ -142,10 +198,14 @@ static bool write_draft(const struct state *state, const char *text)
 bool state_store(const struct state *state, const char *name, const json_t *json, struct error *err)
 {
     char *text = json_dumps(json, JSON_COMPACT);
+    char *draft = draft_name(name);
     const bool ok =
-        (text && write_draft(state, text) && renameat(state->directory, DRAFT_NAME, state->directory, name) == 0) ||
+        (text && write_draft(state, draft, text) && renameat(state->directory, draft, state->directory, name) == 0) ||
         cannot(err, "write", name);
 
+    if (!ok)
+        unlinkat(state->directory, draft, 0);
+    free(draft);
     free(text);
     return ok;
 }
@@ -159,6 +219,13 @@ static json_t *parse_file(int file, size_t size, struct error *err)
         error_record(err, REMEDY(""), "it is torn");
     free(text);
     return json;
+}
+
+bool state_has(const struct state *state, const char *name)
+{
+    struct stat status;
+
+    return fstatat(state->directory, name, &status, AT_SYMLINK_NOFOLLOW) == 0 || errno != ENOENT;
 }
 
 json_t *state_load(const struct state *state, const char *name, struct error *err)
@@ -183,5 +250,9 @@ json_t *state_load(const struct state *state, const char *name, struct error *er
 
 bool state_remove(const struct state *state, const char *name, struct error *err)
 {
+    char *draft = draft_name(name);
+
+    unlinkat(state->directory, draft, 0); /* of a writer that was killed */
+    free(draft);
     return unlinkat(state->directory, name, 0) == 0 || errno == ENOENT || cannot(err, "remove", name);
 }

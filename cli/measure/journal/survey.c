@@ -4,6 +4,7 @@
 #include "arch/pmu/label.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "cli/measure/journal/zones.h"
 
 #include <dirent.h>
 #include <inttypes.h>
@@ -30,13 +31,15 @@ static bool id_in_name(const char *name, uint64_t *id)
 
 static enum run_state judge(struct surveyed *run, const struct state *state, const char *boot, struct error *doubt)
 {
+    /* Asked first, since a run may end at any moment, and only then is its journal final. */
+    const bool alive = state_is_alive(state, run->id);
     json_t *json = state_load(state, journal_name(run->id).text, doubt);
     const bool readable = json && journal_from_json(&run->journal, json, doubt);
 
     json_decref(json);
     if (!readable)
         return RUN_DOUBTFUL;
-    if (state_is_alive(state, run->id))
+    if (alive)
         return run->journal.started ? RUN_STARTED : RUN_LIVE;
     if (text_equal(run->journal.boot, boot))
         return run->journal.started ? RUN_STARTED : RUN_DEAD;
@@ -53,10 +56,13 @@ static void add_run(struct survey *survey, const struct state *state, const char
 
     run->id = id;
     run->state = judge(run, state, boot, &doubt);
-    if (run->state == RUN_DOUBTFUL) {
+    if (run->state != RUN_DOUBTFUL)
+        return;
+    journal_free(&run->journal);
+    if (state_has(state, journal_name(id).text))
         run->doubt = xstrdup(doubt.cause);
-        journal_free(&run->journal);
-    }
+    else
+        survey->count--; /* it has ended since the directory was read */
 }
 
 static int newest_first(const void *a, const void *b)
@@ -66,7 +72,14 @@ static int newest_first(const void *a, const void *b)
     return (first->id < second->id) - (first->id > second->id);
 }
 
-void survey_take(struct survey *survey, const struct state *state, const char *boot, uint64_t own_id)
+/* A regmap serves as a set of ids. */
+static struct reg as_key(uint64_t id)
+{
+    return (struct reg){ .address = id };
+}
+
+static void survey_all_but(struct survey *survey, const struct state *state, const char *boot, uint64_t own_id,
+                           const struct regmap *distant)
 {
     _Alignas(struct dirent64) char entries[8192];
     uint64_t id;
@@ -78,12 +91,36 @@ void survey_take(struct survey *survey, const struct state *state, const char *b
         for (const char *next = entries; next < entries + size;) {
             const struct dirent64 *entry = (const struct dirent64 *)next;
 
-            if (id_in_name(entry->d_name, &id) && id != own_id)
+            if (id_in_name(entry->d_name, &id) && id != own_id && !regmap_has(distant, as_key(id)))
                 add_run(survey, state, boot, id);
             next += entry->d_reclen;
         }
     if (survey->runs)
         qsort(survey->runs, survey->count, sizeof *survey->runs, newest_first);
+}
+
+void survey_take(struct survey *survey, const struct state *state, const char *boot, uint64_t own_id)
+{
+    survey_all_but(survey, state, boot, own_id, &(struct regmap){ 0 });
+}
+
+void survey_neighbours(struct survey *survey, const struct state *state, const struct journal *own, uint64_t own_id,
+                       struct regmap *distant)
+{
+    size_t kept = 0;
+
+    survey_all_but(survey, state, own->boot, own_id, distant);
+    for (size_t i = 0; i < survey->count; i++) {
+        struct surveyed *run = &survey->runs[i];
+
+        if (run->state == RUN_DOUBTFUL || zones_meet(&run->journal.zones, &own->zones)) {
+            survey->runs[kept++] = *run;
+        } else {
+            regmap_add(distant, as_key(run->id));
+            journal_free(&run->journal);
+        }
+    }
+    survey->count = kept;
 }
 
 void survey_runs(struct survey *survey)

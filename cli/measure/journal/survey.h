@@ -2,6 +2,7 @@
 #ifndef CLI_MEASURE_JOURNAL_SURVEY_H
 #define CLI_MEASURE_JOURNAL_SURVEY_H
 
+#include "arch/access/regmap.h"
 #include "arch/pmu/identify.h"
 #include "arch/pmu/label.h"
 #include "cli/measure/journal/journal.h"
@@ -37,7 +38,12 @@ struct journal_name journal_name(uint64_t id);
 /* Every journal but that of run `own_id`. It replaces what `survey` held. */
 void survey_take(struct survey *survey, const struct state *state, const char *boot, uint64_t own_id);
 
-/* The same for an onlooker: it writes nothing, and finds no runs where it cannot look. */
+/* Only those of the runs that share a zone with `own`. `distant` remembers the others, whose journals are then never
+ * read again, since a run's zones never grow. It starts as { 0 }, and is the caller's to free. */
+void survey_neighbours(struct survey *survey, const struct state *state, const struct journal *own, uint64_t own_id,
+                       struct regmap *distant);
+
+/* survey_take for an onlooker: it writes nothing, and finds no runs where it cannot look. */
 void survey_runs(struct survey *survey);
 
 /* The run that has programmed some of these bits of a control, or NULL. */

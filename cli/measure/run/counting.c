@@ -196,6 +196,8 @@ void counting_rotate(struct counting *counting)
     struct meter *meter = counting->meter;
     struct error why;
 
+    if (!meter_try_turn(meter))
+        return;
     counting_end(counting);
     counting->active = (counting->active + 1) % counting->set_count;
     const bool programmed = program_active_set(counting, &why);
@@ -207,6 +209,12 @@ void counting_rotate(struct counting *counting)
 }
 
 /* ---- Counts */
+
+/* A set that had under a tenth of its share of the time has seen too little of the workload to stand for it. */
+static bool is_starved(const struct counting *counting, const struct count *count)
+{
+    return count->status == COUNT_SCALED && count->counted_ns < count->span_ns / (10 * counting->set_count);
+}
 
 static struct count count_between(const struct counting *counting, struct count count, struct total from,
                                   struct total to, uint64_t from_ns)
@@ -226,6 +234,8 @@ static struct count count_between(const struct counting *counting, struct count 
         fault_mark(&count, to.fault);
     else if (counting->set_count > 1 && count.counted_ns == 0 && (span_ns || count.value == 0))
         fault_mark(&count, FAULT_NEVER_RAN);
+    else if (is_starved(counting, &count))
+        fault_mark(&count, FAULT_LOW_COVERAGE);
     return count;
 }
 
@@ -255,7 +265,11 @@ void counting_take_whole(const struct counting *counting, struct counts *counts)
 
             *count = count_between(counting, line->blank, line->at_beginning, total_now(counting, set, i),
                                    counting->begin_ns);
-            if (count->status == COUNT_NOT_COUNTED)
+            if (count->status == COUNT_NOT_COUNTED && count->counted_ns)
+                fault_note(&counting->meter->result->notes, FAULT_LOW_COVERAGE,
+                           "a set of events had under a tenth of its share of the time, which is too little for an "
+                           "estimate; shorten --rotate, or use --passes to run the workload once for each set");
+            else if (count->status == COUNT_NOT_COUNTED)
                 fault_note(&counting->meter->result->notes, FAULT_NEVER_RAN,
                            "the run ended before every set of events had had a turn; shorten --rotate, or use "
                            "--passes to run the workload once for each set");

@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <linux/futex.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
@@ -108,7 +109,11 @@ static void *work(void *context)
 static void start_threads(struct crew *crew)
 {
     pthread_attr_t attributes;
+    sigset_t all, before;
 
+    /* The threads take no signal, so that the main one alone decides when the process may be stopped. */
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
     atomic_store(&crew->unfinished, (unsigned)crew->worker_count - 1);
@@ -119,6 +124,7 @@ static void start_threads(struct crew *crew)
         if (!worker->has_thread)
             finish_one(crew);
     }
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_attr_destroy(&attributes);
     wait_for_all(crew, NULL);
     for (size_t i = 1; i < crew->worker_count; i++)

@@ -22,6 +22,7 @@ static const struct {
     [FAULT_SATURATED] = { "saturated", COUNT_OVERFLOWED, NOTE_WARNING },
     [FAULT_UNSEEN_WRAP] = { "unseen-wrap", COUNT_OVERFLOWED, NOTE_WARNING },
     [FAULT_NEVER_RAN] = { "never-ran", COUNT_NOT_COUNTED, NOTE_WARNING },
+    [FAULT_LOW_COVERAGE] = { "low-coverage", COUNT_NOT_COUNTED, NOTE_WARNING },
     [FAULT_OTHER_RANK] = { "other-rank", COUNT_UNAVAILABLE, NOTE_INFO },
 };
 

@@ -176,6 +176,7 @@ void steps_count(struct setup *setup, struct access *access, const struct moment
         if (total.fault)
             fault_mark(&result->counts[i], total.fault);
     }
+    result_end(result);
     check_bounds(result);
     sampler_free(sampler);
     crew_stop(crew);
@@ -198,7 +199,7 @@ bool steps_stop(struct access *access, struct notes *notes, struct error *err)
 
     if (!claim_open(&claim, access, notes, err))
         return false;
-    const bool ok = claim_take_turn(&claim, err) && undo_started(&claim, err);
+    const bool ok = claim_take_turn(&claim, PATIENCE_UNTIL_SIGNAL, err) && undo_started(&claim, err);
 
     return claim_close(&claim, err) && ok;
 }

@@ -16,6 +16,8 @@ static const struct member result_members[] = {
 static const struct member origin_members[] = {
     MEMBER(struct origin, host, MEMBER_TEXT),
     MEMBER(struct origin, rank, MEMBER_SIGNED_ID),
+    MEMBER(struct origin, job, MEMBER_MAYBE_TEXT),
+    MEMBER(struct origin, job_size, MEMBER_INDEX),
     MEMBER(struct origin, command, MEMBER_MAYBE_TEXT),
     MEMBER(struct origin, cpus, MEMBER_MAYBE_TEXT),
     MEMBER(struct origin, core_cpus, MEMBER_MAYBE_TEXT),
@@ -23,6 +25,8 @@ static const struct member origin_members[] = {
     MEMBER(struct origin, socket_cpus, MEMBER_MAYBE_TEXT),
     MEMBER(struct origin, processor, MEMBER_MAYBE_TEXT),
     MEMBER(struct origin, started, MEMBER_MAYBE_TEXT),
+    MEMBER(struct origin, ended, MEMBER_MAYBE_TEXT),
+    MEMBER(struct origin, places, MEMBER_JSON),
     MEMBER(struct origin, tsc_hz, MEMBER_NUMBER),
     MEMBER(struct origin, threads, MEMBER_JSON),
     MEMBER(struct origin, machine, MEMBER_JSON),

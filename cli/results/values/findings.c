@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/results/codes.h"
+#include "cli/results/job.h"
 
 #include <stdlib.h>
 
@@ -29,6 +30,9 @@ static const struct explanation {
     { "not-summable", NOTE_INFO,
       "the file has this metric's values but not its formula, so they cannot be summed; JSON results keep formulas" },
     { "counted-once", NOTE_INFO, "several results counted the same CPU or unit; totals have it once, from the first" },
+    { "may-overlap", NOTE_WARNING,
+      "totals that may have counted some of the same CPUs or units cannot be added; merge JSON results, or CSVs "
+      "written with -A" },
     { "owner-ended-early", NOTE_WARNING,
       "the rank that counted a shared unit ran for less time than another that uses it, so its count lacks a part of "
       "the job; end the ranks with a barrier" },
@@ -47,7 +51,7 @@ static bool is_explanation(const struct note *note, bool word_for_word)
 /* Whether a stored note came from this file. Those are made anew, for the values that are shown this time. */
 static bool is_finding(const struct note *note)
 {
-    return is_explanation(note, true) || codes_have("scaled absent", note->code);
+    return is_explanation(note, true) || codes_have("scaled absent " JOB_CODES, note->code);
 }
 
 static void explain_scaling(struct notes *notes, const struct row *row)
@@ -91,6 +95,7 @@ void findings_in_result(struct notes *notes, const struct result *result)
 {
     bool *explained = xcalloc(result->event_count, sizeof *explained);
 
+    job_check(result, notes);
     for (size_t i = 0; i < result->notes.count; i++) {
         const struct note *note = &result->notes.items[i];
 
@@ -208,7 +213,7 @@ char *findings_general_codes(const struct result *result, const struct notes *no
 {
     /* An interval does not hold the counts that these are about, if they came later. */
     char *particular = xstrdup("control-changed counter-changed access-failed cpu-offline suspended saturated "
-                               "unseen-wrap never-ran");
+                               "unseen-wrap never-ran low-coverage");
     char *general = NULL;
 
     for (size_t i = 0; i < count; i++)

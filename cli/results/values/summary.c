@@ -5,6 +5,8 @@
 #include "base/memory.h"
 #include "cli/results/codes.h"
 #include "cli/results/indices.h"
+#include "cli/results/job.h"
+#include "cli/results/places.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -132,10 +134,8 @@ static bool is_much_longer(uint64_t a_ns, uint64_t b_ns)
     return a_ns > b_ns && a_ns - b_ns > b_ns / 20 + 100 * NS_PER_MS;
 }
 
-/* Of the counts that several ranks have of one piece of hardware, those of the first rank with a valid one stay. Totals
- * with no place cannot be told to be of the same hardware unless their ranks are the same. */
-static void keep_one_rank(const struct result *result, struct count *counts, const struct keyed *run, size_t length,
-                          const uint64_t *durations_ns)
+/* Of the counts that several ranks have of one piece of hardware, those of the first rank with a valid one stay. */
+static void keep_one_rank(struct count *counts, const struct keyed *run, size_t length, const uint64_t *durations_ns)
 {
     struct count *owner = NULL;
 
@@ -144,16 +144,28 @@ static void keep_one_rank(const struct result *result, struct count *counts, con
             owner = &counts[run[i].index];
     for (size_t i = 0; owner && i < length; i++) {
         struct count *count = &counts[run[i].index];
-        const bool placed = place_id(&count->place, count->place.scope) != UNKNOWN_ID;
-        const bool same_rank = result->origins[count->origin].rank == result->origins[owner->origin].rank;
 
-        if (count->origin == owner->origin || !(placed || same_rank || codes_have(count->note, "other-rank")))
+        if (count->origin == owner->origin || place_id(&count->place, count->place.scope) == UNKNOWN_ID)
             continue;
         count->note = status_has_value(count->status) ? "counted-once" : NULL;
         count->left_out = true;
         if (!owner->note && is_much_longer(durations_ns[count->origin], durations_ns[owner->origin]))
             owner->note = "owner-ended-early";
     }
+}
+
+/* The keys begin with host, repeat, region and event. */
+static void leave_out_double_totals(const struct result *result, struct count *counts, const struct keys *keys)
+{
+    struct count **sorted = xcalloc(keys->count, sizeof(struct count *));
+
+    for (size_t i = 0; i < keys->count; i++)
+        sorted[i] = &counts[keys->items[i].index];
+    for (size_t first = 0, end; first < keys->count; first = end) {
+        end = run_end(keys, first, 4);
+        places_count_once(result, &sorted[first], end - first);
+    }
+    free(sorted);
 }
 
 static void leave_out_doubles(const struct result *result, struct count *counts, size_t count, const uint32_t *hosts)
@@ -177,8 +189,9 @@ static void leave_out_doubles(const struct result *result, struct count *counts,
     keys_sort(&keys);
     for (size_t first = 0, end; first < keys.count; first = end) {
         end = run_end(&keys, first, KEY_WORDS);
-        keep_one_rank(result, counts, &keys.items[first], end - first, durations_ns);
+        keep_one_rank(counts, &keys.items[first], end - first, durations_ns);
     }
+    leave_out_double_totals(result, counts, &keys);
     free(keys.items);
     free(durations_ns);
 }
@@ -323,6 +336,17 @@ static uint32_t host_of_row(const struct result *result, const struct row *row, 
     return hosts[origin];
 }
 
+static void withhold_false_totals(struct rows *rows, const struct result *result)
+{
+    struct notes ignored = { 0 };
+    const bool whole = job_check(result, &ignored);
+
+    for (struct row *row = rows->items; !whole && row < rows->items + rows->count; row++)
+        if (row->domain.level == LEVEL_TOTAL && status_has_value(row->status))
+            row->status = COUNT_UNAVAILABLE;
+    notes_free(&ignored);
+}
+
 void rows_summarise(struct rows *rows, const struct result *result, enum report_scope scope)
 {
     uint32_t *hosts = number_hosts(result);
@@ -342,6 +366,7 @@ void rows_summarise(struct rows *rows, const struct result *result, enum report_
     }
     if (result->origin_count > 1 && scope == REPORT_TOTAL)
         spread_over_ranks(rows, result);
+    withhold_false_totals(rows, result);
     free(keys.items);
     rows_release(&repeats);
     free(hosts);

@@ -1,0 +1,43 @@
+#include "cli/measure/journal/zones.h"
+
+#include <string.h>
+
+struct cpuset zones_everywhere(void)
+{
+    struct cpuset zones;
+
+    memset(zones.words, 0xff, sizeof zones.words);
+    return zones;
+}
+
+static bool counts_beyond_cores(const struct request *request)
+{
+    for (size_t i = 0; i < request->events.count; i++)
+        if (event_scope(&request->events.items[i]) > SCOPE_CORE && !(request->ceded && request->ceded[i]))
+            return true;
+    return false;
+}
+
+/* Cores are numbered from the bottom and sockets from the top. Where they meet, runs only wait more than they need. */
+struct cpuset zones_of_request(const struct request *request)
+{
+    const bool with_sockets = counts_beyond_cores(request);
+    struct cpuset zones = { 0 };
+
+    CPUSET_FOR_EACH (id, &request->cpus) {
+        const struct cpu *cpu = machine_cpu(request->machine, id);
+
+        cpuset_add(&zones, cpu->core % MAX_CPUS);
+        if (with_sockets)
+            cpuset_add(&zones, MAX_CPUS - 1 - cpu->socket % MAX_CPUS);
+    }
+    return zones;
+}
+
+bool zones_meet(const struct cpuset *a, const struct cpuset *b)
+{
+    struct cpuset both = *a;
+
+    cpuset_intersect(&both, b);
+    return cpuset_next(&both, 0) < MAX_CPUS;
+}
