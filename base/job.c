@@ -28,12 +28,14 @@ static bool ranks_are_slurm_tasks(void)
 {
     const char *pmix_job = launch_variable("PMIX_NAMESPACE");
 
-    return pmix_job ? text_after(pmix_job, "slurm.") != NULL : !launch_variable("OMPI_COMM_WORLD_RANK") && !launch_variable("PMI_RANK");
+    return pmix_job ? text_after(pmix_job, "slurm.") != NULL
+                    : !launch_variable("OMPI_COMM_WORLD_RANK") && !launch_variable("PMI_RANK");
 }
 
 uint32_t job_size(void)
 {
-    const char *const sizes[] = { launch_variable("OMPI_COMM_WORLD_SIZE"), launch_variable("PMI_SIZE"), launch_variable("MV2_COMM_WORLD_SIZE"),
+    const char *const sizes[] = { launch_variable("OMPI_COMM_WORLD_SIZE"), launch_variable("PMI_SIZE"),
+                                  launch_variable("MV2_COMM_WORLD_SIZE"),
                                   ranks_are_slurm_tasks() ? launch_variable("SLURM_STEP_NUM_TASKS") : NULL };
     const int32_t rank = launch_rank();
 

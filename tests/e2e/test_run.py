@@ -90,9 +90,11 @@ class Refusals(harness.TestCase):
 
     def test_no_register_is_written_without_a_journal(self):
         machine = self.machine()
-        machine.state_directory.mkdir()
-        (machine.state_directory / "draft").mkdir()
-        self.check_stops_before_the_workload(machine, "journal")
+        machine.simctl("dump")
+        refusal = machine.msrstat("run", "-C", "2", "--", "touch", "ran", status=125,
+                                  preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0)))
+        self.assertIn("journal", refusal.stderr)
+        self.assertFalse((machine.folder / "ran").exists())
         self.assertEqual(machine.writes(), [])
 
 

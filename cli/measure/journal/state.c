@@ -137,7 +137,8 @@ bool state_lock(struct state *state, const struct cpuset *zones, bool common, en
 
     for (unsigned pause_ms = 0; can_wait(patience, waited_ms); waited_ms += pause_ms) {
         defer_stopping(state);
-        if (set_lock(state, MACHINE_BYTE, 1, F_RDLCK) && (!common || set_lock(state, COMMON_BYTE, 1, F_WRLCK)) && lock_zones(state, zones))
+        if (set_lock(state, MACHINE_BYTE, 1, F_RDLCK) && (!common || set_lock(state, COMMON_BYTE, 1, F_WRLCK)) &&
+            lock_zones(state, zones))
             return true;
         const bool failed = errno != EAGAIN && !cannot(err, "lock", "lock");
 
