@@ -157,3 +157,18 @@ char *translate_event(const struct speller *speller, const struct event *event, 
         return wrmsr_spell(speller, event);
     }
 }
+
+/* perf's spelling gives a fixed counter and its general twin the same code. */
+char *translate_key(const struct speller *speller, const struct event *event)
+{
+    const struct unit *unit = event->pmu->unit;
+    struct event whole = *event;
+
+    whole.box = ALL_BOXES;
+    whole.encoding.control |= unit_mode_mask(unit);
+    char *key = translate_event(speller, &whole, TOOL_PERF);
+
+    return key ? key
+               : xasprintf("%s %" PRIx64 " %" PRIx64, unit->perf_name,
+                           whole.encoding.control & ~unit_role_mask(unit, FIELD_INTERRUPT), whole.encoding.extra);
+}

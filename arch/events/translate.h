@@ -20,6 +20,9 @@ const char *tool_title(enum tool tool);
  * the first; wrmsr gets only the writes that select the event, with no global enable. */
 char *translate_event(const struct speller *speller, const struct event *event, enum tool tool);
 
+/* The same text for all events that count the same thing, in whichever box and modes. The caller frees it. */
+char *translate_key(const struct speller *speller, const struct event *event);
+
 /* What goes into the control register: for a fixed counter, that counter's bits of it. */
 uint64_t translate_control(const struct event *event);
 

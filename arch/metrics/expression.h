@@ -1,4 +1,4 @@
-/* Arithmetic over operands, as arch/metrics/group.h describes it. It knows nothing of events but their spelling. */
+/* A formula with every name resolved, as a program for a stack. It needs no machine, so it is also the stored form. */
 #ifndef ARCH_METRICS_EXPRESSION_H
 #define ARCH_METRICS_EXPRESSION_H
 
@@ -7,27 +7,41 @@
 #include <stddef.h>
 
 enum {
-    LONGEST_EXPRESSION = 65536, /* bytes; also the most steps, with every name expanded */
-    DEEPEST_EXPRESSION = 64
+    LONGEST_EXPRESSION = 65536, /* bytes as typed; also the most steps */
+    MOST_HELD_VALUES = 2048,    /* on the stack at once; also the most that are saved */
+    MOST_TAKEN = 3              /* by one step */
 };
 
 enum postfix_kind {
     STEP_NUMBER,
     STEP_OPERAND,
+    STEP_LOAD, /* a value that was saved */
+    STEP_SAVE, /* keeps a copy of the top of the stack, so that a shared part is worked out once */
     STEP_TIME,
     STEP_TSC_HZ,
     STEP_NEGATE,
-    STEP_ADD, /* from here on they take two values */
+    STEP_NOT,
+    STEP_ADD,
     STEP_SUBTRACT,
     STEP_MULTIPLY,
     STEP_DIVIDE,
+    STEP_RATIO, /* a quotient that is 0 where its divisor is */
     STEP_MIN,
-    STEP_MAX
+    STEP_MAX,
+    STEP_LESS,
+    STEP_LESS_OR_EQUAL,
+    STEP_GREATER,
+    STEP_GREATER_OR_EQUAL,
+    STEP_EQUAL,
+    STEP_UNEQUAL,
+    STEP_AND,
+    STEP_OR,
+    STEP_IF /* takes its values in the order of "A if CONDITION else B" */
 };
 
 struct postfix_step {
     enum postfix_kind kind;
-    size_t operand;
+    size_t operand; /* or the number of a saved value */
     double number;
 };
 
@@ -37,19 +51,19 @@ struct expression {
     size_t count;
 };
 
-/* Gives a name its operand's number, or sets *expansion to the expression that it stands for, which the parser frees.
- */
-typedef bool name_resolver(void *context, const char *name, size_t *operand, char **expansion, struct error *err);
+/* How many values a step takes from the stack. Each leaves one. */
+size_t step_takes(enum postfix_kind kind);
 
-/* NULL on failure; the error points at the column. */
-struct expression *expression_parse(const char *text, name_resolver *resolve, void *context, struct error *err);
+/* What an operator makes of them. NAN stands for a division by zero and INFINITY for an overflow; either spoils all
+ * that depends on it. */
+long double step_apply(enum postfix_kind kind, const long double *taken);
+
+/* Whether it leaves one value, within the limits, and reads only operands and saved values that there are. */
+bool expression_is_sound(const struct expression *expression, size_t operand_count);
 
 /* The stored form, "$0 $1 /", which the caller frees; and back, NULL unless it is sound. */
 char *expression_to_postfix(const struct expression *expression);
 struct expression *expression_from_postfix(const char *text, size_t operand_count);
-
-/* A copy in which operand i is numbers[i]. */
-struct expression *expression_renumber(const struct expression *expression, const size_t *numbers);
 
 bool expression_has(const struct expression *expression, enum postfix_kind kind);
 
@@ -58,7 +72,7 @@ struct expression_inputs {
     long double seconds, tsc_hz;
 };
 
-/* False at a division by zero. */
+/* False if the value depends on a division by zero. It allocates nothing. */
 bool expression_evaluate(const struct expression *expression, const struct expression_inputs *inputs,
                          long double *value);
 

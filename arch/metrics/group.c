@@ -49,18 +49,18 @@ static bool has_alias(struct builtin_group group, const char *name)
     return false;
 }
 
-static bool read_lines(struct group *group, const struct group_target *target, struct lines *lines, struct error *err)
+static bool read_lines(struct group *group, const struct counting_site *site, struct lines *lines, struct error *err)
 {
     *group = (struct group){ .name = xstrdup(lines->name), .summary = xstrdup("") };
     bool ok = group_next_line(lines, err);
 
     if (!ok && !error_is_set(err))
         error_record(err, REMEDY("check that this is the right file"), "%s is empty", lines->name);
-    ok = ok && (group_is_likwid(lines->text) ? group_read_likwid(group, target, lines, err)
-                                             : group_read_native(group, target->machine, lines, err));
+    ok = ok && (group_is_likwid(lines->text) ? group_read_likwid(group, site, lines, err)
+                                             : group_read_native(group, site->machine, lines, err));
     if (ok && group->event_count + group->formula_count == 0)
         ok = error_set(err, REMEDY("'msrstat list groups' shows what this CPU can give"),
-                       "the group %s has no event or metric for %s", lines->name, target->machine->generation->title);
+                       "the group %s has no event or metric for %s", lines->name, site->machine->generation->title);
     lines_close(lines);
     if (!ok)
         group_free(group);
@@ -73,7 +73,7 @@ bool group_load_memory(struct group *group, const struct machine *machine, const
     struct lines lines;
 
     lines_open_memory(&lines, name, text, size, GROUP_LIMITS);
-    return read_lines(group, &(struct group_target){ .machine = machine }, &lines, err);
+    return read_lines(group, &(struct counting_site){ .machine = machine }, &lines, err);
 }
 
 static bool load_builtin(struct group *group, const struct machine *machine, const char *name, const char *asked,
@@ -91,11 +91,11 @@ static bool load_builtin(struct group *group, const struct machine *machine, con
     return true;
 }
 
-static bool load_file(struct group *group, const struct group_target *target, const char *path, struct error *err)
+static bool load_file(struct group *group, const struct counting_site *site, const char *path, struct error *err)
 {
     struct lines lines;
 
-    return lines_open(&lines, path, GROUP_LIMITS, err) && read_lines(group, target, &lines, err);
+    return lines_open(&lines, path, GROUP_LIMITS, err) && read_lines(group, site, &lines, err);
 }
 
 static bool refuse_unknown(const struct builtin_group *builtins, size_t count, const char *name, struct error *err)
@@ -112,7 +112,7 @@ static bool refuse_unknown(const struct builtin_group *builtins, size_t count, c
     return false;
 }
 
-static bool load(struct group *group, const struct group_target *target, const char *name, struct error *err)
+static bool load(struct group *group, const struct counting_site *site, const char *name, struct error *err)
 {
     size_t count, found = 0;
     struct builtin_group *builtins = group_list_builtins(&count);
@@ -122,9 +122,9 @@ static bool load(struct group *group, const struct group_target *target, const c
     while (found < count && !text_equal_any_case(builtins[found].name, name) && !has_alias(builtins[found], name))
         found++;
     if (found < count)
-        ok = load_builtin(group, target->machine, builtins[found].name, name, err);
+        ok = load_builtin(group, site->machine, builtins[found].name, name, err);
     else if (strchr(name, '/') || access(name, F_OK) == 0)
-        ok = load_file(group, target, name, err);
+        ok = load_file(group, site, name, err);
     else
         ok = refuse_unknown(builtins, count, name, err);
     free(builtins);
@@ -133,28 +133,31 @@ static bool load(struct group *group, const struct group_target *target, const c
 
 bool group_load(struct group *group, const struct machine *machine, const char *name, struct error *err)
 {
-    return load(group, &(struct group_target){ .machine = machine }, name, err);
+    return load(group, &(struct counting_site){ .machine = machine }, name, err);
 }
 
 bool group_load_probing(struct group *group, struct machine *machine, struct access *access, const char *name,
                         struct error *err)
 {
-    return load(group, &(struct group_target){ machine, machine, access }, name, err);
+    return load(group, &(struct counting_site){ machine, machine, .access = access }, name, err);
 }
 
-void formula_free(struct formula *formula)
+bool group_declares(const struct group *group, const char *metric)
 {
-    free(formula->name);
-    free(formula->unit);
-    free(formula->expression);
+    return map_find_text(&group->declared, metric) != NULL;
 }
 
 void group_free(struct group *group)
 {
     for (size_t i = 0; i < group->event_count; i++)
         free(group->events[i]);
-    for (size_t i = 0; i < group->formula_count; i++)
-        formula_free(&group->formulas[i]);
+    for (size_t i = 0; i < group->formula_count; i++) {
+        free(group->formulas[i].name);
+        free(group->formulas[i].unit);
+        free(group->formulas[i].parent);
+    }
+    map_free(&group->declared);
+    forest_free(&group->forest);
     free(group->events);
     free(group->formulas);
     free(group->name);

@@ -2,30 +2,47 @@
 #ifndef ARCH_METRICS_GROUP_H
 #define ARCH_METRICS_GROUP_H
 
+#include "arch/metrics/parser.h"
 #include "arch/pmu/machine.h"
+#include "base/map.h"
 
-/*
- * An expression has numbers, + - * / ( ), min(a, b), max(a, b), `time` (seconds), `tsc_hz` and events: bare where the
- * spelling is only letters, digits and _ . : and else in braces, as in {amd_df/event=0x1f,umask=0x7fe/}.
- */
+/* A metric before it is bound to events. Its trees are its group's. */
 struct formula {
     char *name;
     char *unit; /* "GB/s"; may be empty */
-    char *expression;
+    const struct syntax_tree *value;
     enum core_type core_type; /* unless CORE_ANY, it holds for that type of a hybrid CPU alone */
+    char *parent;             /* or NULL */
+    const struct syntax_tree *thresholds[CORE_TYPES]; /* each may be NULL */
 };
 
-void formula_free(struct formula *formula);
+enum group_kind {
+    GROUP_OF_FILE,    /* its formulas may name each other */
+    GROUP_OF_OPTIONS, /* of --metric: they may also name the metrics that were bound before them */
+    GROUP_OF_COUNTS   /* each is what an event's name stands for, and names only events */
+};
 
+/* One that is not loaded starts with nothing but its kind. */
 struct group {
+    enum group_kind kind;
     char *name;
     char *summary;
     char **events; /* spellings to count and show, beside those that the formulas name */
     size_t event_count;
     struct formula *formulas; /* on a hybrid CPU, two may have one name and different core types */
     size_t formula_count;
+    struct map declared; /* the names of the file's metrics, for whichever CPU */
+    struct forest forest;
     struct notes notes;
 };
+
+/* Parses an expression, and appends it as a formula. */
+bool group_define(struct group *group, const char *name, const char *unit, const char *expression, struct error *err);
+
+/* The same for --metric's NAME=EXPR or NAME[UNIT]=EXPR. */
+bool group_define_option(struct group *group, const char *text, struct error *err);
+
+bool group_declares(const struct group *group, const char *metric);
 
 /* `name` is a built-in group, LIKWID's name for one, or a path. Where this CPU cannot give the group, `err` says why,
  * and there is nothing to free. */

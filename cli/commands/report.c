@@ -41,15 +41,6 @@ static bool load_sparing_output(struct result *result, const struct arguments *a
     return ok;
 }
 
-static bool add_metric(struct result *result, const char *text, const struct speller *speller, struct error *err)
-{
-    struct formula formula = { 0 };
-    const bool ok = formula_parse(&formula, text, err) && result_add_metric(result, &formula, speller, err);
-
-    formula_free(&formula);
-    return ok;
-}
-
 static bool add_groups(struct result *result, const char *list, const struct speller *speller, struct error *err)
 {
     if (!speller)
@@ -66,17 +57,24 @@ static bool add_groups(struct result *result, const char *list, const struct spe
     return ok;
 }
 
-static bool add_in_order(struct result *result, const struct arguments *arguments, const struct speller *speller,
+/* The groups come first, so that a --metric may name their metrics. */
+static bool add_formulas(struct result *result, const struct arguments *arguments, const struct speller *speller,
                          struct error *err)
 {
-    for (size_t i = 0; i < arguments->given_count; i++) {
+    struct group formulas = { .kind = GROUP_OF_OPTIONS };
+    bool ok = true;
+
+    for (size_t i = 0; ok && i < arguments->given_count; i++) {
         const struct argument *given = &arguments->given[i];
 
-        if ((text_equal(given->option->name, "metric") && !add_metric(result, given->value, speller, err)) ||
-            (text_equal(given->option->name, "group") && !add_groups(result, given->value, speller, err)))
-            return false;
+        if (text_equal(given->option->name, "metric"))
+            ok = group_define_option(&formulas, given->value, err);
+        else if (text_equal(given->option->name, "group"))
+            ok = add_groups(result, given->value, speller, err);
     }
-    return true;
+    ok = ok && result_add_metrics(result, &formulas, speller, err);
+    group_free(&formulas);
+    return ok;
 }
 
 /* `target` is the machine that the options name, or has no generation; then it becomes the result's own, if any. */
@@ -88,14 +86,14 @@ static bool add_metrics(struct result *result, const struct arguments *arguments
     if (!arguments_have(arguments, "metric") && !arguments_have(arguments, "group"))
         return true;
     if (!target->machine.generation && !stored)
-        return add_in_order(result, arguments, NULL, err);
+        return add_formulas(result, arguments, NULL, err);
     if (!target->machine.generation && !machine_from_json(&target->machine, stored, err))
         return false;
     const struct speller speller = { .machine = &target->machine,
                                      .catalogue = catalogue_from_arguments(target, arguments, &result->notes, err),
                                      .force = true,
                                      .terse = true };
-    const bool ok = speller.catalogue && add_in_order(result, arguments, &speller, err);
+    const bool ok = speller.catalogue && add_formulas(result, arguments, &speller, err);
 
     catalogue_close(speller.catalogue);
     return ok;

@@ -19,25 +19,13 @@ struct slot {
     size_t item;
 };
 
-/* perf's spelling is the key because it gives a fixed counter and its general twin the same code. */
-static char *key_of_event(const struct speller *speller, struct event event)
-{
-    const struct unit *unit = event.pmu->unit;
-
-    event.box = ALL_BOXES;
-    event.encoding.control |= unit_mode_mask(unit);
-    char *key = translate_event(speller, &event, TOOL_PERF);
-
-    return key ? key : codec_perf_string(unit, ALL_BOXES, event.encoding);
-}
-
 char *key_of_spelling(const struct speller *speller, const char *spelling)
 {
     struct event_list events = { 0 };
     struct error unknown = { 0 };
     char *formula = NULL;
     char *key = spelling_resolve(speller, spelling, &events, &formula, &unknown) && events.count
-                    ? key_of_event(speller, events.items[0])
+                    ? translate_key(speller, events.items)
                     : NULL;
 
     free(formula);
@@ -50,7 +38,7 @@ static void model_by_event(struct item *item, const struct speller *speller, con
     const struct unit *unit = event->pmu->unit;
 
     item->event = (struct event){ .pmu = event->pmu, .box = event->box, .encoding = event->encoding };
-    item->key = key_of_event(speller, item->event);
+    item->key = translate_key(speller, &item->event);
     item->modes = (event->encoding.control & unit_role_mask(unit, FIELD_USER) ? MODE_USER : 0U) |
                   (event->encoding.control & unit_role_mask(unit, FIELD_KERNEL) ? MODE_KERNEL : 0U);
 }

@@ -1,6 +1,7 @@
 #include "cli/measure/request.h"
 
 #include "arch/events/labels.h"
+#include "arch/pmu/codec.h"
 #include "base/memory.h"
 #include "base/text.h"
 
@@ -43,20 +44,45 @@ static bool within_limit(const struct request *request, struct error *err)
            error_set(err, REMEDY("measure them in several runs"), "more than %d events or metrics", MAX_EVENTS);
 }
 
-static bool add_event(struct request *request, char *spelling, struct error *err)
+static bool add_formulas(struct request *request, const struct group *group, struct error *err)
 {
     const struct speller speller = speller_of(request);
-    char no_unit[] = "";
-    struct formula sum = { .name = spelling, .unit = no_unit };
+    const struct counting_site site = { request->machine, request->machine, request->access, &request->cpus };
+
+    return metrics_bind(&request->metrics, group, &speller, &site, &request->events, &request->notes, err) &&
+           within_limit(request, err);
+}
+
+/* LIKWID has its users ask for the second counter of a merged pair. The scheduler adds that itself. */
+static void drop_merge(struct request *request, size_t earlier)
+{
+    struct event_list *events = &request->events;
+    struct event *last = events->count > earlier ? &events->items[events->count - 1] : NULL;
+
+    if (!last || !control_merges(last->pmu->unit, last->encoding.control))
+        return;
+    notes_add(&request->notes, NOTE_INFO, "event-left-out",
+              "MERGE counts nothing of its own; msrstat adds it beside each event that needs it");
+    event_free(last);
+    events->count--;
+}
+
+static bool add_event(struct request *request, const char *spelling, struct error *err)
+{
+    const struct speller speller = speller_of(request);
+    struct group sums = { .kind = GROUP_OF_COUNTS };
+    char *sum = NULL;
 
     if (has_sum_named(request, spelling))
         return true;
     const size_t earlier = request->events.count;
-    bool ok = spelling_resolve(&speller, spelling, &request->events, &sum.expression, err);
+    bool ok = spelling_resolve(&speller, spelling, &request->events, &sum, err);
 
     event_list_drop_repeats(&request->events, earlier);
-    ok = ok && (!sum.expression || metric_bind(&request->metrics, &sum, true, &speller, &request->events, err));
-    free(sum.expression);
+    drop_merge(request, earlier);
+    ok = ok && (!sum || (group_define(&sums, spelling, "", sum, err) && add_formulas(request, &sums, err)));
+    group_free(&sums);
+    free(sum);
     return ok && within_limit(request, err);
 }
 
@@ -101,31 +127,8 @@ static bool add_event_list(struct request *request, const char *list, struct err
     return ok;
 }
 
-/* Groups share metrics, so one may come twice; but a name must mean one thing. `earlier` metrics are from elsewhere. */
-static bool add_formula(struct request *request, const struct formula *formula, size_t earlier, struct error *err)
-{
-    const struct speller speller = speller_of(request);
-    const struct metric *namesake = NULL;
-
-    for (size_t i = 0; i < earlier; i++) {
-        const struct metric *metric = &request->metrics.items[i];
-
-        if (!text_equal(metric->name, formula->name))
-            continue;
-        if (text_equal(metric->text, formula->expression))
-            return true;
-        namesake = metric;
-    }
-    if (namesake)
-        return error_set(err, REMEDY("give one of them another name"), "the metric '%.80s' is both %.200s and %.200s",
-                         formula->name, namesake->text, formula->expression);
-    return metric_bind(&request->metrics, formula, false, &speller, &request->events, err) &&
-           within_limit(request, err);
-}
-
 static bool add_group(struct request *request, const char *name, struct error *err)
 {
-    const size_t earlier = request->metrics.count;
     struct group group = { 0 };
 
     if (!group_load_probing(&group, request->machine, request->access, name, err)) {
@@ -136,8 +139,7 @@ static bool add_group(struct request *request, const char *name, struct error *e
 
     for (size_t i = 0; ok && i < group.event_count; i++)
         ok = add_event(request, group.events[i], err);
-    for (size_t i = 0; ok && i < group.formula_count; i++)
-        ok = add_formula(request, &group.formulas[i], earlier, err);
+    ok = ok && add_formulas(request, &group, err);
     if (!ok)
         error_context(err, "group %s", name);
     notes_add_all(&request->notes, &group.notes);
@@ -158,20 +160,21 @@ static bool add_group_list(struct request *request, const char *list, struct err
     return ok;
 }
 
-static bool add_metric(struct request *request, const char *text, struct error *err)
+/* All at once, since they may name each other in any order. */
+static bool add_metrics(struct request *request, struct text_list texts, struct error *err)
 {
-    struct formula formula = { 0 };
-
-    if (!formula_parse(&formula, text, err))
-        return false;
     const size_t earlier = request->metrics.count;
-    const bool ok = add_formula(request, &formula, earlier, err);
+    struct group formulas = { .kind = GROUP_OF_OPTIONS };
+    bool ok = true;
 
+    for (size_t i = 0; ok && i < texts.count; i++)
+        ok = group_define_option(&formulas, texts.items[i], err);
+    ok = ok && add_formulas(request, &formulas, err);
     /* Whoever writes a formula wants to check it against its counts. */
     for (size_t i = earlier; i < request->metrics.count; i++)
         for (size_t j = 0; j < request->metrics.items[i].operands.count; j++)
             request->events.items[request->metrics.items[i].operands.items[j]].hidden = false;
-    formula_free(&formula);
+    group_free(&formulas);
     return ok;
 }
 
@@ -189,8 +192,7 @@ static bool add_what_was_asked(struct request *request, const struct request_opt
     if (options->events.count + options->groups.count + options->metrics.count == 0)
         return add_group(request, "ipc", err);
     return add_each(request, options->events, add_event_list, err) &&
-           add_each(request, options->groups, add_group_list, err) &&
-           add_each(request, options->metrics, add_metric, err);
+           add_each(request, options->groups, add_group_list, err) && add_metrics(request, options->metrics, err);
 }
 
 /* Cycles and instructions show how alike the passes were. A CPU without them just gets none. */
@@ -265,7 +267,7 @@ static void probe_tsc_if_used(struct request *request)
     struct error why = { 0 };
 
     for (size_t i = 0; i < request->metrics.count; i++)
-        if (request->metrics.items[i].uses_tsc) {
+        if (metric_needs_tsc(&request->metrics.items[i])) {
             if (!machine_probe_tsc(request->machine, request->access, &why))
                 notes_add(&request->notes, NOTE_WARNING, "tsc-unknown", "the TSC's rate is not known: %s", why.cause);
             return;

@@ -93,13 +93,31 @@ static bool same_metric(const struct metric *a, const struct metric *b)
             memcmp(a->operands.items, b->operands.items, a->operands.count * sizeof *a->operands.items) == 0);
 }
 
-static void merge_metric(struct metric_list *into, struct metric *metric, const uint32_t *events)
+/* One text gives different expressions where the machines' constants differ. */
+static void note_other_expression(struct notes *notes, const struct metric *kept, const struct metric *other)
 {
-    for (size_t i = 0; i < metric->operands.count; i++)
-        metric->operands.items[i] = events[metric->operands.items[i]];
+    char *own = expression_to_postfix(kept->expression), *others = expression_to_postfix(other->expression);
+
+    if (!text_equal(own, others))
+        notes_add(notes, NOTE_WARNING, "namesakes",
+                  "the results work out '%.200s' differently, as for different machines; the first one's way is used",
+                  kept->name);
+    free(others);
+    free(own);
+}
+
+static void merge_metric(struct result *result, struct metric *metric, const uint32_t *events)
+{
+    struct metric_list *into = &result->metrics;
+
+    for (const struct metric *part = metric; part; part = part->threshold)
+        for (size_t i = 0; i < part->operands.count; i++)
+            part->operands.items[i] = events[part->operands.items[i]];
     for (size_t i = 0; i < into->count; i++)
-        if (same_metric(&into->items[i], metric))
+        if (same_metric(&into->items[i], metric)) {
+            note_other_expression(&result->notes, &into->items[i], metric);
             return;
+        }
     *ARRAY_APPEND(into->items, into->count) = *metric;
     *metric = (struct metric){ 0 };
 }
@@ -155,7 +173,7 @@ static void merge_all(struct result *into, struct result *from)
     for (size_t i = 0; i < from->event_count; i++)
         mapping.events[i] = merge_event(into, taken, earlier_events, &from->events[i]);
     for (size_t i = 0; i < from->metrics.count; i++)
-        merge_metric(&into->metrics, &from->metrics.items[i], mapping.events);
+        merge_metric(into, &from->metrics.items[i], mapping.events);
     merge_regions(into, from, mapping.regions);
     merge_counts(into, from, &mapping);
     merge_notes(&into->notes, &from->notes);

@@ -90,8 +90,10 @@ class Samples(harness.TestCase):
 
     def test_a_value_in_mebibytes_is_not_taken_for_a_count(self):
         text = (harness.SAMPLES / "perf-persocket-units.csv").read_text()
-        refused = report(text, "--model", "skylake-sp", "--metric", "bytes=64*UNC_M_CAS_COUNT.RD", status=2)
-        self.assertIn("UNC_M_CAS_COUNT.RD", refused.stderr)
+        counts = report(text, "--model", "skylake-sp", "--metric", "bytes=64*UNC_M_CAS_COUNT.RD").csv()
+        self.assertAlmostEqual(sum(float(row["value"]) for row in counts.rows("bytes")) / 2**20,
+                               sum(float(row["value"]) for row in counts.rows("uncore_imc/cas_count_read/")), places=3)
+        self.assertTrue(counts.rows("bytes"))
 
 
 class PerfLayouts(harness.TestCase):

@@ -94,7 +94,7 @@ class OwnFormat(GroupFile):
             ("event\n", "mine.txt:1: nothing follows 'event'"),
             ("metric cycles / 2\n", "mine.txt:1: not a metric"),
             ("metric [W] = cycles\n", "mine.txt:1: not a metric"),
-            ("metric a = $typo\n", "mine.txt:1: $typo is not defined"),
+            ("metric a = $typo\n", "mine.txt:1: column 1: $typo is not defined"),
             ("metric a = cycles\nmetric a = 2 * cycles\n", "mine.txt:2: a second metric called 'a'"),
             ("let a b = 1\n", "mine.txt:1: not a definition"),
             ("[zen4\n", "mine.txt:1: not a list of CPUs"),
@@ -111,7 +111,7 @@ class OwnFormat(GroupFile):
         self.assert_refused([
             ("#\n" * (1 << 20), "limit of 1048576 bytes"),
             ("#" * 20000, "limit of 16384 bytes"),
-            ("let a = cycles\n" + "let a = $a + $a\n" * 64, "limit of 16384 bytes"),
+            ("let a = cycles\n" + "let a = $a + $a\n" * 1024, "deeper than the limit of 1024"),
             ("".join(f"metric m{n} = cycles\n" for n in range(1025)), "more metrics than the limit of 1024"),
         ])
 
@@ -171,6 +171,27 @@ class LikwidsFormat(GroupFile):
             ("SHORT x\nPMC0 RETIRED_INSTRUCTIONS\n", "mine.txt:2: the line belongs to no section"),
             ("EVENTSET\nRETIRED_INSTRUCTIONS\n", "mine.txt:2: not a counter and its event"),
             ("EVENTSET\nPMC0 RETIRED_INSTRUCTIONS\nPMC0 RETIRED_UOPS\n", "mine.txt:3: PMC0 is used twice"),
-            ("EVENTSET\nPMC0 RETIRED_INSTRUCTIONS\nMETRICS\nCPI PMC1/PMC0\n", "mine.txt:4: PMC1 is not a counter"),
-            ("EVENTSET\nPMC0 RETIRED_INSTRUCTIONS\nMETRICS\nPMC0 / 2\n", "mine.txt:4: not a name and its formula"),
         ])
+
+    def test_a_bad_formula_costs_only_its_own_metric(self):
+        for line, why in (("Busy time [s] FIXC1*inverseClock", "FIXC1 is not a counter"), ("Half (PMC0/2", "')'"),
+                          ("PMC0 / 2", "not a name and its formula")):
+            text = f"EVENTSET\nPMC0 RETIRED_INSTRUCTIONS\nPMC1 RETIRED_BRANCH_INSTR\nMETRICS\n{line}\nShare PMC1/PMC0"
+            counts = self.count("genoa", text, ["inject cpu:0 0xc0 1000", "inject cpu:0 0xc2 250"])
+            self.assertEqual([row["value"] for row in counts], ["1000", "250", "0.25"])
+            self.assertIn("metric-left-out", counts.codes("Share"))
+            plan = self.plan(text)
+            self.assertIn(why, " ".join((plan.stdout + plan.stderr).split()))
+
+    def test_merge_takes_no_counter_beside_the_one_that_its_event_brings(self):
+        counts = self.count("turin", "EVENTSET\nPMC0 RETIRED_INSTRUCTIONS\nPMC1 CPU_CLOCKS_UNHALTED\nPMC3 MERGE\n"
+                            "PMC2 RETIRED_SSE_AVX_FLOPS_ALL_DP_SCALAR\nPMC5 MERGE\n"
+                            "PMC4 RETIRED_SSE_AVX_FLOPS_ALL_DP_PACKED\nMETRICS\nIPC PMC0/PMC1\n",
+                            ["inject cpu:0 0xc0 1000", "inject cpu:0 0x76 500"])
+        self.assertEqual((len(counts), counts.value("IPC")), (5, 2))
+
+    def test_a_box_clock_that_msrstat_lacks_costs_only_its_own_metrics(self):
+        counts = self.count("sapphirerapids", "EVENTSET\nFIXC0 INSTR_RETIRED_ANY\nM2MC0 M2M_CLOCKTICKS\nMETRICS\n"
+                            "Uncore [MHz] 1.E-06*M2MC0/time\nTwice 2*FIXC0\n", ["inject cpu:0 0xc0 8"])
+        self.assertEqual((counts.value("Twice"), counts.rows("Uncore")), (16, []))
+        self.assertIn("event-left-out", counts.codes("Twice"))

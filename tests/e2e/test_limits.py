@@ -89,10 +89,14 @@ class Limits(stored_results.TestCase):
     def test_huge_numbers_in_a_small_result_cost_nothing(self):
         self.assertEqual(self.rows(result(["a"], [count(0, 5, cpu=2**31, repeat=4 * 10**9)]))[0]["value"], "5")
 
-    def test_a_group_that_expands_one_long_expression_again_and_again_is_refused(self):
-        start = "let a = " + "+".join(["cycles"] * 2000) + "\n"  # 14 kB
-        harness.msrstat(*GROUP, self.save(start + "event $a\n" * 70), status=0)
-        self.assert_refused([*GROUP, self.save(start + "event $a\n" * 80)], f"together grow beyond the limit of {MIB}")
+    def test_a_long_expression_may_be_named_again_and_again_but_a_group_has_a_limit(self):
+        line = "let a = " + "+".join(["1"] * 8000) + "+cycles\n"  # 16,001 terms
+        harness.msrstat(*GROUP, self.save(line * 16 + "event $a\n" * 6000), status=0)
+        self.assert_refused([*GROUP, self.save(line * 18)], "262144 terms in all")
+        self.assert_refused([*GROUP, self.save(line + "event $a\n" * 16384)], "limit of 16384 expressions")
+        self.assert_refused([*GROUP, self.save(line.replace("1+", "time+", 2000).replace("1+", "")
+                                               + "".join(f"metric m{n} = $a\n" for n in range(600)))],
+                            "together exceed the limit of 2097152 steps")
 
     def test_a_list_of_cpus_has_at_most_256_parts(self):
         harness.msrstat(*PLAN, "-C", "@".join(["S0:0"] * 256), status=0)

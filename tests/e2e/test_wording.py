@@ -41,5 +41,5 @@ class Wording(harness.TestCase):
 
     def test_a_count_that_perf_gave_in_another_unit_is_offered_with_that_unit(self):
         sample = harness.SAMPLES / "perf-persocket-units.txt"
-        refusal = harness.msrstat("report", "--model", "skylake-sp", "-g", "mem", sample, status=2)
+        refusal = harness.msrstat("report", "--model", "skylake-sp", "-g", "numa", sample, status=2)
         self.assertIn("uncore_imc/cas_count_read/ (in MiB)", refusal.stderr)

@@ -1,7 +1,7 @@
-/* Expressions alone, as they are typed and as they are stored. */
+/* Expressions alone, as they are typed and as they are stored. Semicolons part the metrics m0, m1... */
 #include "tests/fuzz/support/fuzz.h"
 
-#include "arch/metrics/expression.h"
+#include "arch/metrics/binder.h"
 #include "base/memory.h"
 #include "base/text.h"
 
@@ -10,20 +10,32 @@
 
 static const long double operands[] = { 0, 1, 3, 1e19L };
 
-/* A name with a dot stands for what follows the dot, twice. */
-static bool resolve(void *context, const char *name, size_t *operand, char **expansion, struct error *err)
+/* A name that starts with 'x' is unknown, and one with a dot stands for a sum. */
+static bool find(void *context, const char *name, struct candidates *found, struct error *err)
 {
-    const char *dot = strchr(name, '.');
-
     (void)context;
-    (void)err;
-    *operand = strlen(name) % ARRAY_SIZE(operands);
-    if (dot)
-        *expansion = xasprintf("%s+%s", dot + 1, dot + 1);
+    if (*name == 'x')
+        return error_set(err, REMEDY("respell it"), "no such event");
+    if (strchr(name, '.')) {
+        found->formula = xstrdup("a + 2 * bc");
+        return true;
+    }
+    struct candidate *candidate = ARRAY_APPEND(found->items, found->count);
+
+    candidate->factor = 1;
+    *ARRAY_APPEND(candidate->events.items, candidate->events.count) = strlen(name) % ARRAY_SIZE(operands);
     return true;
 }
 
-static void check(struct expression *expression)
+static bool count_boxes(void *context, const struct candidate *candidate, size_t *boxes, struct error *err)
+{
+    (void)context;
+    (void)err;
+    *boxes = candidate->events.items[0];
+    return true;
+}
+
+static void check(const struct expression *expression)
 {
     const struct expression_inputs inputs = { operands, 2, 3e9L };
     long double value;
@@ -41,17 +53,49 @@ static void check(struct expression *expression)
     free(stored_again);
     free(stored);
     expression_free(again);
-    expression_free(expression);
+}
+
+/* The second time, the formulas can also name the metrics of the first. */
+static void bind_twice(const struct group *group)
+{
+    const struct event_source source = { find, count_boxes, .site = &(struct counting_site){ 0 } };
+    struct metric_list metrics = { 0 };
+    struct notes notes = { 0 };
+
+    for (unsigned round = 0; round < 2; round++) {
+        struct binder *binder = binder_open(group, &source, &metrics, &notes);
+
+        for (size_t i = 0; i < group->formula_count; i++) {
+            struct error err = { 0 };
+
+            accepted(binder_add(binder, &group->formulas[i], &err), &err);
+        }
+        binder_close(binder);
+    }
+    for (size_t i = 0; i < metrics.count; i++)
+        check(metrics.items[i].expression);
+    notes_free(&notes);
+    metric_list_free(&metrics);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const struct input input = input_of(data, size);
-    struct error err = { 0 };
-    struct expression *typed = expression_parse(input.text, resolve, NULL, &err);
+    struct expression *stored = expression_from_postfix(input.text, ARRAY_SIZE(operands));
+    struct group group = { .kind = GROUP_OF_OPTIONS };
+    char *copy = xstrdup(input.text);
 
-    accepted(typed, &err);
-    check(typed);
-    check(expression_from_postfix(input.text, ARRAY_SIZE(operands)));
+    for (char *rest = copy; rest;) {
+        struct error err = { 0 };
+        char *name = xasprintf("m%zu", group.formula_count);
+
+        accepted(group_define(&group, name, "", strsep(&rest, ";"), &err), &err);
+        free(name);
+    }
+    bind_twice(&group);
+    check(stored);
+    expression_free(stored);
+    group_free(&group);
+    free(copy);
     return 0;
 }

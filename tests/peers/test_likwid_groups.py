@@ -12,8 +12,8 @@ MODELS = {
     "haswellEP": "haswell-ep", "broadwellEP": "broadwell-ep", "skylakeX": "skylake-sp", "CLX": "cascadelake",
     "ICX": "icelake-sp",
 }
-# A formula over a counter that the file does not program; a unit or event that msrstat does not have.
-FAIR_REFUSAL = re.compile(r"is not a counter of this group|no LIKWID counter|knows no such event|does not program|is too wide")
+# A unit or event that msrstat does not have.
+FAIR_REFUSAL = re.compile(r"no LIKWID counter|knows no such event|does not program|is too wide")
 
 
 class LikwidsGroups(harness.TestCase):

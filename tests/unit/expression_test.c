@@ -1,33 +1,79 @@
 #include "tests/unit/support/check.h"
 
-#include "arch/metrics/expression.h"
-#include "arch/metrics/metric.h"
+#include "arch/metrics/binder.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/print/number.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-static const long double operands[] = { 12, 3 };
+static const long double counts[] = { 12, 3 };
 
-/* "a" is 12 and "b/x=1/" is 3; "sum" and "loop" stand for expressions. */
-static bool resolve(void *context, const char *name, size_t *operand, char **expansion, struct error *err)
+/* "a" is 12 and "b/x=1/" is 3; "sum" stands for an expression. */
+static bool find(void *context, const char *name, struct candidates *found, struct error *err)
 {
     (void)context;
-    if (text_equal(name, "sum") || text_equal(name, "loop"))
-        *expansion = xstrdup(name[0] == 's' ? "a + {b/x=1/}" : "loop");
-    *operand = text_equal(name, "b/x=1/");
-    return *expansion || *operand || text_equal(name, "a") || error_set(err, REMEDY("respell it"), "no '%s'", name);
+    if (text_equal(name, "sum")) {
+        found->formula = xstrdup("a + {b/x=1/}");
+        return true;
+    }
+    if (!text_equal(name, "a") && !text_equal(name, "b/x=1/"))
+        return error_set(err, REMEDY("respell it"), "no '%s'", name);
+    struct candidate *candidate = ARRAY_APPEND(found->items, found->count);
+
+    candidate->factor = 1;
+    *ARRAY_APPEND(candidate->events.items, candidate->events.count) = *name == 'b';
+    return true;
+}
+
+/* Binds the last of the group's formulas, and frees the group. */
+static bool bind_last(struct group *group, struct metric_list *metrics, struct error *err)
+{
+    const struct event_source source = { .find = find, .site = &(struct counting_site){ 0 } };
+    struct notes notes = { 0 };
+    struct binder *binder = binder_open(group, &source, metrics, &notes);
+    const bool ok = !error_is_set(err) && binder_add(binder, &group->formulas[group->formula_count - 1], err);
+
+    binder_close(binder);
+    notes_free(&notes);
+    group_free(group);
+    return ok;
+}
+
+/* `text` is an expression, after any number of "NAME=EXPRESSION;". */
+static bool bind_text(const char *text, struct metric_list *metrics, struct error *err)
+{
+    struct group group = { .kind = GROUP_OF_OPTIONS };
+    char *copy = xstrdup(text), *rest = copy;
+
+    while (strchr(rest, ';'))
+        assert_done(group_define_option(&group, strsep(&rest, ";"), err), err);
+    group_define(&group, "result", "", rest, err);
+    free(copy);
+    return bind_last(&group, metrics, err);
+}
+
+/* The caller frees it. */
+static char *postfix_of(const char *text, long double *operands)
+{
+    struct error err = { 0 };
+    struct metric_list metrics = { 0 };
+
+    assert_done(bind_text(text, &metrics, &err), &err);
+    char *postfix = expression_to_postfix(metrics.items->expression);
+
+    for (size_t i = 0; i < metrics.items->operands.count; i++)
+        operands[i] = counts[metrics.items->operands.items[i]];
+    metric_list_free(&metrics);
+    return postfix;
 }
 
 /* By way of the stored form, which must lose nothing. */
 static bool evaluate(const char *text, long double *value)
 {
-    struct error err = { 0 };
-    struct expression *parsed = expression_parse(text, resolve, NULL, &err);
-
-    assert_done(parsed != NULL, &err);
-    char *postfix = expression_to_postfix(parsed);
+    long double operands[ARRAY_SIZE(counts)];
+    char *postfix = postfix_of(text, operands);
     struct expression *restored = expression_from_postfix(postfix, ARRAY_SIZE(operands));
 
     assert_non_null(restored);
@@ -35,8 +81,16 @@ static bool evaluate(const char *text, long double *value)
 
     expression_free(restored);
     free(postfix);
-    expression_free(parsed);
     return ok;
+}
+
+static void assert_postfix(const char *text, const char *expected)
+{
+    long double operands[ARRAY_SIZE(counts)];
+    char *postfix = postfix_of(text, operands);
+
+    assert_string_equal(postfix, expected);
+    free(postfix);
 }
 
 static void assert_value(const char *text, const char *expected)
@@ -50,10 +104,10 @@ static void assert_value(const char *text, const char *expected)
 static void assert_parse_refused(const char *text, const char *words)
 {
     struct error err = { 0 };
-    struct expression *parsed = expression_parse(text, resolve, NULL, &err);
+    struct metric_list metrics = { 0 };
 
-    assert_refused(parsed != NULL, &err, words);
-    expression_free(parsed);
+    assert_refused(bind_text(text, &metrics, &err), &err, words);
+    metric_list_free(&metrics);
 }
 
 static char *repeated(const char *before, size_t times, const char *middle, const char *after)
@@ -95,6 +149,87 @@ static void a_division_by_zero_has_no_value_wherever_it_is(void **state)
     assert_false(evaluate("min(1, 1 / (a - 12))", &value));
 }
 
+static void comparisons_and_logic_give_one_or_zero(void **state)
+{
+    (void)state;
+    assert_value("(a < 12) + 2 * (a <= 12) + 4 * (a > 12) + 8 * (a >= 12) + 16 * (a == 12) + 32 * (a != 12)", "26");
+    assert_value("a > 1 + 2 * 5", "1");
+    assert_value("a > 20 & a > 30 | a", "1");
+    assert_value("a > 20 && (a > 30 || a)", "0");
+    assert_value("!a + !(a - 12)", "1");
+}
+
+static void a_condition_chooses_one_value_and_the_other_does_not_matter(void **state)
+{
+    long double value;
+
+    (void)state;
+    assert_value("1 + 1 if a > 20 else 2 if a > 10 else 3", "2");
+    assert_value("max(1 if a else 5, 0)", "1");
+    assert_value("1 / (a - 12) if a != 12 else 7", "7");
+    assert_value("a != 12 & 1 / (a - 12) > 0", "0");
+    assert_value("d_ratio(a, a - 12) + d_ratio(a, 8)", "1.5");
+    assert_false(evaluate("1 if 1 / (a - 12) else 2", &value));
+}
+
+static void a_known_condition_takes_the_other_branch_away_with_its_events_and_faults(void **state)
+{
+    (void)state;
+    assert_postfix("a if 2 > 3 else {b/x=1/} * (1 + 1)", "$0 2 *");
+    assert_postfix("unknown / #sockets if has_event(unknown) else a", "$0");
+    assert_postfix("has_event(unknown) & unknown > a", "0");
+    assert_parse_refused("unknown if a else 1", "column 1: no 'unknown'");
+}
+
+static void perfs_spellings_are_read(void **state)
+{
+    (void)state;
+    assert_value("b@x\\=1@ / duration_time * #SYSTEM_TSC_FREQ", "1500");
+}
+
+static void a_metric_may_name_others_but_not_itself(void **state)
+{
+    (void)state;
+    assert_value("twice=2 * {a half};a half=a / 2;twice + {a half}", "18");
+    assert_parse_refused("result + 1", "'result' is defined in terms of itself");
+    assert_parse_refused("x=1 + y;y=2 * x;x", "in '2 * x': column 5: 'x' is defined in terms of itself");
+    assert_parse_refused("x=1 + typo;x", "in '1 + typo': column 5: no 'typo'");
+}
+
+static void a_metric_hides_the_event_of_its_name_unless_it_rescales_it(void **state)
+{
+    (void)state;
+    assert_value("a=5;a + {a}", "17");
+    assert_value("a=a / 1e6;a", "12");
+}
+
+/* Each of the metrics x2 to xN is the mean of the two before it. */
+static char *chain(unsigned last)
+{
+    char *text;
+    size_t length;
+    FILE *out = xmemstream(&text, &length);
+
+    fputs("x0=a;x1=a;", out);
+    for (unsigned i = 2; i <= last; i++)
+        fprintf(out, "x%u=(x%u + x%u) / 2;", i, i - 1, i - 2);
+    fprintf(out, "x%u", last);
+    fclose(out);
+    return text;
+}
+
+static void a_shared_part_is_there_once_however_deep_the_names_go(void **state)
+{
+    char *deep = chain(1000), *too_deep = chain(DEEPEST_REFERENCE + 1);
+
+    (void)state;
+    assert_postfix("x=a + 1;x * x", "$0 1 + save0 load0 *");
+    assert_value(deep, "12");
+    assert_parse_refused(too_deep, "longer than the limit of 1024");
+    free(too_deep);
+    free(deep);
+}
+
 static void errors_point_at_the_column(void **state)
 {
     (void)state;
@@ -108,6 +243,12 @@ static void errors_point_at_the_column(void **state)
     assert_parse_refused("2 * {a", "column 5: this brace is not closed");
     assert_parse_refused("a / 1e999", "column 5: the number is too large");
     assert_parse_refused("a + nan", "column 5: no 'nan'");
+    assert_parse_refused("1 if a", "column 7: expected 'else'");
+    assert_parse_refused("1 < a < 3", "column 7: a comparison cannot follow another");
+    assert_parse_refused("2 * sqrt(a)", "column 5: there is no function 'sqrt'");
+    assert_parse_refused("2 * #socket", "column 5: there is no constant #socket");
+    assert_parse_refused("2 * #sockets", "column 5: #sockets depends on the machine");
+    assert_parse_refused("2 * $a", "column 5: $a is not defined");
     assert_parse_refused("a / ref-cycles", "goes in braces");
 }
 
@@ -115,14 +256,13 @@ static void the_limits_are_exactly_those_stated(void **state)
 {
     char *deepest = repeated("max(1,1+1*", DEEPEST_EXPRESSION, "a", ")");
     char *too_deep = repeated("(", DEEPEST_EXPRESSION + 1, "a", ")");
-    char *longest = repeated("1+", LONGEST_EXPRESSION / 2 - 1, "10", "");
+    char *longest = repeated("a+", LONGEST_EXPRESSION / 2 - 1, "10", "");
     char *too_long = repeated("1+", LONGEST_EXPRESSION / 2, "1", "");
 
     (void)state;
     assert_value(deepest, "76");
     assert_parse_refused(too_deep, "column 66: the expression is nested more than 64 deep");
-    assert_parse_refused("loop", "column 1");
-    assert_value(longest, "32777");
+    assert_value(longest, "393214");
     assert_parse_refused(too_long, "longer than the limit of 65536 bytes");
     free(too_long);
     free(longest);
@@ -132,8 +272,9 @@ static void the_limits_are_exactly_those_stated(void **state)
 
 static void an_unsound_stored_form_is_refused(void **state)
 {
-    static const char *const forms[] = { "", "+", "1 +", "1 2", "$2", "neg", "1 x +", "inf", "1  2 +" };
-    char *too_high = repeated("1 ", 1000, "1", " +");
+    static const char *const forms[] = { "",       "+",     "1 +",     "1 2",           "$2",    "neg", "1 x +", "inf",
+                                         "1  2 +", "load0", "1 save1", "1 save0 save0", "1 2 if" };
+    char *too_high = repeated("1 ", MOST_HELD_VALUES, "1", " +");
 
     (void)state;
     for (size_t i = 0; i < ARRAY_SIZE(forms); i++)
@@ -144,19 +285,19 @@ static void an_unsound_stored_form_is_refused(void **state)
 
 static void a_formula_needs_a_name_and_may_have_a_unit(void **state)
 {
-    struct formula formula = { 0 };
+    struct group group = { 0 };
     struct error err = { 0 };
 
     (void)state;
-    assert_refused(formula_parse(&formula, "a/b", &err), &err, "has no name");
-    assert_refused(formula_parse(&formula, " =a", &err), &err, "has no name");
-    assert_refused(formula_parse(&formula, "{cpu/event=1/}", &err), &err, "has no name");
-    assert_refused(formula_parse(&formula, "m[GB=a", &err), &err, "does not end with ']'");
-    assert_done(formula_parse(&formula, " read rate [GB/s] ={cpu/event=1/}", &err), &err);
-    assert_string_equal(formula.name, "read rate");
-    assert_string_equal(formula.unit, "GB/s");
-    assert_string_equal(formula.expression, "{cpu/event=1/}");
-    formula_free(&formula);
+    assert_refused(group_define_option(&group, "a/b", &err), &err, "has no name");
+    assert_refused(group_define_option(&group, " =a", &err), &err, "has no name");
+    assert_refused(group_define_option(&group, "{cpu/event=1/}", &err), &err, "has no name");
+    assert_refused(group_define_option(&group, "m[GB=a", &err), &err, "does not end with ']'");
+    assert_done(group_define_option(&group, " read rate [GB/s] ={cpu/event=1/}", &err), &err);
+    assert_string_equal(group.formulas->name, "read rate");
+    assert_string_equal(group.formulas->unit, "GB/s");
+    assert_string_equal(group.formulas->value->text, "{cpu/event=1/}");
+    group_free(&group);
 }
 
 static void numbers_for_people_are_grouped_and_keep_three_digits(void **state)
@@ -184,6 +325,13 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(arithmetic_follows_the_usual_rules),
         cmocka_unit_test(a_division_by_zero_has_no_value_wherever_it_is),
+        cmocka_unit_test(comparisons_and_logic_give_one_or_zero),
+        cmocka_unit_test(a_condition_chooses_one_value_and_the_other_does_not_matter),
+        cmocka_unit_test(a_known_condition_takes_the_other_branch_away_with_its_events_and_faults),
+        cmocka_unit_test(perfs_spellings_are_read),
+        cmocka_unit_test(a_metric_may_name_others_but_not_itself),
+        cmocka_unit_test(a_metric_hides_the_event_of_its_name_unless_it_rescales_it),
+        cmocka_unit_test(a_shared_part_is_there_once_however_deep_the_names_go),
         cmocka_unit_test(errors_point_at_the_column),
         cmocka_unit_test(the_limits_are_exactly_those_stated),
         cmocka_unit_test(an_unsound_stored_form_is_refused),

@@ -30,16 +30,18 @@ enum presence {
 
 /* A name that a formula may use. */
 struct variable {
-    char *name, *expression;
+    char *name;
+    const struct syntax_tree *value;
     enum presence presence;
 };
 
 struct reader {
     struct group *group;
-    const struct group_target *target;
+    const struct counting_site *site;
     struct speller speller;
     struct variable *variables;
     size_t variable_count;
+    uint64_t found; /* a bit for the presence of each name in the formula that is being read */
 };
 
 static enum section section_started_by(const char *line)
@@ -68,28 +70,27 @@ static const struct variable *find_variable(const struct reader *reader, const c
     return NULL;
 }
 
-/* Takes `expression` over. */
-static void define(struct reader *reader, const char *name, char *expression, enum presence presence)
+static bool define(struct reader *reader, const char *name, const char *expression, enum presence presence,
+                   struct error *err)
 {
-    struct variable *variable = ARRAY_APPEND(reader->variables, reader->variable_count);
+    const struct syntax_tree *value = forest_parse(&reader->group->forest, expression, NULL, NULL, err);
 
-    variable->name = xstrdup(name);
-    variable->expression = expression;
-    variable->presence = presence;
+    if (value)
+        *ARRAY_APPEND(reader->variables, reader->variable_count) = (struct variable){ xstrdup(name), value, presence };
+    return value != NULL;
 }
 
-static void define_constants(struct reader *reader)
+static void define_constants(struct reader *reader, struct error *err)
 {
-    define(reader, "time", xstrdup("time"), PRESENT);
-    define(reader, "inverseClock", xstrdup("(1/tsc_hz)"), PRESENT);
-    define(reader, "num_numadomains", xstrdup(""), EXTRAPOLATES);
-    define(reader, "num_sockets", xstrdup(""), EXTRAPOLATES);
+    define(reader, "inverseClock", "1/tsc_hz", PRESENT, err);
+    define(reader, "num_numadomains", "0", EXTRAPOLATES, err);
+    define(reader, "num_sockets", "0", EXTRAPOLATES, err);
 }
 
-static bool lacks_box(const struct group_target *target, const struct event *event)
+static bool lacks_box(const struct counting_site *site, const struct event *event)
 {
-    if (target->to_probe)
-        machine_probe_pmu(target->to_probe, target->access, event->pmu);
+    if (site->to_probe)
+        machine_probe_pmu(site->to_probe, site->access, event->pmu);
     for (size_t i = 0; i < event->pmu->instance_count; i++)
         if (event->pmu->instances[i].box == (uint32_t)event->box && !event->pmu->instances[i].absent)
             return false;
@@ -106,10 +107,11 @@ static enum presence presence_of(const struct reader *reader, const char *counte
     enum presence presence = PRESENT;
 
     if (!spelling_resolve(&reader->speller, spelling, &events, &formula, &ignored)) {
-        if (text_after(counter, "TMP") || text_after(counter, "PWR") || text_ends_with(counter, "FIX"))
+        if (text_after(counter, "TMP") || text_after(counter, "PWR") || text_ends_with(counter, "FIX") ||
+            strstr(spelling, "CLOCKTICKS:"))
             presence = UNREADABLE;
     } else if (events.count == 1 && events.items->box != ALL_BOXES) {
-        presence = lacks_box(reader->target, events.items) ? BOX_ABSENT : BOX_PRESENT;
+        presence = lacks_box(reader->site, events.items) ? BOX_ABSENT : BOX_PRESENT;
     }
     free(formula);
     event_list_free(&events);
@@ -121,7 +123,12 @@ static bool add_event(struct reader *reader, const char *counter, const char *sp
     const enum presence presence = presence_of(reader, counter, spelling);
 
     /* LIKWID gives a top-down byte as a share, where msrstat gives it in slots. */
-    define(reader, counter, xasprintf(text_after(counter, "TMA") ? "({%s}/slots)" : "{%s}", spelling), presence);
+    char *value = xasprintf(text_after(counter, "TMA") ? "{%s}/slots" : "{%s}", spelling);
+    const bool defined = define(reader, counter, presence == BOX_ABSENT ? "0" : value, presence, err);
+
+    free(value);
+    if (!defined)
+        return false;
     if (presence == UNREADABLE)
         notes_add(&reader->group->notes, NOTE_WARNING, "event-left-out",
                   "%s is left out: msrstat cannot read it on this CPU", spelling);
@@ -172,29 +179,16 @@ static char *start_of_formula(char *line)
     }
 }
 
-/* `found` gets a bit for the presence of each name in the formula. */
-static bool translate(const struct reader *reader, const char *formula, FILE *out, uint64_t *found, struct error *err)
+/* A counter may be followed by its options. */
+static bool link_counter(void *context, const char *name, const struct syntax_tree **tree, struct error *err)
 {
-    while (*formula) {
-        const size_t number = group_number_length(formula), word = strspn(formula, GROUP_WORD_LETTERS);
-        const struct variable *variable = find_variable(reader, formula, word);
-        size_t length = number ? number : word ? word : 1;
+    struct reader *reader = context;
+    const struct variable *variable = find_variable(reader, name, strcspn(name, ":"));
 
-        if (number || !word || formula[word] == '(') {
-            fwrite(formula, 1, length, out);
-        } else if (!variable) {
-            return error_set(err, REMEDY("end the line with a formula over the counters in EVENTSET"),
-                             "%.*s is not a counter of this group", (int)(word < 80 ? word : 80), formula);
-        } else {
-            length = strspn(formula, GROUP_WORD_LETTERS ":="); /* a counter may be followed by its options */
-            fputs(variable->presence == BOX_ABSENT ? "0" : variable->expression, out);
-            *found |= BIT(variable->presence);
-        }
-        if (ftell(out) > GROUP_LONGEST_EXPRESSION)
-            return error_set(err, REMEDY("split the metric"), "the formula grows beyond the limit of %d bytes",
-                             GROUP_LONGEST_EXPRESSION);
-        formula += length;
-    }
+    if (!variable)
+        return error_set(err, REMEDY("use the counters in EVENTSET"), "%.80s is not a counter of this group", name);
+    reader->found |= BIT(variable->presence);
+    *tree = variable->value;
     return true;
 }
 
@@ -223,27 +217,30 @@ static char *unused_name(const struct group *group, const char *name)
     return unused;
 }
 
+static bool leave_out(struct group *group, const char *name, const char *why, struct error *err)
+{
+    notes_add(&group->notes, NOTE_WARNING, "metric-left-out", "'%.200s' is left out: %s", name, why);
+    return group_has_room(group->notes.count, "notes", err);
+}
+
+/* A slip in one formula, of which LIKWID's own files have some, costs only that metric. */
 static bool read_metric(struct reader *reader, char *line, struct error *err)
 {
-    char *formula = start_of_formula(line), *expression;
-    uint64_t found = 0;
-    size_t size;
+    char *formula = start_of_formula(line);
+    struct error slip = { 0 };
 
     if (formula == line)
-        return error_set(err, REMEDY("write 'NAME FORMULA', as in 'CPI FIXC1/FIXC0'"), "not a name and its formula");
+        return leave_out(reader->group, line, "it is not a name and its formula, as in 'CPI FIXC1/FIXC0'", err);
     formula[-1] = '\0';
+    reader->found = 0;
     const char *unit = group_take_unit(text_trim(line));
     char *name = unused_name(reader->group, *line ? line : unit);
-    FILE *out = xmemstream(&expression, &size);
-    bool ok = translate(reader, formula, out, &found, err) && group_has_room(reader->group->notes.count, "notes", err);
-    const char *obstacle = obstacle_among(found);
+    const struct syntax_tree *value =
+        forest_parse(&reader->group->forest, formula, NULL, &(struct linker){ link_counter, reader }, &slip);
+    const char *obstacle = value ? obstacle_among(reader->found) : slip.cause;
+    const bool ok = obstacle ? leave_out(reader->group, name, obstacle, err)
+                             : group_add_formula(reader->group, name, unit, value, CORE_ANY, err);
 
-    fclose(out);
-    if (ok && obstacle)
-        notes_add(&reader->group->notes, NOTE_WARNING, "metric-left-out", "'%s' is left out: %s", name, obstacle);
-    else if (ok)
-        ok = group_add_formula(reader->group, name, unit, expression, CORE_ANY, err);
-    free(expression);
     free(name);
     return ok;
 }
@@ -256,7 +253,7 @@ static bool read_line(struct reader *reader, enum section *section, char *line, 
         free(reader->group->summary);
         reader->group->summary = xstrdup(text_trim(line + strlen(keywords[started])));
     } else if (started == SECTION_NO_SMT) {
-        if (reader->target->machine->threads_per_core > 1)
+        if (reader->site->machine->threads_per_core > 1)
             notes_add(&reader->group->notes, NOTE_WARNING, "group-wants-no-smt",
                       "%s is meant for a machine with SMT off", reader->group->name);
     } else if (started != SECTION_NONE) {
@@ -270,24 +267,22 @@ static bool read_line(struct reader *reader, enum section *section, char *line, 
     return true;
 }
 
-bool group_read_likwid(struct group *group, const struct group_target *target, struct lines *lines, struct error *err)
+bool group_read_likwid(struct group *group, const struct counting_site *site, struct lines *lines, struct error *err)
 {
     struct reader reader = {
         .group = group,
-        .target = target,
-        .speller = { .machine = target->machine, .catalogue = catalogue_open(target->machine), .terse = true }
+        .site = site,
+        .speller = { .machine = site->machine, .catalogue = catalogue_open(site->machine), .terse = true }
     };
     enum section section = SECTION_NONE;
 
-    define_constants(&reader);
+    define_constants(&reader, err);
     do {
         if (!read_line(&reader, &section, lines->text, err))
             lines_blame(lines, err);
     } while (!error_is_set(err) && section != SECTION_LONG && group_next_line(lines, err));
-    for (size_t i = 0; i < reader.variable_count; i++) {
+    for (size_t i = 0; i < reader.variable_count; i++)
         free(reader.variables[i].name);
-        free(reader.variables[i].expression);
-    }
     free(reader.variables);
     catalogue_close(reader.speller.catalogue);
     return !error_is_set(err);

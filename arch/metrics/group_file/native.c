@@ -13,7 +13,7 @@
 /* A name from `let`. Its value is NULL for a core type that has no definition. */
 struct definition {
     char *name;
-    char *values[CORE_TYPES];
+    const struct syntax_tree *values[CORE_TYPES];
 };
 
 /* Sets of core types are masks. */
@@ -23,64 +23,69 @@ struct reader {
     uint64_t present, able; /* the machine's core types, and those that no `unavailable` has ruled out */
     struct definition *definitions;
     size_t definition_count;
-    size_t expanded; /* bytes, of all expressions so far */
-    unsigned depth;  /* of includes */
-    bool refused;    /* the fault is the CPU's, not a line's */
+    struct map shown;       /* each tree whose events were added, with the core types that they were added for */
+    enum core_type parsing; /* the core type that an expression is being read for */
+    unsigned depth;         /* of includes */
+    bool refused;           /* the fault is the CPU's, not a line's */
 };
 
 static bool read_file(struct reader *reader, struct lines *lines, uint64_t types, struct error *err);
 
-static struct definition *find_definition(const struct reader *reader, const char *name, size_t length)
+static struct definition *find_definition(const struct reader *reader, const char *name)
 {
     for (size_t i = 0; i < reader->definition_count; i++)
-        if (strncmp(reader->definitions[i].name, name, length) == 0 && !reader->definitions[i].name[length])
+        if (text_equal(reader->definitions[i].name, name))
             return &reader->definitions[i];
     return NULL;
 }
 
-static size_t event_length(const char *text)
+static bool link_definition(void *context, const char *name, const struct syntax_tree **tree, struct error *err)
 {
-    if (*text == '{')
-        return strchr(text, '}') ? strcspn(text, "}") + 1 : 0;
-    return group_number_length(text) ? 0 : strspn(text, GROUP_WORD_LETTERS ".:");
+    const struct reader *reader = context;
+
+    if (*name != '$')
+        return true;
+    const struct definition *definition = find_definition(reader, name + 1);
+
+    if (!definition)
+        return error_set(err, REMEDY("define it first, with 'let NAME = EXPRESSION'"), "%.80s is not defined", name);
+    *tree = definition->values[reader->parsing];
+    return true;
 }
 
-/* Replaces each $NAME. *result is NULL if one has no value for this core type. */
-static bool expand(struct reader *reader, const char *text, enum core_type type, char **result, struct error *err)
+/* An expression, as each core type reads it. Types that read the same share one tree; a type for which a $NAME has no
+ * value has none. */
+struct readings {
+    const struct syntax_tree *trees[CORE_TYPES];
+    bool alike; /* on a hybrid CPU, every core type has the same */
+};
+
+/* `rest` is as for forest_parse. */
+static bool parse(struct reader *reader, const char *text, const char **rest, uint64_t types, struct readings *readings,
+                  struct error *err)
 {
-    size_t size;
-    FILE *out = xmemstream(result, &size);
-    bool complete = true;
+    const struct syntax_tree *first = NULL;
+    uint64_t like_first = 0;
 
-    for (const char *mark; !error_is_set(err) && (mark = strchr(text, '$'));) {
-        const size_t length = strspn(mark + 1, GROUP_WORD_LETTERS);
-        const struct definition *definition = find_definition(reader, mark + 1, length);
-        const char *value = definition ? definition->values[type] : NULL;
+    *readings = (struct readings){ 0 };
+    for (; types; types &= types - 1) {
+        reader->parsing = lowest_bit(types);
+        const struct syntax_tree *tree =
+            forest_parse(&reader->group->forest, text, rest, &(struct linker){ link_definition, reader }, err);
 
-        fwrite(text, 1, (size_t)(mark - text), out);
-        text = mark + 1 + length;
-        if (!definition)
-            error_record(err, REMEDY("define it first, with 'let NAME = EXPRESSION'"), "%.*s is not defined",
-                         (int)(length < 80 ? length + 1 : 80), mark);
-        else if (!value)
-            complete = false;
-        else
-            fprintf(out, value[event_length(value) + group_number_length(value)] ? "(%s)" : "%s", value);
-        if (ftell(out) + (long)strlen(text) > GROUP_LONGEST_EXPRESSION)
-            error_record(err, REMEDY("split the metric"), "the expression grows beyond the limit of %d bytes",
-                         GROUP_LONGEST_EXPRESSION);
+        if (!tree)
+            return false;
+        if (tree->incomplete)
+            continue;
+        first = first ? first : tree;
+        if (syntax_same(first, tree)) {
+            tree = first;
+            like_first |= BIT(reader->parsing);
+        }
+        readings->trees[reader->parsing] = tree;
     }
-    fputs(text, out);
-    fclose(out);
-    reader->expanded += size;
-    if (reader->expanded > GROUP_MOST_EXPANDED && !error_is_set(err))
-        error_record(err, REMEDY("split the group"), "its expressions together grow beyond the limit of %d bytes",
-                     GROUP_MOST_EXPANDED);
-    if (!complete || error_is_set(err)) {
-        free(*result);
-        *result = NULL;
-    }
-    return !error_is_set(err);
+    readings->alike = like_first == reader->present;
+    return true;
 }
 
 /* Splits "LEFT = RIGHT" in place; NULL if there is no '=' or no left side. */
@@ -102,7 +107,8 @@ static bool read_let(struct reader *reader, char *name, uint64_t types, struct e
     if (!expression || name[strspn(name, GROUP_WORD_LETTERS)])
         return error_set(err, REMEDY("write 'let NAME = EXPRESSION', with letters, digits and _ in the name"),
                          "not a definition");
-    struct definition *definition = find_definition(reader, name, strlen(name));
+    struct definition *definition = find_definition(reader, name);
+    struct readings readings = { 0 };
 
     if (!definition) {
         if (!group_has_room(reader->definition_count, "definitions", err))
@@ -110,38 +116,100 @@ static bool read_let(struct reader *reader, char *name, uint64_t types, struct e
         definition = ARRAY_APPEND(reader->definitions, reader->definition_count);
         definition->name = xstrdup(name);
     }
-    for (; types; types &= types - 1) {
-        const enum core_type type = lowest_bit(types);
-        char *value = NULL;
-
-        if (*expression && !expand(reader, expression, type, &value, err))
-            return false;
-        free(definition->values[type]);
-        definition->values[type] = value;
-    }
+    if (*expression && !parse(reader, expression, NULL, types, &readings, err))
+        return false;
+    for (; types; types &= types - 1)
+        definition->values[lowest_bit(types)] = readings.trees[lowest_bit(types)];
     return true;
 }
 
 static bool read_metric(struct reader *reader, char *name, uint64_t types, struct error *err)
 {
     const char *text = take_right_side(name), *unit = group_take_unit(name);
-    char *expressions[CORE_TYPES] = { 0 };
-    bool ok = (text && *text && *name) ||
-              error_set(err, REMEDY("write 'metric NAME [UNIT] = EXPRESSION'; the unit is optional"), "not a metric");
+    struct readings readings;
 
-    for (; ok && types; types &= types - 1)
-        ok = expand(reader, text, lowest_bit(types), &expressions[lowest_bit(types)], err);
-    const bool alike =
-        expressions[CORE_BIG] && expressions[CORE_SMALL] && text_equal(expressions[CORE_BIG], expressions[CORE_SMALL]);
+    if (!text || !*text || !*name)
+        return error_set(err, REMEDY("write 'metric NAME [UNIT] = EXPRESSION'; the unit is optional"), "not a metric");
+    map_add_text(&reader->group->declared, name);
+    if (!parse(reader, text, NULL, types, &readings, err))
+        return false;
+    if (readings.alike)
+        return group_add_formula(reader->group, name, unit, readings.trees[lowest_bit(types)], CORE_ANY, err);
+    for (unsigned type = 0; type < CORE_TYPES; type++)
+        if (readings.trees[type] && !group_add_formula(reader->group, name, unit, readings.trees[type], type, err))
+            return false;
+    return true;
+}
 
-    if (alike)
-        ok = group_add_formula(reader->group, name, unit, expressions[CORE_BIG], CORE_ANY, err);
-    for (unsigned type = 0; type < CORE_TYPES; type++) {
-        if (ok && !alike && expressions[type])
-            ok = group_add_formula(reader->group, name, unit, expressions[type], type, err);
-        free(expressions[type]);
+/* The formula of that name for a core type; NULL if the metric is left out there. */
+static struct formula *find_formula(const struct group *group, const char *name, enum core_type type)
+{
+    for (size_t i = 0; i < group->formula_count; i++) {
+        struct formula *formula = &group->formulas[i];
+
+        if (text_equal(formula->name, name) && (formula->core_type == CORE_ANY || formula->core_type == type))
+            return formula;
     }
-    return ok;
+    return NULL;
+}
+
+static bool is_declared(const struct reader *reader, const char *name, struct error *err)
+{
+    return group_declares(reader->group, name) ||
+           error_set(err, REMEDY("define it first, with 'metric NAME = EXPRESSION'"), "there is no metric '%.80s'",
+                     name);
+}
+
+static bool descends_from(const struct group *group, const char *name, const char *ancestor, enum core_type type)
+{
+    for (size_t i = 0; name && i <= group->formula_count; i++) {
+        const struct formula *formula = find_formula(group, name, type);
+
+        if (text_equal(name, ancestor))
+            return true;
+        name = formula ? formula->parent : NULL;
+    }
+    return false;
+}
+
+static bool read_parent(struct reader *reader, char *name, uint64_t types, struct error *err)
+{
+    const char *parent = take_right_side(name);
+
+    if (!parent)
+        return error_set(err, REMEDY("write 'parent METRIC = METRIC'"), "not a metric and its parent");
+    if (!is_declared(reader, name, err) || !is_declared(reader, parent, err))
+        return false;
+    for (; types; types &= types - 1) {
+        struct formula *formula = find_formula(reader->group, name, lowest_bit(types));
+
+        if (descends_from(reader->group, parent, name, lowest_bit(types)))
+            return error_set(err, REMEDY("break the circle"), "'%.80s' would be a part of itself", name);
+        if (formula) {
+            free(formula->parent);
+            formula->parent = xstrdup(parent);
+        }
+    }
+    return true;
+}
+
+static bool read_threshold(struct reader *reader, char *name, uint64_t types, struct error *err)
+{
+    const char *text = take_right_side(name);
+    struct readings readings;
+
+    if (!text || name[strcspn(name, "<>!")])
+        return error_set(err, REMEDY("write 'threshold METRIC = CONDITION', as in 'threshold ipc = ipc < 1'"),
+                         "not a metric and its threshold");
+    if (!is_declared(reader, name, err) || !parse(reader, text, NULL, types, &readings, err))
+        return false;
+    for (; types; types &= types - 1) {
+        struct formula *formula = find_formula(reader->group, name, lowest_bit(types));
+
+        if (formula)
+            formula->thresholds[lowest_bit(types)] = readings.trees[lowest_bit(types)];
+    }
+    return true;
 }
 
 /* The PMU of the one core type in `types`, if the machine has another too; else NULL. */
@@ -153,47 +221,44 @@ static const char *sole_pmu(const struct reader *reader, uint64_t types)
     return NULL;
 }
 
-static bool add_event(struct reader *reader, const char *text, size_t length, uint64_t types, struct error *err)
+static bool add_event(struct reader *reader, const char *name, uint64_t types, struct error *err)
 {
-    const char *pmu = memchr(text, '/', length) ? NULL : sole_pmu(reader, types);
-    char *spelling = pmu ? xasprintf("%s/%.*s/", pmu, (int)length, text) : xstrndup(text, length);
+    const char *pmu = strchr(name, '/') ? NULL : sole_pmu(reader, types);
+    char *spelling = pmu ? xasprintf("%s/%s/", pmu, name) : xstrdup(name);
     const bool ok = group_add_event(reader->group, spelling, err);
 
     free(spelling);
     return ok;
 }
 
-static bool add_events_in(struct reader *reader, const char *expression, uint64_t types, struct error *err)
+static bool add_events_in(struct reader *reader, const struct syntax_tree *tree, uint64_t types, struct error *err)
 {
-    while (*expression) {
-        const size_t length = event_length(expression), braces = *expression == '{';
-        const bool is_builtin = expression[length] == '(' || (length == 4 && text_after(expression, "time")) ||
-                                (length == 6 && text_after(expression, "tsc_hz"));
-        const size_t step = length + group_number_length(expression);
+    const uint64_t key[] = { tree->number, types };
+    bool ok = true;
 
-        if (length && !is_builtin && !add_event(reader, expression + braces, length - 2 * braces, types, err))
-            return false;
-        expression += step ? step : 1;
-    }
-    return true;
+    if (!map_add(&reader->shown, key, sizeof key))
+        return true;
+    for (const struct term *term = tree->terms; ok && term < tree->terms + tree->count; term++)
+        if (term->kind == TERM_NAME || term->kind == TERM_BRACED)
+            ok = add_event(reader, term->name, types, err);
+        else if (term->link)
+            ok = add_events_in(reader, term->link, types, err);
+    return ok;
 }
 
 static bool read_event(struct reader *reader, char *text, uint64_t types, struct error *err)
 {
-    char *expressions[CORE_TYPES] = { 0 };
     bool ok = true;
 
     if (*text != '$' && *text != '{')
-        return !types || add_event(reader, text, strlen(text), types, err);
-    for (; ok && types; types &= types - 1)
-        ok = expand(reader, text, lowest_bit(types), &expressions[lowest_bit(types)], err);
-    const bool alike =
-        expressions[CORE_BIG] && expressions[CORE_SMALL] && text_equal(expressions[CORE_BIG], expressions[CORE_SMALL]);
+        return !types || add_event(reader, text, types, err);
+    for (const char *rest = text; ok && types && *rest;) {
+        struct readings readings;
 
-    for (unsigned type = 0; type < CORE_TYPES; type++) {
-        if (ok && expressions[type])
-            ok = add_events_in(reader, expressions[type], alike ? reader->present : BIT(type), err);
-        free(expressions[type]);
+        ok = parse(reader, rest, &rest, types, &readings, err);
+        for (unsigned type = 0; ok && type < CORE_TYPES; type++)
+            ok = !readings.trees[type] ||
+                 add_events_in(reader, readings.trees[type], readings.alike ? reader->present : BIT(type), err);
     }
     return ok;
 }
@@ -268,6 +333,7 @@ static const struct {
 } statements[] = {
     { "summary", read_summary }, { "event", read_event },
     { "metric", read_metric },   { "let", read_let },
+    { "parent", read_parent },   { "threshold", read_threshold },
     { "note", read_note },       { "warning", read_warning },
     { "include", read_include }, { "unavailable", read_unavailable },
     { "aliases", NULL }, /* of a built-in group, which is found by them before it is read */
@@ -286,8 +352,8 @@ static bool read_statement(struct reader *reader, char *line, uint64_t types, st
         return !statements[i].read || statements[i].read(reader, line, types, err);
     }
     return error_set(err,
-                     REMEDY("start a line with summary, event, metric, let, note, warning, include, unavailable or "
-                            "[CPUS]; a file of LIKWID's starts with SHORT or EVENTSET"),
+                     REMEDY("start a line with summary, event, metric, let, parent, threshold, note, warning, "
+                            "include, unavailable or [CPUS]; a file of LIKWID's starts with SHORT or EVENTSET"),
                      "'%.80s' is not a keyword of a group file", keyword);
 }
 
@@ -330,11 +396,9 @@ bool group_read_native(struct group *group, const struct machine *machine, struc
     reader.able = reader.present;
     const bool ok = read_file(&reader, lines, reader.present, err);
 
-    for (size_t i = 0; i < reader.definition_count; i++) {
+    for (size_t i = 0; i < reader.definition_count; i++)
         free(reader.definitions[i].name);
-        for (unsigned type = 0; type < CORE_TYPES; type++)
-            free(reader.definitions[i].values[type]);
-    }
     free(reader.definitions);
+    map_free(&reader.shown);
     return ok;
 }

@@ -7,11 +7,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A comment starts the line or stands between blanks, so that a metric may be called "Port #2". */
+/* A metric may be called "Port #2", and a formula may name #smt_on. */
+static bool starts_comment(const char *mark)
+{
+    return isblank((unsigned char)mark[-1]) && !isdigit((unsigned char)mark[1]) &&
+           !constant_exists(mark, 1 + strspn(mark + 1, GROUP_WORD_LETTERS));
+}
+
 static void cut_comment(char *line)
 {
     for (char *mark = line; (mark = strchr(mark, '#')); mark++)
-        if (mark == line || (isblank((unsigned char)mark[-1]) && !isdigit((unsigned char)mark[1]))) {
+        if (mark == line || starts_comment(mark)) {
             *mark = '\0';
             return;
         }
@@ -61,16 +67,6 @@ const char *group_take_unit(char *name)
     return text_trim(open + 1);
 }
 
-size_t group_number_length(const char *text)
-{
-    char *end;
-
-    if (!isdigit((unsigned char)*text) && *text != '.')
-        return 0;
-    (void)strtod(text, &end);
-    return (size_t)(end - text);
-}
-
 bool group_has_room(size_t count, const char *what, struct error *err)
 {
     return count < GROUP_MOST_ITEMS ||
@@ -88,7 +84,14 @@ bool group_add_event(struct group *group, const char *spelling, struct error *er
     return true;
 }
 
-bool group_add_formula(struct group *group, const char *name, const char *unit, const char *expression,
+void group_append_formula(struct group *group, const char *name, const char *unit, const struct syntax_tree *value,
+                          enum core_type core_type)
+{
+    *ARRAY_APPEND(group->formulas, group->formula_count) =
+        (struct formula){ .name = xstrdup(name), .unit = xstrdup(unit), .value = value, .core_type = core_type };
+}
+
+bool group_add_formula(struct group *group, const char *name, const char *unit, const struct syntax_tree *value,
                        enum core_type core_type, struct error *err)
 {
     for (size_t i = 0; i < group->formula_count; i++) {
@@ -96,12 +99,11 @@ bool group_add_formula(struct group *group, const char *name, const char *unit, 
 
         if (text_equal(earlier->name, name) &&
             (earlier->core_type == core_type || earlier->core_type == CORE_ANY || core_type == CORE_ANY))
-            return (earlier->core_type == core_type && text_equal(earlier->expression, expression)) ||
+            return (earlier->core_type == core_type && syntax_same(earlier->value, value)) ||
                    error_set(err, REMEDY("give one of them another name"), "a second metric called '%.80s'", name);
     }
     if (!group_has_room(group->formula_count, "metrics", err))
         return false;
-    *ARRAY_APPEND(group->formulas, group->formula_count) =
-        (struct formula){ xstrdup(name), xstrdup(unit), xstrdup(expression), core_type };
+    group_append_formula(group, name, unit, value, core_type);
     return true;
 }

@@ -40,7 +40,7 @@ static char *find_formula(const struct check *check, const struct group *group, 
              formula++)
             if (text_equal(formula->name, check->formulas[i]) &&
                 (formula->core_type == CORE_ANY || formula->core_type == type))
-                return xasprintf("value=%s", formula->expression);
+                return xasprintf("value=%s", formula->value->text);
     return NULL;
 }
 

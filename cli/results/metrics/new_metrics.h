@@ -4,10 +4,10 @@
 
 #include "cli/results/result.h"
 
-/* A name in a formula is one of the result's events as it was typed, or with a speller (which may be NULL) any spelling
- * of one. A metric of the same name gives way. */
-bool result_add_metric(struct result *result, const struct formula *formula, const struct speller *speller,
-                       struct error *err);
+/* Adds all of them. A name in a formula is one of the result's metrics or events, or with a speller (which may be NULL)
+ * any spelling of an event. A metric of the same name gives way. */
+bool result_add_metrics(struct result *result, const struct group *formulas, const struct speller *speller,
+                        struct error *err);
 
 /* Adds those of a group's metrics whose events were counted, and notes the others. Fails if there is none. */
 bool result_add_group(struct result *result, const char *name, const struct speller *speller, struct error *err);

@@ -56,6 +56,7 @@ static const struct member metric_members[] = {
     MEMBER(struct metric, pmu, MEMBER_MAYBE_TEXT),
     MEMBER(struct metric, core_type, MEMBER_CORE_TYPE),
     MEMBER(struct metric, is_count, MEMBER_FLAG),
+    MEMBER(struct metric, parent, MEMBER_MAYBE_TEXT),
     { 0 },
 };
 
@@ -83,21 +84,27 @@ static json_t *array_to_json(const void *items, size_t count, size_t size, const
 
 #define ARRAY_TO_JSON(items, count, members) array_to_json((items), (count), sizeof *(items), (members))
 
+static json_t *metric_to_json(const struct metric *metric)
+{
+    json_t *json = members_to_json(metric, metric_members), *operands = json_array();
+    char *postfix = expression_to_postfix(metric->expression);
+
+    for (size_t i = 0; i < metric->operands.count; i++)
+        json_array_append_new(operands, json_exact(metric->operands.items[i]));
+    json_object_set_new(json, "operands", operands);
+    json_object_set_new(json, "postfix", json_string(postfix));
+    if (metric->threshold)
+        json_object_set_new(json, "threshold", metric_to_json(metric->threshold));
+    free(postfix);
+    return json;
+}
+
 static json_t *metrics_to_json(const struct metric_list *metrics)
 {
-    json_t *array = ARRAY_TO_JSON(metrics->items, metrics->count, metric_members);
+    json_t *array = json_array();
 
-    for (size_t i = 0; i < metrics->count; i++) {
-        const struct metric *metric = &metrics->items[i];
-        char *postfix = expression_to_postfix(metric->expression);
-        json_t *operands = json_array();
-
-        for (size_t j = 0; j < metric->operands.count; j++)
-            json_array_append_new(operands, json_exact(metric->operands.items[j]));
-        json_object_set_new(json_array_get(array, i), "operands", operands);
-        json_object_set_new(json_array_get(array, i), "postfix", json_string(postfix));
-        free(postfix);
-    }
+    for (size_t i = 0; i < metrics->count; i++)
+        json_array_append_new(array, metric_to_json(&metrics->items[i]));
     return array;
 }
 
@@ -127,11 +134,13 @@ json_t *result_to_json(const struct result *result)
     return json;
 }
 
-static bool formula_from_json(struct metric *metric, const json_t *json, size_t event_count, struct error *err)
+static bool metric_from_json(struct metric *metric, const json_t *json, size_t event_count, struct error *err)
 {
     const json_t *operands = json_object_get(json, "operands");
     const char *postfix = json_string_value(json_object_get(json, "postfix"));
 
+    if (!members_from_json(metric, metric_members, json, err))
+        return false;
     for (size_t i = 0; i < json_array_size(operands); i++) {
         uint64_t event;
 
@@ -162,9 +171,12 @@ static bool read_event(struct result *result, const json_t *json, struct error *
 static bool read_metric(struct result *result, const json_t *json, struct error *err)
 {
     struct metric *metric = ARRAY_APPEND(result->metrics.items, result->metrics.count);
+    const json_t *threshold = json_object_get(json, "threshold");
 
-    return members_from_json(metric, metric_members, json, err) &&
-           formula_from_json(metric, json, result->event_count, err);
+    if (threshold)
+        metric->threshold = xcalloc(1, sizeof *metric->threshold);
+    return metric_from_json(metric, json, result->event_count, err) &&
+           (!threshold || metric_from_json(metric->threshold, threshold, result->event_count, err));
 }
 
 static bool read_region(struct result *result, const json_t *json, struct error *err)
