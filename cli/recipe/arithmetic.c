@@ -98,7 +98,7 @@ static bool read_operand(struct evaluation *evaluation, struct shell_number *res
     while (word.end && word.end < rest->end && (isalnum((unsigned char)*word.end) || strchr("_$`", *word.end)))
         word.end = syntax_skip((struct span){ word.end, rest->end });
     if (!word.end || word.end == word.start)
-        return refuse(evaluation, "cannot be followed");
+        return refuse(evaluation, "has arithmetic that recipes do not support");
     rest->start = word.end;
     if (word.start + syntax_name_length(word) == word.end) {
         const struct value *variable = shell_variable(evaluation->shell, word);
@@ -123,7 +123,7 @@ static bool read_unlimited_term(struct evaluation *evaluation, struct shell_numb
 
     if (accept(evaluation, "("))
         return read_expression(evaluation, 1, result) &&
-               (accept(evaluation, ")") || refuse(evaluation, "cannot be followed"));
+               (accept(evaluation, ")") || refuse(evaluation, "has arithmetic that recipes do not support"));
     if (accept(evaluation, "~"))
         return read_term(evaluation, result) && combine(evaluation, '^', result, all_ones);
     if (accept(evaluation, "-"))
@@ -169,5 +169,6 @@ bool arithmetic_evaluate(struct shell *shell, struct span expression, struct she
     struct evaluation evaluation = { shell, expression, expression };
 
     return read_expression(&evaluation, 1, result) &&
-           (evaluation.rest.start == expression.end || refuse(&evaluation, "cannot be followed"));
+           (evaluation.rest.start == expression.end ||
+            refuse(&evaluation, "has arithmetic that recipes do not support"));
 }

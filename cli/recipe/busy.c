@@ -1,4 +1,4 @@
-/* A recipe cannot be scheduled around others, so it is refused where it would disturb them. */
+/* A recipe names its counters itself, so it is refused where it would disturb another user of them. */
 #include "arch/access/access.h"
 #include "arch/pmu/codec.h"
 #include "base/memory.h"
@@ -61,12 +61,12 @@ static bool depends_on(const struct unit_register *at, unsigned counter, uint64_
 }
 
 /* The busy counters of its own instance that a write would disturb. */
-static uint64_t victims_of(const struct check *check, const struct op *op, const struct unit_register *at)
+static uint64_t disturbed_counters(const struct check *check, const struct op *op, const struct unit_register *at)
 {
     const uint64_t busy = at->instance->busy;
     struct error ignored = { 0 };
     uint64_t now = ~op->value;
-    uint64_t victims = 0;
+    uint64_t disturbed = 0;
 
     if (!busy || at->role == REGISTER_COUNTER)
         return busy & BIT(at->index);
@@ -77,20 +77,20 @@ static uint64_t victims_of(const struct check *check, const struct op *op, const
     if (at->role == REGISTER_GATE)
         return busy & stopped_by_gate(&at->pmu->unit->gates[at->index], changed, op->value << at->shift);
     for (uint64_t rest = busy; rest; rest &= rest - 1)
-        victims |= depends_on(at, lowest_bit(rest), changed) ? BIT(lowest_bit(rest)) : 0;
-    return victims;
+        disturbed |= depends_on(at, lowest_bit(rest), changed) ? BIT(lowest_bit(rest)) : 0;
+    return disturbed;
 }
 
 static bool refuse_or_borrow(struct check *check, const struct op *op, const struct pmu *pmu,
-                             const struct instance *instance, uint64_t victims)
+                             const struct instance *instance, uint64_t disturbed)
 {
     const struct cpu *cpu = pmu->unit->scope == SCOPE_CPU
                                 ? machine_cpu(check->machine, instance->domain)
                                 : instance_cpu(check->machine, pmu, instance, &check->recipe->cpus);
 
-    if (!victims || !cpu || (check->force && check->warnings++ >= MAX_WARNINGS))
+    if (!disturbed || !cpu || (check->force && check->warnings++ >= MAX_WARNINGS))
         return true;
-    char *holder = holder_describe(&(struct holder){ pmu, instance, cpu->id, (uint8_t)lowest_bit(victims) });
+    char *holder = holder_describe(&(struct holder){ pmu, instance, cpu->id, (uint8_t)lowest_bit(disturbed) });
     char *text = xasprintf("%s:%" PRIu32 ": the write to %s disturbs someone else, who is using %s",
                            check->recipe->name, op->line, reg_name(op->reg).text, holder);
 
@@ -108,13 +108,14 @@ static bool refuse_or_borrow(struct check *check, const struct op *op, const str
 }
 
 /* The counters of another CPU of the core or node that a write would disturb, or be disturbed by. */
-static uint64_t neighbouring_victims(const struct check *check, const struct op *op, const struct unit_register *at,
+static uint64_t disturbed_neighbours(const struct check *check, const struct op *op, const struct unit_register *at,
                                      const struct instance *neighbour)
 {
     const struct unit *unit = at->pmu->unit;
 
     if (at->role == REGISTER_SECOND && unit->second_registers[at->index / 2].shared_by_threads)
-        return victims_of(check, op, &(struct unit_register){ at->pmu, neighbour, at->role, at->index, at->shift });
+        return disturbed_counters(check, op,
+                                  &(struct unit_register){ at->pmu, neighbour, at->role, at->index, at->shift });
     if (at->role != REGISTER_CONTROL || !(op->value & control_run_bits(unit, at->index)))
         return 0;
     const unsigned ours = unit_constraint(unit, op->value).flags;
@@ -136,7 +137,7 @@ static bool check_neighbours(struct check *check, const struct op *op, const str
     for (const struct instance *other = pmu->instances; other < pmu->instances + pmu->instance_count; other++)
         if (other != at->instance && other->busy &&
             cpu_domain(machine_cpu(check->machine, other->domain), scope) == domain &&
-            !refuse_or_borrow(check, op, pmu, other, neighbouring_victims(check, op, at, other)))
+            !refuse_or_borrow(check, op, pmu, other, disturbed_neighbours(check, op, at, other)))
             return false;
     return true;
 }
@@ -174,7 +175,8 @@ static bool check_op(struct check *check, const struct op *op)
         return true;
     if (at.role == REGISTER_GATE && at.pmu->unit->gates[at.index].kind == GATE_RELEASE)
         return check_socket_freeze(check, op, &at.pmu->unit->gates[at.index], at.instance->domain);
-    return probe_busy(check, at.pmu) && refuse_or_borrow(check, op, at.pmu, at.instance, victims_of(check, op, &at)) &&
+    return probe_busy(check, at.pmu) &&
+           refuse_or_borrow(check, op, at.pmu, at.instance, disturbed_counters(check, op, &at)) &&
            check_neighbours(check, op, &at);
 }
 

@@ -7,33 +7,40 @@
 #include "arch/pmu/inspect.h"
 #include "arch/pmu/label.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "cli/recipe/draft.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
-    MAX_EVENTS = 4096
+    MAX_EVENTS = 4096,
+    MAX_LABEL = 60
 };
 
-struct census {
+struct counting {
     struct draft *draft;
     struct regmap entries;    /* by a counter's identity: its index in the plan, or NO_INDEX if it stands still */
     struct regmap pairings;   /* the events that each instance has a tally for */
     struct regmap node_slots; /* those that hold a node-wide event */
+    struct regmap codes;      /* the event codes that the catalogue has, by PMU; NO_INDEX marks a PMU as listed */
+    struct regmap comments;   /* by a counter's identity: the step whose comment labels it */
 };
 
 /* One counter, and what is wrong with it. */
 struct recipe_count {
     struct draft *draft;
     struct unit_register at;
+    struct span comment;
     uint32_t cpu, line;
     bool set_by_others;
     struct inspection found;
     struct notes notes;
 };
 
-/* What the recipe has not set of a control is as the machine has it now. */
+/* Bits of a control that the recipe does not set are read from the machine. */
 static uint64_t recall(void *context, const struct unit_register *at, struct reg reg, uint64_t *value)
 {
     struct recipe_count *count = context;
@@ -126,10 +133,117 @@ static bool is_node_wide(const struct recipe_count *count)
            unit_constraint(count->at.pmu->unit, count->found.encoding.control).flags & CONSTRAINT_NODE_WIDE;
 }
 
-/* Tells whether the pair is new, and notes it. */
+/* Adds the pair to the set, and returns whether it is new. */
 static bool is_first(struct regmap *seen, uint64_t first, uint64_t second)
 {
     return regmap_add(seen, (struct reg){ .device = first, .address = second });
+}
+
+/* ---- Event codes that nobody knows */
+
+struct code_listing {
+    struct regmap *codes;
+    const struct pmu *pmu;
+    uint64_t pmu_index;
+    bool any;
+};
+
+static bool list_code(const struct catalogue_entry *entry, void *context)
+{
+    struct code_listing *listing = context;
+    const struct unit *unit = listing->pmu->unit;
+    struct encoding encoding;
+
+    if (text_equal(entry->pmu, unit->perf_name) && catalogue_encode(entry, unit, &encoding, &(struct error){ 0 })) {
+        is_first(listing->codes, listing->pmu_index, unit_field_value(unit, "event", encoding));
+        listing->any = true;
+    }
+    return true;
+}
+
+static void check_code(struct counting *counting, struct recipe_count *count)
+{
+    const struct pmu *pmu = count->at.pmu;
+    struct catalogue *catalogue = count->draft->catalogue;
+    struct code_listing listing = { &counting->codes, pmu, (uint64_t)(pmu - count->draft->machine->pmus), false };
+    const struct reg listed = { .device = listing.pmu_index, .address = NO_INDEX };
+    const uint64_t code = unit_field_value(pmu->unit, "event", count->found.encoding);
+
+    if (count->at.role != REGISTER_COUNTER || count->at.index >= FIRST_FIXED_COUNTER ||
+        notes_have(&count->draft->machine->notes, "unknown-model"))
+        return;
+    if (!regmap_has(&counting->codes, listed)) {
+        catalogue_with_prefix(catalogue, "", list_code, &listing);
+        regmap_put(&counting->codes, listed, listing.any);
+    }
+    if (regmap_bits(&counting->codes, listed) &&
+        !regmap_has(&counting->codes, (struct reg){ .device = listing.pmu_index, .address = code }))
+        trap(count, "unknown-code",
+             "counts the event 0x%" PRIx64
+             ", but no known event of this unit has that code; check it for a typing mistake",
+             code);
+}
+
+/* ---- Labels */
+
+static struct reg counter_identity(struct draft *draft, struct unit_register at, uint32_t cpu)
+{
+    return identity_of(draft->machine, &draft->identities, unit_register_reg(&at, cpu));
+}
+
+/* A counter is labelled by the last write that starts it and nothing else, or else by a read of it. */
+static void find_comments(struct counting *counting)
+{
+    struct draft *draft = counting->draft;
+
+    for (size_t i = 0; i < draft->script.step_count; i++) {
+        const struct step *step = &draft->script.steps[i];
+        struct unit_register at = draft->places[i];
+        const uint64_t started = i < draft->wait ? step_started_counters(draft, i) : 0;
+
+        if (!step->comment.start || (started & (started - 1)) || !(started || step_reads_counter(draft, i)))
+            continue;
+        if (started)
+            at = (struct unit_register){ at.pmu, at.instance, REGISTER_COUNTER, lowest_bit(started), 0 };
+        const struct reg counter = counter_identity(draft, at, draft_cpu(draft, i));
+
+        if (started || !regmap_has(&counting->comments, counter))
+            regmap_put(&counting->comments, counter, i);
+    }
+}
+
+struct note *recipe_label_of(const struct event *event)
+{
+    for (size_t i = 0; i < event->notes.count; i++)
+        if (text_equal(event->notes.items[i].code, "label"))
+            return &event->notes.items[i];
+    return NULL;
+}
+
+/* An event that is summed over several counters gets each of their comments once. */
+static void add_label(struct event *event, const struct recipe_count *count)
+{
+    if (!count->comment.start)
+        return;
+    const char *start = count->comment.start + strspn(count->comment.start, "# \t");
+    char *raw = xasprintf("%.*s", SPAN_FOR_MESSAGE(((struct span){ start, count->comment.end })));
+    char *label = text_safe(raw);
+    /* The comments in a script from `msrstat plan` only repeat the register and the event. */
+    const bool adds_nothing = !*label || text_equal_any_case(label, event->name) ||
+                              (text_after(label, box_label(count->at.pmu->unit, count->at.instance).text) &&
+                               (strstr(label, " control") || strstr(label, " counter ")));
+    struct note *earlier = recipe_label_of(event);
+
+    if (!adds_nothing && !earlier) {
+        notes_add(&event->notes, NOTE_INFO, "label", "%s", label);
+    } else if (!adds_nothing && !strstr(earlier->text, label) && !text_ends_with(earlier->text, "; ...")) {
+        char *joined = xasprintf("%s; %s", earlier->text, strlen(earlier->text) < MAX_LABEL ? label : "...");
+
+        free(earlier->text);
+        earlier->text = joined;
+    }
+    free(label);
+    free(raw);
 }
 
 /* ---- Events */
@@ -158,10 +272,10 @@ static struct event *add_event(const struct recipe_count *count, struct encoding
     return event;
 }
 
-/* Counts of one event are summed, so what would be counted twice becomes another event. */
-static struct event *event_for(struct census *census, const struct recipe_count *count, struct encoding encoding)
+/* The counts of an event are summed, so a second counter for it in the same place needs an event of its own. */
+static struct event *event_for(struct counting *counting, const struct recipe_count *count, struct encoding encoding)
 {
-    const struct event_list *events = &census->draft->recipe->events;
+    const struct event_list *events = &counting->draft->recipe->events;
     const uint64_t place = is_node_wide(count) ? machine_cpu(count->draft->machine, count->cpu)->node
                                                : (uint64_t)(count->at.instance - count->at.pmu->instances);
     unsigned twins = 0;
@@ -171,24 +285,25 @@ static struct event *event_for(struct census *census, const struct recipe_count 
 
         if (event->pmu != count->at.pmu || !encoding_equal(event->encoding, encoding))
             continue;
-        if (is_first(&census->pairings, place, i)) {
+        if (is_first(&counting->pairings, place, i)) {
             event->box = event->box == (int32_t)count->at.instance->box ? event->box : ALL_BOXES;
             return event;
         }
         twins++;
     }
-    is_first(&census->pairings, place, events->count);
+    is_first(&counting->pairings, place, events->count);
     return add_event(count, encoding, twins);
 }
 
-static struct tally *add_tally(struct census *census, const struct recipe_count *count, struct encoding encoding,
+static struct tally *add_tally(struct counting *counting, const struct recipe_count *count, struct encoding encoding,
                                size_t entry)
 {
-    struct recipe *recipe = census->draft->recipe;
-    struct event *event = event_for(census, count, encoding);
+    struct recipe *recipe = counting->draft->recipe;
+    struct event *event = event_for(counting, count, encoding);
     struct tally *tally = ARRAY_APPEND(recipe->plan.tallies, recipe->plan.tally_count);
 
     notes_add_all(&event->notes, &count->notes);
+    add_label(event, count);
     *tally = (struct tally){ .event = (size_t)(event - recipe->events.items),
                              .instance = count->at.instance,
                              .cpu = count->cpu,
@@ -199,25 +314,25 @@ static struct tally *add_tally(struct census *census, const struct recipe_count 
     return tally;
 }
 
-static void add_tallies(struct census *census, const struct recipe_count *count, size_t entry)
+static void add_tallies(struct counting *counting, const struct recipe_count *count, size_t entry)
 {
     const struct unit *unit = count->at.pmu->unit;
     struct encoding encoding = count->found.encoding;
 
     if (count->at.role != REGISTER_COUNTER || count->at.index != SHARES_COUNTER) {
-        add_tally(census, count, encoding, entry);
+        add_tally(counting, count, encoding, entry);
         return;
     }
     for (uint8_t share = 0; share < unit->shares.share_count; share++) {
         encoding.control = (count->found.encoding.control & ~unit->fixed[unit->shares.fixed_index].select) |
                            (unit->shares.first_select + ((uint64_t)share << 8));
-        add_tally(census, count, encoding, entry)->share = share;
+        add_tally(counting, count, encoding, entry)->share = share;
     }
 }
 
 /* ---- Counters */
 
-static size_t count_once(struct census *census, struct unit_register at, uint32_t cpu, uint32_t line);
+static size_t count_once(struct counting *counting, struct unit_register at, uint32_t cpu, uint32_t line);
 
 static bool is_zeroed(struct draft *draft, const struct unit_register *counter, uint32_t cpu)
 {
@@ -226,12 +341,12 @@ static bool is_zeroed(struct draft *draft, const struct unit_register *counter, 
     return draft_recall(draft, unit_register_reg(counter, cpu), &value) && value == 0;
 }
 
-static size_t add_shares(struct census *census, struct recipe_count *count)
+static size_t add_shares(struct counting *counting, struct recipe_count *count)
 {
     struct unit_register slots = count->at;
 
     slots.index = FIRST_FIXED_COUNTER + count->at.pmu->unit->shares.fixed_index;
-    const size_t slots_entry = count_once(census, slots, count->cpu, count->line);
+    const size_t slots_entry = count_once(counting, slots, count->cpu, count->line);
 
     if (slots_entry != NO_INDEX && is_zeroed(count->draft, &slots, count->cpu) &&
         is_zeroed(count->draft, &count->at, count->cpu))
@@ -241,53 +356,56 @@ static size_t add_shares(struct census *census, struct recipe_count *count)
     return NO_INDEX;
 }
 
-static size_t add_entry(struct census *census, struct recipe_count *count)
+static size_t add_entry(struct counting *counting, struct recipe_count *count)
 {
     struct plan *plan = &count->draft->recipe->plan;
     const bool shares = count->at.role == REGISTER_COUNTER && count->at.index == SHARES_COUNTER;
-    const size_t entry = shares ? add_shares(census, count) : plan_add_counter(plan, &count->at, count->cpu);
+    const size_t entry = shares ? add_shares(counting, count) : plan_add_counter(plan, &count->at, count->cpu);
 
     for (size_t i = 0; entry != NO_INDEX && i < count->found.guard_count; i++)
         plan_guard(plan, entry, count->found.guards[i].reg, count->found.guards[i].mask, count->found.guards[i].value);
     if (count->found.merged)
         plan->counters[entry].width = 64;
     if (is_node_wide(count) &&
-        !is_first(&census->node_slots, machine_cpu(count->draft->machine, count->cpu)->node, count->at.index))
+        !is_first(&counting->node_slots, machine_cpu(count->draft->machine, count->cpu)->node, count->at.index))
         trap(count, "node-slot-shared",
              "is one counter for the whole node with this event, but two of its cores use it");
     return entry;
 }
 
 /* Returns the counter's index in the plan, or NO_INDEX. */
-static size_t count_once(struct census *census, struct unit_register at, uint32_t cpu, uint32_t line)
+static size_t count_once(struct counting *counting, struct unit_register at, uint32_t cpu, uint32_t line)
 {
-    struct draft *draft = census->draft;
-    const struct reg identity = identity_of(draft->machine, &draft->identities, unit_register_reg(&at, cpu));
+    struct draft *draft = counting->draft;
+    const struct reg identity = counter_identity(draft, at, cpu);
     struct recipe_count count = { .draft = draft, .at = at, .cpu = cpu, .line = line };
-    uint64_t entry = NO_INDEX;
+    uint64_t entry = NO_INDEX, commented;
 
-    if (regmap_get(&census->entries, identity, &entry))
+    if (regmap_get(&counting->entries, identity, &entry))
         return entry;
+    if (regmap_get(&counting->comments, identity, &commented))
+        count.comment = draft->script.steps[commented].comment;
     count.found = counter_inspect(&at, cpu, recall, &count);
     count.set_by_others = !count.found.control_known;
     if (count.set_by_others)
         count.found = counter_inspect(&at, cpu, recall, &count);
     if (check_running(&count)) {
         check_traps(&count);
-        entry = add_entry(census, &count);
+        check_code(counting, &count);
+        entry = add_entry(counting, &count);
     }
-    regmap_put(&census->entries, identity, entry);
-    add_tallies(census, &count, entry);
-    if (at.pmu->unit->scope == SCOPE_CPU && cpuset_next(&draft->script.pinned, 0) == MAX_CPUS)
+    regmap_put(&counting->entries, identity, entry);
+    add_tallies(counting, &count, entry);
+    if (at.pmu->unit->scope == SCOPE_CPU && !draft->pins)
         cpuset_add(&draft->recipe->pinned, cpu);
     notes_free(&count.notes);
     return entry;
 }
 
-/* For a recipe that reads no counter, as one from a manual may not. */
-static void count_enabled(struct census *census, size_t step)
+/* For a recipe that only programs counters and reads none, as those in manuals often do. */
+static void count_enabled(struct counting *counting, size_t step)
 {
-    struct draft *draft = census->draft;
+    struct draft *draft = counting->draft;
     const uint32_t cpu = draft_cpu(draft, step);
     struct unit_register at = draft->places[step];
 
@@ -298,7 +416,7 @@ static void count_enabled(struct census *census, size_t step)
         at.index = lowest_bit(rest);
         draft_recall(draft, control_of(at.pmu->unit, at.instance, cpu, at.index), &control);
         if (control & control_run_bits(at.pmu->unit, at.index) && !control_merges(at.pmu->unit, control))
-            count_once(census, at, cpu, draft->script.steps[step].line);
+            count_once(counting, at, cpu, draft->script.steps[step].line);
     }
 }
 
@@ -306,34 +424,38 @@ static bool within_limit(const struct draft *draft, size_t step)
 {
     if (draft->recipe->events.count <= MAX_EVENTS)
         return true;
-    error_record(draft->err, REMEDY("split the recipe"), "more than the limit of %d different events", MAX_EVENTS);
+    error_record(draft->err, REMEDY("split the recipe"), "the recipe has more than the limit of %d different events",
+                 MAX_EVENTS);
     return draft_blame(draft, draft->script.steps[step].line);
 }
 
 bool draft_add_counts(struct draft *draft)
 {
-    struct census census = { .draft = draft };
+    struct counting counting = { .draft = draft };
     struct plan *plan = &draft->recipe->plan;
     bool ok = true;
 
+    find_comments(&counting);
     for (size_t i = 0; ok && i < draft->script.step_count; i++)
         if (step_reads_counter(draft, i) && (draft->script.steps[i].kind == STEP_READ || i >= draft->wait)) {
-            count_once(&census, draft->places[i], draft_cpu(draft, i), draft->script.steps[i].line);
+            count_once(&counting, draft->places[i], draft_cpu(draft, i), draft->script.steps[i].line);
             ok = within_limit(draft, i);
         }
     const bool reads_none = plan->tally_count == 0;
 
     for (size_t i = 0; ok && reads_none && i < draft->wait; i++)
         if (draft->places[i].pmu && draft->script.steps[i].kind == STEP_WRITE) {
-            count_enabled(&census, i);
+            count_enabled(&counting, i);
             ok = within_limit(draft, i);
         }
     if (reads_none && plan->tally_count)
         notes_add(&plan->notes, NOTE_INFO, "reads-no-counter",
                   "%s reads no counter, so each one that it enables is reported", draft->recipe->name);
     plan_sort_tallies(plan);
-    regmap_free(&census.node_slots);
-    regmap_free(&census.pairings);
-    regmap_free(&census.entries);
+    regmap_free(&counting.comments);
+    regmap_free(&counting.codes);
+    regmap_free(&counting.node_slots);
+    regmap_free(&counting.pairings);
+    regmap_free(&counting.entries);
     return ok;
 }

@@ -3,6 +3,7 @@
 #define CLI_RECIPE_DRAFT_H
 
 #include "arch/access/regmap.h"
+#include "arch/pmu/label.h"
 #include "cli/recipe/recipe.h"
 #include "cli/recipe/script.h"
 
@@ -11,25 +12,27 @@ struct draft {
     struct machine *machine;
     struct access *access;
     struct catalogue *catalogue;
-    bool any_register;
+    const struct recipe_options *options;
     struct error *err;
 
     struct script script;
     struct unit_register *places; /* of each step; `pmu` is NULL outside the units */
     size_t wait;                  /* the steps before this one are the set-up */
+    bool pins;                    /* the recipe says where its workload runs */
+    struct machine *largest;      /* the same CPU with all the boxes that it can have; made when it is first needed */
 
     struct regmap identities;
-    struct regmap known_bits, values; /* by identity: what the writes so far have left */
-    struct regmap saved; /* the registers whose old value will come back although no op sets bits of them */
+    struct regmap known_bits, values; /* by canonical register: the bits that have been written so far */
+    struct regmap saved;              /* registers that are restored although no op writes them */
 };
 
 /* Puts "FILE:LINE: " before the recorded cause, and returns false. */
 bool draft_blame(const struct draft *draft, uint32_t line);
 
-/* Warns, naming the line. */
+/* Adds a warning about a line of the recipe. */
 void draft_trap(const struct draft *draft, uint32_t line, const char *code, const char *format, ...) PRINTF_LIKE(4, 5);
 
-/* Through which CPU a step's unit is reached. */
+/* The CPU through which a step's unit is reached. */
 uint32_t draft_cpu(struct draft *draft, size_t step);
 
 /* Returns which bits of a unit's register the recipe has set so far. */
@@ -37,16 +40,34 @@ uint64_t draft_recall(struct draft *draft, struct reg reg, uint64_t *value);
 
 bool step_reads_counter(const struct draft *draft, size_t step);
 
-/* The counters whose control a register is. */
+/* The counters that a step enables by a write to their control. */
+uint64_t step_started_counters(const struct draft *draft, size_t step);
+
+/* The counters that a register controls. */
 uint64_t controlled_counters(const struct unit_register *control);
 
 /* locate.c: probes what the steps touch, and fills in `places`. */
 bool draft_locate(struct draft *draft);
 
+/* locate.c: fails unless the CPU is online. */
+bool draft_check_online(const struct draft *draft, uint32_t cpu, uint32_t line);
+
+/* fit.c: with --fit, moves the steps to this machine's PCI buses. The CPUs must have been probed. */
+void draft_fit_buses(struct draft *draft);
+
+/* fit.c: names the box that a register would belong to on a larger machine; false if there is none. */
+bool draft_name_missing_box(struct draft *draft, struct reg reg, struct label *box);
+
+/* fit.c: with --fit, leaves out the steps for CPUs that are not online. */
+void draft_fit_cpus(struct draft *draft);
+
+/* workload.c: sets `wait`, and the recipe's workload, sleep and pinning. */
+bool draft_place_workload(struct draft *draft);
+
 /* writes.c: adds the ops for the steps from `first` to before `end`. */
 bool draft_add_ops(struct draft *draft, size_t first, size_t end, struct ops *ops);
 
-/* counts.c: adds counters, events and tallies, as the set-up has left the registers. */
+/* counts.c: adds counters, events and tallies, according to what the set-up has written. */
 bool draft_add_counts(struct draft *draft);
 
 #endif

@@ -14,6 +14,8 @@ enum {
     EFFORT_OF_A_WORD = 32
 };
 
+#define LIST_LENGTH UINT64_MAX
+
 void values_free(struct values *values)
 {
     for (size_t i = 0; i < values->count; i++)
@@ -68,6 +70,52 @@ void shell_assign(struct shell *shell, struct span name, struct value value)
     }
     free(variable->text);
     *variable = value;
+    if (shell->doubt.line)
+        variable->number.kind = VALUE_UNKNOWN;
+}
+
+struct value value_copy(const struct value *value)
+{
+    return (struct value){ xstrdup(value->text), value->number, value->notation };
+}
+
+/* A list is kept as the variables NAME[0], NAME[1] and so on. NAME[#] has its length, and NAME its first element. */
+static char *element_name(struct span name, uint64_t index)
+{
+    const int length = (int)span_length(name);
+
+    return index == LIST_LENGTH ? xasprintf("%.*s[#]", length, name.start)
+                                : xasprintf("%.*s[%" PRIu64 "]", length, name.start, index);
+}
+
+static void assign_element(struct shell *shell, struct span name, uint64_t index, struct value value)
+{
+    char *key = element_name(name, index);
+
+    shell_assign(shell, span_of(key), value);
+    free(key);
+}
+
+static const struct value *find_element(struct shell *shell, struct span name, uint64_t index)
+{
+    char *key = element_name(name, index);
+    const struct value *value = shell_variable(shell, span_of(key));
+
+    free(key);
+    return value;
+}
+
+void shell_assign_list(struct shell *shell, struct span name, struct values elements)
+{
+    struct value length = { .text = xasprintf("%zu", elements.count) };
+
+    for (size_t i = 0; i < elements.count; i++) {
+        assign_element(shell, name, i, value_copy(&elements.items[i]));
+        if (elements.items[i].number.kind == VALUE_UNKNOWN) /* it may stand for any number of words */
+            length.number.kind = VALUE_UNKNOWN;
+    }
+    assign_element(shell, name, LIST_LENGTH, length);
+    shell_assign(shell, name, elements.count ? value_copy(elements.items) : (struct value){ .text = xstrdup("") });
 }
 
 /* The field being made from a word. */
@@ -82,12 +130,12 @@ struct field_maker {
     char text[MAX_WORD];
 };
 
-static bool spend(struct shell *shell, size_t effort)
+bool shell_spend(struct shell *shell, size_t effort)
 {
     shell->effort += effort;
     return shell->effort <= MAX_EFFORT ||
-           error_set(shell->err, REMEDY("write its lines out"), "the recipe expands to more than the limit of %d bytes",
-                     MAX_EFFORT);
+           error_set(shell->err, REMEDY("look for a function or variable that grows without end, or split the recipe"),
+                     "the recipe expands to more than the limit of %d bytes", MAX_EFFORT);
 }
 
 static bool end_field(struct field_maker *maker)
@@ -102,7 +150,7 @@ static bool end_field(struct field_maker *maker)
     *value = (struct value){ 0 };
     maker->length = 0;
     maker->begun = false;
-    return spend(maker->shell, EFFORT_OF_A_WORD);
+    return shell_spend(maker->shell, EFFORT_OF_A_WORD);
 }
 
 static bool add_character(struct field_maker *maker, char character)
@@ -114,7 +162,7 @@ static bool add_character(struct field_maker *maker, char character)
         maker->value.number.kind = VALUE_UNKNOWN;
     maker->text[maker->length++] = character;
     maker->begun = true;
-    return spend(maker->shell, 1);
+    return shell_spend(maker->shell, 1);
 }
 
 static bool add_value(struct field_maker *maker, const struct value *value, bool quoted)
@@ -141,26 +189,69 @@ static bool add_unknown(struct field_maker *maker)
     return true;
 }
 
-static bool add_arithmetic(struct field_maker *maker, struct span expression)
+static bool add_number(struct field_maker *maker, struct shell_number number)
 {
     char digits[24] = "";
-    struct value value = { .text = digits, .notation = NOTATION_DECIMAL };
 
-    if (!arithmetic_evaluate(maker->shell, expression, &value.number))
-        return false;
-    if (value.number.kind == VALUE_KNOWN)
-        snprintf(digits, sizeof digits, "%" PRId64, (int64_t)value.number.bits);
-    return add_value(maker, &value, true);
+    if (number.kind == VALUE_KNOWN)
+        snprintf(digits, sizeof digits, "%" PRId64, (int64_t)number.bits);
+    return add_value(maker, &(struct value){ digits, number, NOTATION_DECIMAL }, true);
 }
 
-static bool add_output(struct field_maker *maker, struct span command)
+static bool add_arithmetic(struct field_maker *maker, struct span expression)
+{
+    struct shell_number number;
+
+    return arithmetic_evaluate(maker->shell, expression, &number) && add_number(maker, number);
+}
+
+static bool add_output(struct field_maker *maker, struct span command, bool quoted)
 {
     struct values output = { 0 };
+
+    if (asks_for_cpu_count(command))
+        return add_number(maker, (struct shell_number){ .bits = cpuset_count(&maker->shell->machine->online) });
     const bool ok = shell_capture(maker->shell, command, &output) &&
-                    (output.count == 1 ? add_value(maker, output.items, true) : add_unknown(maker));
+                    (output.count == 1 ? add_value(maker, output.items, quoted) : add_unknown(maker));
 
     values_free(&output);
     return ok;
+}
+
+/* Each element is a word of its own, or with `indexes` its number is. */
+static bool add_elements(struct field_maker *maker, struct span name, uint64_t length, bool indexes, bool quoted)
+{
+    for (uint64_t i = 0; i < length; i++) {
+        if (i && !(maker->split ? end_field(maker) : add_character(maker, ' ')))
+            return false;
+        if (!(indexes ? add_number(maker, (struct shell_number){ .bits = i })
+                      : add_value(maker, find_element(maker->shell, name, i), quoted)))
+            return false;
+    }
+    return true;
+}
+
+/* NAME[INDEX], NAME[@], #NAME[@] or !NAME[@]. */
+static bool add_from_list(struct field_maker *maker, struct span text, bool quoted)
+{
+    const char *start = text.start + (*text.start == '#' || *text.start == '!');
+    const struct span name = { start, start + syntax_name_length((struct span){ start, text.end }) };
+    const struct span subscript = { name.end + 1, text.end - 1 };
+    const struct value *stored_length = find_element(maker->shell, name, LIST_LENGTH);
+    struct shell_number index;
+
+    if (*name.end != '[' || !stored_length || stored_length->number.kind != VALUE_KNOWN)
+        return add_unknown(maker);
+    const struct shell_number length = value_number(stored_length, false);
+
+    if (span_is_one_of(subscript, "@ *"))
+        return *text.start == '#' ? add_number(maker, length)
+                                  : add_elements(maker, name, length.bits, *text.start == '!', quoted);
+    if (!arithmetic_evaluate(maker->shell, subscript, &index))
+        return false;
+    if (start > text.start || index.kind != VALUE_KNOWN || index.bits >= length.bits)
+        return add_unknown(maker);
+    return add_value(maker, find_element(maker->shell, name, index.bits), quoted);
 }
 
 static bool add_parts(struct field_maker *maker, struct span text, bool quoted);
@@ -199,10 +290,10 @@ static bool add_substitution(struct field_maker *maker, struct span part, bool q
     const struct span inside = { part.start + 2, part.end - 1 };
 
     if (part.start[1] == '{')
-        return add_parameter(maker, inside, quoted);
+        return inside.end[-1] == ']' ? add_from_list(maker, inside, quoted) : add_parameter(maker, inside, quoted);
     if (inside.end - inside.start >= 2 && *inside.start == '(' && inside.end[-1] == ')')
         return add_arithmetic(maker, (struct span){ inside.start + 1, inside.end - 1 });
-    return add_output(maker, inside);
+    return add_output(maker, inside, quoted);
 }
 
 static bool add_literally(struct field_maker *maker, struct span text)
@@ -239,7 +330,7 @@ static bool add_part(struct field_maker *maker, struct span *text, bool quoted)
         maker->begun = true;
         return add_parts(maker, inside, true);
     case '`':
-        return add_output(maker, inside);
+        return add_output(maker, inside, quoted);
     default:
         return add_substitution(maker, part, quoted);
     }
@@ -271,7 +362,7 @@ bool expand_word(struct shell *shell, struct span word, bool split, struct value
 
     if (split && shell->arguments && (span_is(word, "\"$@\"") || span_is(word, "$@") || span_is(word, "$*")))
         return add_arguments(&maker);
-    const bool ok = shell_descend(shell) && spend(shell, (size_t)(word.end - word.start)) &&
+    const bool ok = shell_descend(shell) && shell_spend(shell, (size_t)(word.end - word.start)) &&
                     add_parts(&maker, word, false) && end_field(&maker);
 
     shell->depth--;

@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define RECIPE_LIMITS ((struct line_limits){ .line_bytes = 64 << 10, .file_bytes = 16 << 20 })
 
@@ -30,7 +29,8 @@ void draft_trap(const struct draft *draft, uint32_t line, const char *code, cons
     if (notes->count < MAX_NOTES || !notes_have(notes, code))
         notes_add(notes, NOTE_WARNING, code, "%s:%" PRIu32 ": %s", draft->recipe->name, line, text);
     else
-        notes_add(notes, NOTE_WARNING, "more-traps", "%s has more traps of the same kinds", draft->recipe->name);
+        notes_add(notes, NOTE_WARNING, "more-traps", "%s has more warnings of the same kinds, which are not shown",
+                  draft->recipe->name);
 }
 
 uint32_t draft_cpu(struct draft *draft, size_t step)
@@ -58,72 +58,52 @@ bool step_reads_counter(const struct draft *draft, size_t step)
            (at->role == REGISTER_COUNTER || at->role == REGISTER_FREE_COUNTER);
 }
 
-/* Without a sleep, the workload runs before the first counter is read that is not just being saved. */
-static void find_wait(struct draft *draft)
+uint64_t step_started_counters(const struct draft *draft, size_t step)
 {
-    const struct script *script = &draft->script;
+    const struct unit_register *at = &draft->places[step];
+    uint64_t started = 0;
 
-    for (draft->wait = 0; draft->wait < script->step_count; draft->wait++) {
-        const struct step *step = &script->steps[draft->wait];
-
-        if (script->wait_line ? step->kind == STEP_WAIT
-                              : step->kind == STEP_READ && step_reads_counter(draft, draft->wait))
-            break;
-    }
-    if (script->wait_line)
-        return;
-    const bool at_end = draft->wait == script->step_count;
-
-    notes_add(&draft->recipe->plan.notes, NOTE_INFO, "no-sleep",
-              "%s has no sleep, so the workload runs %s line %" PRIu32, draft->recipe->name,
-              at_end ? "after" : "before", script->steps[draft->wait - at_end].line);
-}
-
-static void take_workload(struct draft *draft)
-{
-    struct recipe *recipe = draft->recipe;
-
-    recipe->workload = draft->script.workload;
-    draft->script.workload = NULL;
-    recipe->sleep_ns = draft->script.sleep_ns;
-    recipe->wait_line = draft->script.wait_line;
-    cpuset_unite(&recipe->pinned, &draft->script.pinned);
-    if (recipe->workload && !strstr(recipe->workload, "$@")) /* which asks for the user's command anyway */
-        notes_add(&recipe->plan.notes, NOTE_INFO, "workload-line",
-                  "%s:%" PRIu32 ": '%.200s' marks where the workload runs, and is not itself run", recipe->name,
-                  recipe->wait_line, recipe->workload);
+    if (!at->pmu || draft->script.steps[step].kind != STEP_WRITE)
+        return 0;
+    for (uint64_t rest = controlled_counters(at); rest; rest &= rest - 1)
+        if (draft->script.steps[step].value << at->shift & control_run_bits(at->pmu->unit, lowest_bit(rest)))
+            started |= BIT(lowest_bit(rest));
+    return started;
 }
 
 static bool make_plan(struct draft *draft)
 {
     struct plan *plan = &draft->recipe->plan;
 
-    if (draft->script.step_count == (draft->script.wait_line ? 1 : 0))
+    if (draft->script.step_count == draft->script.pause_count)
         return error_set(draft->err,
-                         REMEDY("give it lines of wrmsr, rdmsr, setpci or devmem; after a # they are comments"),
+                         REMEDY("give it lines of wrmsr, rdmsr, setpci or devmem; a # makes a line a comment, so "
+                                "remove it if it was a prompt"),
                          "%s touches no register", draft->recipe->name);
     notes_add_all(&plan->notes, &draft->script.notes);
-    if (!draft_locate(draft))
+    if (!draft_locate(draft) || !draft_place_workload(draft) || !draft_add_ops(draft, 0, draft->wait, &plan->setup) ||
+        !draft_add_counts(draft) || !draft_add_ops(draft, draft->wait, draft->script.step_count, &plan->closing))
         return false;
-    find_wait(draft);
-    take_workload(draft);
-    return draft_add_ops(draft, 0, draft->wait, &plan->setup) && draft_add_counts(draft) &&
-           draft_add_ops(draft, draft->wait, draft->script.step_count, &plan->closing);
+    if (plan->counter_count == 0 && !draft->options->with_events)
+        notes_add(&plan->notes, NOTE_WARNING, "counts-nothing",
+                  "%s counts nothing: it has no counter that runs while the workload does; -e and -g add events to it",
+                  draft->recipe->name);
+    return true;
 }
 
 static bool read_recipe(struct recipe *recipe, struct lines *lines, struct machine *machine, struct access *access,
                         struct catalogue *catalogue, const struct recipe_options *options, struct error *err)
 {
-    struct draft draft = { .recipe = recipe,
-                           .machine = machine,
-                           .access = access,
-                           .catalogue = catalogue,
-                           .any_register = options->any_register,
-                           .err = err };
+    struct draft draft = {
+        .recipe = recipe, .machine = machine, .access = access, .catalogue = catalogue, .options = options, .err = err
+    };
 
     *recipe = (struct recipe){ .name = xstrdup(lines->name) };
     const bool ok = script_read(&draft.script, lines, machine, access, err) && make_plan(&draft);
 
+    if (draft.largest)
+        machine_free(draft.largest);
+    free(draft.largest);
     regmap_free(&draft.saved);
     regmap_free(&draft.values);
     regmap_free(&draft.known_bits);

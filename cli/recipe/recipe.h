@@ -8,19 +8,21 @@
 struct recipe_options {
     const char *path;
     bool any_register; /* --allow-any-register */
+    bool fit;          /* --fit */
+    bool with_events;  /* events are counted beside the recipe, so it need not count anything itself */
 };
 
 /*
- * The plan is run like any other. Its `setup` has the lines before the workload and its `closing` those after; its
- * counters are those that the recipe reads, sampled as always. A read of any other register is an OP_READ, whose value
- * is to be shown. Traps are among its notes.
+ * The plan is run like any other. Its `setup` has the lines before the workload, and its `closing` those after it. Its
+ * counters are those that the recipe reads. A read of any other register is an OP_READ, whose value is shown in a note.
+ * The plan's notes include the warnings about the recipe.
  */
 struct recipe {
     char *name; /* of its file */
     struct plan plan;
     struct event_list events; /* that the plan's tallies index */
-    struct cpuset cpus;       /* through which it reaches registers */
-    struct cpuset pinned;     /* where its workload's line pins, or else whose own counters it reads; may be empty */
+    struct cpuset cpus;       /* the CPUs through which it reaches registers */
+    struct cpuset pinned;     /* where it pins its workload, or else the CPUs whose counters it reads; may be empty */
     char *workload;           /* its line for the workload, which is never run; NULL if it sleeps */
     uint64_t sleep_ns;
     uint32_t wait_line;
@@ -31,9 +33,12 @@ bool recipe_load(struct recipe *recipe, struct machine *machine, struct access *
                  const struct recipe_options *options, struct error *err);
 
 /* Reads anew which counters others hold, and refuses a recipe that would disturb one; with `force` that is a warning.
- * Call it with the claim taken. */
+ * Call it only while the counters are claimed. */
 bool recipe_check_busy(struct recipe *recipe, struct machine *machine, struct access *access, bool force,
                        struct error *err);
+
+/* The note that holds the comments beside the writes that set an event up, or NULL. */
+struct note *recipe_label_of(const struct event *event);
 
 void recipe_free(struct recipe *recipe);
 

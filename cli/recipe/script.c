@@ -1,4 +1,4 @@
-/* Follows statements: assignments, functions and the exit trap. Every command is taken to succeed. */
+/* Follows statements: assignments, functions, conditions and the exit trap. Every command is taken to succeed. */
 #include "base/memory.h"
 #include "cli/recipe/shell.h"
 
@@ -11,7 +11,8 @@ static bool follow_statements(struct shell *shell, const struct statement *first
 bool shell_descend(struct shell *shell)
 {
     return ++shell->depth <= MAX_NESTING ||
-           error_set(shell->err, REMEDY("write it out"), "brackets or calls are nested more than %d deep", MAX_NESTING);
+           error_set(shell->err, REMEDY("write the inner ones out as plain lines"),
+                     "brackets, blocks or calls are nested more than %d deep", MAX_NESTING);
 }
 
 static bool is_assignment(struct span word)
@@ -21,11 +22,38 @@ static bool is_assignment(struct span word)
     return after_name > word.start && after_name < word.end && *after_name == '=';
 }
 
+bool shell_check_certain(struct shell *shell)
+{
+    return !shell->doubt.line ||
+           error_set(shell->err,
+                     REMEDY("remove the condition or spell out the list, and keep the lines that should run"),
+                     "whether this line runs depends on the %s on line %" PRIu32 ", which msrstat cannot evaluate",
+                     shell->doubt.what, shell->doubt.line);
+}
+
+static bool assign_list(struct shell *shell, struct span name, struct span inside)
+{
+    struct statements rows;
+    struct values elements = { 0 };
+    uint32_t line = shell->line;
+    bool ok = statements_parse(&rows, inside, &line, shell->err);
+
+    for (size_t row = 0; row < rows.count; row++)
+        for (size_t i = 0; ok && i < rows.items[row].word_count; i++)
+            ok = expand_list_word(shell, rows.items[row].words[i], &elements);
+    shell_assign_list(shell, name, elements);
+    values_free(&elements);
+    statements_free(&rows);
+    return ok;
+}
+
 static bool assign(struct shell *shell, struct span word)
 {
     const struct span name = { word.start, word.start + syntax_name_length(word) };
     struct values fields = { 0 };
 
+    if (word.end - name.end >= 3 && name.end[1] == '(' && word.end[-1] == ')')
+        return assign_list(shell, name, (struct span){ name.end + 2, word.end - 1 });
     if (!expand_word(shell, (struct span){ name.end + 1, word.end }, false, &fields)) {
         values_free(&fields);
         return false;
@@ -81,14 +109,11 @@ static bool follow_command(struct shell *shell, const struct statement *statemen
     return ok;
 }
 
-static bool follow_statement(struct shell *shell, const struct statement *statement)
+static bool follow_simple_command(struct shell *shell, const struct statement *statement)
 {
     size_t first = 0;
 
-    if (!command_check(shell, statement))
-        return false;
-    if (statement->on_failure)
-        return true;
+    shell->tested = false;
     while (first < statement->word_count && is_assignment(statement->words[first]))
         first++;
     /* Assignments before a command are for its environment only. */
@@ -100,44 +125,87 @@ static bool follow_statement(struct shell *shell, const struct statement *statem
     return true;
 }
 
-/* Returns its closing brace, or NULL on failure. */
-static const struct statement *define_function(struct shell *shell, const struct statement *head,
-                                               const struct statement *end)
+static bool define_function(struct shell *shell, const struct statement *head)
 {
-    const struct statement *close = head + 1;
-
-    while (close < end && close->kind == STATEMENT_COMMAND)
-        close++;
-    if (close == end || close->kind != STATEMENT_CLOSE || shell->depth > 0) {
-        error_record(shell->err, REMEDY("define each function by itself, and end it with }"),
-                     "the function %.*s is not closed, or is inside or around another",
-                     SPAN_FOR_MESSAGE(head->words[0]));
-        return NULL;
-    }
-    char *key = xasprintf("%.*s()", (int)(head->words[0].end - head->words[0].start), head->words[0].start);
+    if (shell->depth > 0)
+        return error_set(shell->err, REMEDY("define it at the top level of the recipe"),
+                         "the function %.*s is defined inside another function or a block",
+                         SPAN_FOR_MESSAGE(head->words[0]));
+    char *key = xasprintf("%.*s()", (int)span_length(head->words[0]), head->words[0].start);
 
     json_object_set_new_nocheck(shell->names, key, json_integer((json_int_t)shell->function_count));
-    *ARRAY_APPEND(shell->functions, shell->function_count) = (struct function){ head + 1, close };
+    *ARRAY_APPEND(shell->functions, shell->function_count) = (struct function){ head + 1, head + head->block_length };
     free(key);
-    return close;
+    return true;
 }
 
+bool shell_follow_block(struct shell *shell, const struct statement *head)
+{
+    const bool ok = shell_descend(shell) && follow_statements(shell, head + 1, head + head->block_length);
+
+    shell->depth--;
+    return ok;
+}
+
+static bool follow_statement(struct shell *shell, const struct statement *statement)
+{
+    if (!command_check(shell, statement) || !shell_spend(shell, 1))
+        return false;
+    if (statement->kind == STATEMENT_COMMAND)
+        return follow_simple_command(shell, statement);
+    if (statement->kind == STATEMENT_CLOSE)
+        return error_set(shell->err, REMEDY("remove it, or add the line that opens its block"),
+                         "this '%.*s' closes no block", SPAN_FOR_MESSAGE(statement->text));
+    if (!statement->block_length)
+        return error_set(shell->err, REMEDY("end a loop with done, an if with fi, and a function with }"),
+                         "the block that begins with '%.*s' is not closed", SPAN_FOR_MESSAGE(statement->text));
+    if (statement->kind == STATEMENT_FUNCTION)
+        return define_function(shell, statement);
+    return statement->kind == STATEMENT_LOOP ? follow_loop(shell, statement) : shell_follow_block(shell, statement);
+}
+
+/* A list of commands that are joined by &&, || and |. */
+struct chain {
+    bool has_test;
+    bool skipping; /* the current pipeline follows ||, and what came before it succeeded */
+    bool doubtful; /* the current pipeline depends on a test */
+};
+
+static void extend_chain(struct chain *chain, enum link link)
+{
+    if (link == LINK_NONE)
+        *chain = (struct chain){ 0 };
+    if (link == LINK_AND || link == LINK_OR) {
+        chain->doubtful = chain->has_test;
+        chain->skipping = link == LINK_OR && !chain->has_test;
+    }
+}
+
+/* Conditions are never evaluated. What depends on one is read all the same, to make sure that it is housekeeping. */
 static bool follow_statements(struct shell *shell, const struct statement *first, const struct statement *end)
 {
     const uint32_t outer_line = shell->line;
+    const struct span outer_comment = shell->comment;
+    const struct doubt outer_doubt = shell->doubt;
+    struct doubt doubt = outer_doubt;
+    struct chain chain = { 0 };
 
-    for (const struct statement *statement = first; statement < end && !shell->exited; statement++) {
-        shell->line = statement->line;
-        if (statement->kind == STATEMENT_CLOSE)
-            return error_set(shell->err, REMEDY("remove it"), "this } closes no function");
-        if (statement->kind == STATEMENT_FUNCTION)
-            statement = define_function(shell, statement, end);
-        else if (!follow_statement(shell, statement))
+    for (const struct statement *next = first; next < end && !shell->exited; next += next->block_length + 1) {
+        extend_chain(&chain, next->link);
+        shell->line = next->line;
+        shell->comment = outer_comment.start || next->kind != STATEMENT_COMMAND ? outer_comment : next->comment;
+        if (next->kind == STATEMENT_THEN && !doubt.line)
+            doubt = (struct doubt){ outer_line, "condition" };
+        shell->doubt = chain.doubtful && !doubt.line ? (struct doubt){ next->line, "condition" } : doubt;
+        if (chain.skipping || next->kind == STATEMENT_THEN)
+            continue;
+        if (!follow_statement(shell, next))
             return false;
-        if (!statement)
-            return false;
+        chain.has_test = chain.has_test || shell->tested;
     }
     shell->line = outer_line;
+    shell->comment = outer_comment;
+    shell->doubt = outer_doubt;
     return true;
 }
 
@@ -149,9 +217,12 @@ static bool follow_all(struct shell *shell, const struct statements *statements)
 static bool follow_nested_text(struct shell *shell, struct span text)
 {
     struct statements statements = { 0 };
-    const bool ok = shell_descend(shell) && statements_parse(&statements, text, &shell->line, shell->err) &&
-                    follow_all(shell, &statements);
+    bool ok = shell_descend(shell) && statements_parse(&statements, text, &shell->line, shell->err);
 
+    /* This text may be freed before the steps are. */
+    for (size_t i = 0; i < statements.count; i++)
+        statements.items[i].comment = (struct span){ 0 };
+    ok = ok && follow_all(shell, &statements);
     shell->depth--;
     statements_free(&statements);
     return ok;
@@ -178,41 +249,17 @@ static bool follow_exit_trap(struct shell *shell)
     shell->on_exit = NULL;
     shell->exited = false;
     shell->line = shell->on_exit_line;
-    const bool ok = follow_nested_text(shell, (struct span){ action, action + strlen(action) });
+    const bool ok = follow_nested_text(shell, span_of(action));
 
     free(action);
     return ok;
 }
 
-/* With plain line endings, and without blanks before them, which would undo a continuation. */
-static char *read_text(struct lines *lines, size_t *length, struct error *err)
-{
-    char *text;
-    FILE *out = xmemstream(&text, length);
-
-    while (lines_next(lines, err)) {
-        size_t kept = strlen(lines->text);
-
-        if (strchr(lines->text, '\033')) {
-            error_record(err, REMEDY("save it as plain text"),
-                         "the line has a terminal's escape codes, such as colours");
-            lines_blame(lines, err);
-            break;
-        }
-        while (kept && (lines->text[kept - 1] == ' ' || lines->text[kept - 1] == '\t'))
-            kept--;
-        fwrite(lines->text, 1, kept, out);
-        fputc('\n', out);
-    }
-    fclose(out);
-    return text;
-}
-
 bool script_read(struct script *script, struct lines *lines, const struct machine *machine, struct access *access,
                  struct error *err)
 {
-    size_t length;
-    char *text = read_text(lines, &length, err);
+    *script = (struct script){ 0 };
+    script->text = read_pasted_text(lines, &script->notes, err);
     struct shell shell = { .script = script,
                            .name = lines->name,
                            .machine = machine,
@@ -223,13 +270,13 @@ bool script_read(struct script *script, struct lines *lines, const struct machin
     struct statements statements = { 0 };
     bool ok = !error_is_set(err);
 
-    *script = (struct script){ 0 };
     if (ok) {
-        ok = statements_parse(&statements, (struct span){ text, text + length }, &shell.line, err) &&
+        ok = statements_parse(&statements, span_of(script->text), &shell.line, err) &&
              follow_all(&shell, &statements) && follow_exit_trap(&shell);
         if (!ok)
             error_context(err, "%s:%" PRIu32, lines->name, shell.line);
     }
+    housekeeping_report(&shell);
     regmap_free(&shell.written_bits);
     regmap_free(&shell.last_write);
     free(shell.on_exit);
@@ -237,14 +284,16 @@ bool script_read(struct script *script, struct lines *lines, const struct machin
     values_free(&shell.variables);
     json_decref(shell.names);
     statements_free(&statements);
-    free(text);
     return ok;
 }
 
 void script_free(struct script *script)
 {
     free(script->steps);
-    free(script->workload);
+    for (size_t i = 0; i < script->pause_count; i++)
+        free(script->pauses[i].command);
+    free(script->pauses);
+    free(script->text);
     notes_free(&script->notes);
     *script = (struct script){ 0 };
 }

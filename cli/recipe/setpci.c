@@ -1,5 +1,6 @@
 /* setpci as pciutils takes it: selections of devices, each followed by operations. Every number is hexadecimal. */
 #include "arch/access/access.h"
+#include "arch/pmu/generation.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/recipe/shell.h"
@@ -68,6 +69,7 @@ static bool part_matches(uint64_t part, uint64_t actual)
     return part == ANY || part == actual;
 }
 
+/* Every counter unit in PCI space is Intel's, so a selection of any vendor looks only at Intel's devices. */
 static struct pci_functions present_and_selected(const struct shell *shell, const struct selection *selection)
 {
     struct pci_functions found = { 0 };
@@ -91,15 +93,19 @@ static bool select_functions(struct shell *shell, const struct selection *select
     const bool by_place = selection->bus != ANY && selection->slot != ANY && selection->function != ANY;
     const bool by_id = selection->vendor != ANY || selection->id != ANY;
 
-    if (!by_place && (selection->vendor != PCI_VENDOR_INTEL || !shell->access))
-        return error_set(shell->err, REMEDY("name one device in full, as in -s 3a:0a.2"),
-                         "a pattern of PCI devices can be followed only with -d 8086:..., and on the machine itself");
+    if (!by_place && selection->id == ANY && (selection->vendor != PCI_VENDOR_INTEL || !shell->access))
+        return error_set(shell->err, REMEDY("name one device in full, as in -s 3a:0a.2, or an id, as in -d '*:6fb4'"),
+                         "this pattern could select any PCI device");
     *functions = present_and_selected(shell, selection);
     if (functions->count)
         return true;
     if (by_id && shell->access)
         return error_set(shell->err, REMEDY("compare with lspci -n"),
                          "no Intel PCI device of this machine is selected");
+    if (!by_place)
+        return error_set(shell->err,
+                         REMEDY("check that the recipe is meant for this CPU, or use it on the machine itself"),
+                         "msrstat knows no counter unit of this machine with the PCI id %04x", (unsigned)selection->id);
     *ARRAY_APPEND(functions->items, functions->count) = PCI_FUNCTION(
         selection->domain == ANY ? 0 : selection->domain, selection->bus, selection->slot, selection->function);
     return true;
@@ -117,7 +123,7 @@ static bool read_register(struct shell *shell, char *text, struct reg *reg)
     if (!text_to_number_in_base(text, 16, &reg->address) ||
         (offset_text && !text_to_number_in_base(offset_text, 16, &offset)))
         return error_set(shell->err, REMEDY("write its offset in hexadecimal, as in d8.l"),
-                         "'%.100s' is no offset; registers and capabilities cannot be followed by name", text);
+                         "'%.100s' is not an offset; recipes do not support registers and capabilities by name", text);
     if (!letter)
         return error_set(shell->err, REMEDY("add .b, .w or .l"), "the register %.100s has no width", text);
     reg->bytes = (uint8_t)BIT(letter - widths);
@@ -191,7 +197,7 @@ static bool read_option(struct shell *shell, struct values words, size_t *next, 
         return true;
     if (!*letter || !strchr("sdAH", *letter))
         return error_set(shell->err, REMEDY("remove it; 'msrstat plan' is the dry run"),
-                         "setpci's option '%.100s' cannot be followed", option);
+                         "setpci's option '%.100s' is not supported in a recipe", option);
     if (!letter[1] && *next == words.count)
         return error_set(shell->err, REMEDY("see setpci --help"), "setpci's option -%c lacks its argument", *letter);
     const char *argument = letter[1] ? letter + 1 : words.items[(*next)++].text;

@@ -1,12 +1,13 @@
 #include "cli/recipe/syntax.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-static size_t span_length(struct span span)
+size_t span_length(struct span span)
 {
     return (size_t)(span.end - span.start);
 }
@@ -16,9 +17,19 @@ bool span_is(struct span span, const char *text)
     return span_length(span) == strlen(text) && memcmp(span.start, text, span_length(span)) == 0;
 }
 
+struct span span_of(const char *text)
+{
+    return (struct span){ text, text + strlen(text) };
+}
+
+bool span_is_one_of(struct span span, const char *words)
+{
+    return span.start && text_has_word_of_length(words, span.start, span_length(span));
+}
+
 bool span_contains(struct span span, const char *text)
 {
-    return memmem(span.start, span_length(span), text, strlen(text)) != NULL;
+    return span.start && memmem(span.start, span_length(span), text, strlen(text)) != NULL;
 }
 
 static bool starts_with(struct span span, const char *text)
@@ -47,7 +58,7 @@ static const char *skip_until(const char *at, const char *end, char closer, unsi
     return at && at < end ? at + 1 : NULL;
 }
 
-/* `within` is the character that will close what we are in. */
+/* `within` is the character that closes the enclosing quotation or substitution. */
 static const char *skip_nested(const char *at, const char *end, char within, unsigned depth)
 {
     const bool more = at + 1 < end;
@@ -76,6 +87,8 @@ struct parser {
     uint32_t line;
     struct statements *statements;
     struct statement current;
+    size_t *open_blocks; /* indexes of the statements that began them, the innermost last */
+    size_t open_count;
     struct error *err;
 };
 
@@ -110,7 +123,7 @@ static bool read_word(struct parser *parser, struct span *word)
     struct span rest = parser->rest;
 
     while (rest.start < rest.end && !at_blank(rest) && !strchr("\n;&|<>()", *rest.start)) {
-        rest.start = syntax_skip(rest);
+        rest.start = starts_with(rest, "=(") ? skip_until(rest.start + 2, rest.end, ')', 0) : syntax_skip(rest);
         if (!rest.start)
             return error_set(parser->err, REMEDY("close it, or put a # before text that is no command"),
                              "a quotation or substitution is not closed, or is nested more than %d deep", MAX_NESTING);
@@ -120,15 +133,48 @@ static bool read_word(struct parser *parser, struct span *word)
     return true;
 }
 
-static void end_statement(struct parser *parser, const char *trail)
+static const char *closer_of(const struct statement *head)
+{
+    return head->kind == STATEMENT_LOOP ? "done" : head->kind == STATEMENT_IF ? "fi" : "}";
+}
+
+static void match_blocks(struct parser *parser)
+{
+    struct statement *all = parser->statements->items;
+    const size_t last = parser->statements->count - 1;
+
+    if (all[last].kind == STATEMENT_COMMAND || all[last].kind == STATEMENT_THEN)
+        return;
+    if (all[last].kind != STATEMENT_CLOSE) {
+        *ARRAY_APPEND(parser->open_blocks, parser->open_count) = last;
+        return;
+    }
+    if (parser->open_count == 0)
+        return;
+    const size_t head = parser->open_blocks[parser->open_count - 1];
+
+    if (span_is(all[last].text, closer_of(&all[head]))) {
+        all[head].block_length = last - head;
+        parser->open_count--;
+    }
+}
+
+static void end_statement(struct parser *parser, const char *unsupported)
 {
     struct statement *current = &parser->current;
 
     if (!current->text.start)
         return;
-    current->trail = trail;
+    current->unsupported = unsupported;
     *ARRAY_APPEND(parser->statements->items, parser->statements->count) = *current;
     *current = (struct statement){ 0 };
+    match_blocks(parser);
+}
+
+static void link_statements(struct parser *parser, enum link link)
+{
+    end_statement(parser, NULL);
+    parser->current.link = link;
 }
 
 static void extend_statement(struct parser *parser, const char *from, uint32_t line)
@@ -153,9 +199,11 @@ static bool read_redirection(struct parser *parser)
     const uint32_t line = parser->line;
     struct span target;
 
+    const bool is_input = *start == '<';
+
     advance(parser, start + 1);
-    if (*start == '<' && starts_with(parser->rest, "<"))
-        return error_set(parser->err, REMEDY("leave it out"), "a here-document cannot be followed");
+    if (is_input && starts_with(parser->rest, "<"))
+        return error_set(parser->err, REMEDY("remove it"), "here-documents (<<) are not supported in a recipe");
     while (accept(parser, ">") || accept(parser, "<"))
         ;
     const bool to_stream = accept(parser, "&");
@@ -163,12 +211,13 @@ static bool read_redirection(struct parser *parser)
     skip_blanks(parser);
     if (!read_word(parser, &target))
         return false;
-    parser->current.uses_file = parser->current.uses_file || !(to_stream || span_is(target, "/dev/null"));
+    if (!is_input && !to_stream && !span_is(target, "/dev/null"))
+        parser->current.target = target;
     extend_statement(parser, start, line);
     return true;
 }
 
-/* After a name and its opening bracket. */
+/* Reads the rest of `name() {`, after the opening bracket. */
 static bool read_function_head(struct parser *parser)
 {
     struct statement *current = &parser->current;
@@ -189,58 +238,121 @@ static bool read_function_head(struct parser *parser)
     return true;
 }
 
-/* What follows a bracket is left to a statement that is refused when its turn comes, so that faults come in order. */
+static void add_word(struct parser *parser, struct span word, uint32_t line)
+{
+    extend_statement(parser, word.start, line);
+    *ARRAY_APPEND(parser->current.words, parser->current.word_count) = word;
+}
+
+/* ((...)) is understood as the head of a loop, and as the condition of an `if`. */
+static bool read_double_bracket(struct parser *parser)
+{
+    const struct statements *before = parser->statements;
+    const char *start = parser->rest.start;
+    const uint32_t line = parser->line;
+    const bool is_head = parser->current.text.start != NULL;
+    const bool expected = is_head ? parser->current.kind == STATEMENT_LOOP && parser->current.word_count == 1
+                                  : before->count && before->items[before->count - 1].kind == STATEMENT_IF;
+    const char *end =
+        expected && starts_with(parser->rest, "((") ? skip_until(start + 1, parser->rest.end, ')', 0) : NULL;
+
+    if (!end || end[-2] != ')')
+        return false;
+    advance(parser, end);
+    add_word(parser, (struct span){ start, is_head ? end : start + 2 }, line);
+    if (is_head) /* `do` may follow without a semicolon */
+        end_statement(parser, NULL);
+    return true;
+}
+
+/* Any other bracket is refused only when its statement is reached, so that errors are reported in the file's order. */
 static void read_bracket(struct parser *parser)
 {
     const char *start = parser->rest.start;
     const uint32_t line = parser->line;
 
+    if (read_double_bracket(parser))
+        return;
     advance(parser, start + 1);
     if (*start == '(' && read_function_head(parser))
         return;
     extend_statement(parser, start, line);
-    end_statement(parser, "a bracket");
+    end_statement(parser, "commands in round brackets");
+}
+
+/* Returns whether the first word of a statement is a keyword that stands by itself. */
+static bool take_keyword(struct parser *parser, struct span word, uint32_t line)
+{
+    static const struct {
+        const char *words;
+        enum statement_kind kind;
+    } keywords[] = {
+        { "{", STATEMENT_GROUP }, { "if", STATEMENT_IF }, { "then", STATEMENT_THEN }, { "} done fi", STATEMENT_CLOSE }
+    };
+
+    for (size_t i = 0; i < ARRAY_SIZE(keywords); i++)
+        if (span_is_one_of(word, keywords[i].words)) {
+            extend_statement(parser, word.start, line);
+            parser->current.kind = keywords[i].kind;
+            end_statement(parser, NULL);
+            return true;
+        }
+    return span_is_one_of(word, "do else elif");
 }
 
 static bool read_plain_word(struct parser *parser)
 {
-    struct statement *current = &parser->current;
+    const bool first = !parser->current.text.start;
     const uint32_t line = parser->line;
     struct span word;
 
     if (!read_word(parser, &word))
         return false;
-    if (!current->text.start && span_is(word, "$")) /* a prompt, pasted with its command */
+    if (first && take_keyword(parser, word, line))
         return true;
-    extend_statement(parser, word.start, line);
-    if (current->word_count == 0 && span_is(word, "}")) {
-        current->kind = STATEMENT_CLOSE;
-        end_statement(parser, NULL);
-    } else {
-        *ARRAY_APPEND(current->words, current->word_count) = word;
-    }
+    if (first && span_is_one_of(word, "for while until select"))
+        parser->current.kind = STATEMENT_LOOP;
+    /* Inside [[...]], && and < are not the shell's. */
+    const char *test_end = span_is(word, "[[") ? memmem(word.end, span_length(parser->rest), " ]]", 3) : NULL;
+
+    if (test_end)
+        advance(parser, test_end + 3);
+    add_word(parser, word, line);
     return true;
+}
+
+static void read_comment(struct parser *parser)
+{
+    const char *newline = memchr(parser->rest.start, '\n', span_length(parser->rest));
+    const struct span comment = { parser->rest.start + 1, newline ? newline : parser->rest.end };
+    const struct statements *before = parser->statements;
+
+    if (parser->current.text.start)
+        parser->current.comment = comment;
+    else if (before->count && before->items[before->count - 1].line == parser->line)
+        before->items[before->count - 1].comment = comment;
+    advance(parser, comment.end);
 }
 
 static bool read_token(struct parser *parser)
 {
-    if (starts_with(parser->rest, "#")) {
-        const char *newline = memchr(parser->rest.start, '\n', span_length(parser->rest));
+    const char *start = parser->rest.start;
 
-        advance(parser, newline ? newline : parser->rest.end);
-    } else if (accept(parser, "\n") || accept(parser, ";") || accept(parser, "&&")) {
+    if (starts_with(parser->rest, "#")) {
+        read_comment(parser);
+    } else if (accept(parser, "\n") || accept(parser, ";")) {
         end_statement(parser, NULL);
+    } else if (accept(parser, "&&")) {
+        link_statements(parser, LINK_AND);
     } else if (accept(parser, "||")) {
-        end_statement(parser, NULL);
-        parser->current.on_failure = true;
+        link_statements(parser, LINK_OR);
+    } else if (accept(parser, "|&") || accept(parser, "|")) {
+        link_statements(parser, LINK_PIPE);
     } else if (at_redirection(parser->rest)) {
         return read_redirection(parser);
-    } else if (starts_with(parser->rest, "|") || starts_with(parser->rest, "&")) {
-        const char *sign = parser->rest.start;
-
-        advance(parser, sign + 1);
-        extend_statement(parser, sign, parser->line);
-        end_statement(parser, *sign == '|' ? "a pipe" : "a command in the background");
+    } else if (accept(parser, "&")) {
+        extend_statement(parser, start, parser->line);
+        end_statement(parser, "commands in the background (&)");
     } else if (starts_with(parser->rest, "(") || starts_with(parser->rest, ")")) {
         read_bracket(parser);
     } else {
@@ -258,6 +370,7 @@ bool statements_parse(struct statements *statements, struct span text, uint32_t 
     for (skip_blanks(&parser); ok && parser.rest.start < parser.rest.end; skip_blanks(&parser))
         ok = read_token(&parser);
     end_statement(&parser, NULL);
+    free(parser.open_blocks);
     if (!ok)
         *line = parser.line;
     return ok;

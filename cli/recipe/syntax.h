@@ -18,21 +18,35 @@ struct span {
 enum statement_kind {
     STATEMENT_COMMAND,
     STATEMENT_FUNCTION, /* `name() {`; its one word is the name */
-    STATEMENT_CLOSE,    /* `}` */
+    STATEMENT_GROUP,    /* `{` */
+    STATEMENT_LOOP,     /* `for`, `while`, `until` or `select`, with that keyword as its first word */
+    STATEMENT_IF,
+    STATEMENT_THEN,
+    STATEMENT_CLOSE, /* `}`, `done` or `fi` */
+};
+
+/* What joins a statement to the one before it. */
+enum link {
+    LINK_NONE,
+    LINK_AND,
+    LINK_OR,
+    LINK_PIPE
 };
 
 struct statement {
     enum statement_kind kind;
+    enum link link;
     uint32_t line;
-    struct span text; /* all of it */
+    struct span text;    /* all of it */
+    struct span comment; /* what follows a # after it on its line */
     struct span *words;
     size_t word_count;
-    bool on_failure;   /* it follows `||` */
-    bool uses_file;    /* it has a redirection, other than between streams or to /dev/null */
-    const char *trail; /* "a pipe", or another ending that no recipe can follow; else NULL */
+    size_t block_length;     /* how far on the statement is that closes its block; 0 if there is none */
+    struct span target;      /* the file that its output is redirected to, unless that is /dev/null */
+    const char *unsupported; /* names a construct in it that recipes cannot have; else NULL */
 };
 
-/* They point into the text. */
+/* The spans in the statements point into the text that was parsed. */
 struct statements {
     struct statement *items;
     size_t count;
@@ -48,7 +62,10 @@ const char *syntax_skip(struct span text);
 /* The length of the variable's name at the start of `text`, or 0. */
 size_t syntax_name_length(struct span text);
 
+size_t span_length(struct span span);
+struct span span_of(const char *text);
 bool span_is(struct span span, const char *text);
+bool span_is_one_of(struct span span, const char *words);
 bool span_contains(struct span span, const char *text);
 
 /* For "%.*s", cut to what suits a message. */

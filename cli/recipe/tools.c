@@ -66,12 +66,15 @@ static bool known_number(struct shell *shell, const struct value *word, const ch
                                             "the %s %.100s is above 0x%" PRIx64, what, word->text, most);
 }
 
-static bool add_step(struct shell *shell, struct step step)
+bool add_step(struct shell *shell, struct step step)
 {
+    if (!shell_check_certain(shell))
+        return false;
     if (shell->script->step_count >= MAX_STEPS)
-        return error_set(shell->err, REMEDY("split the recipe"), "more than the limit of %d register accesses",
-                         MAX_STEPS);
+        return error_set(shell->err, REMEDY("split the recipe"),
+                         "the recipe has more than the limit of %d register accesses", MAX_STEPS);
     step.line = shell->line;
+    step.comment = shell->comment;
     *ARRAY_APPEND(shell->script->steps, shell->script->step_count) = step;
     return true;
 }
@@ -87,7 +90,7 @@ bool tool_read(struct shell *shell, struct reg reg, struct value printed)
                     (struct step){ .kind = shell->output && !shell->printing ? STEP_SAVE : STEP_READ, .reg = reg });
 }
 
-/* Bytes and words of PCI space are booked to their dword. */
+/* A write to a byte or word of PCI space is recorded under the dword that holds it. */
 static struct reg booked_register(struct reg reg, uint64_t *bits)
 {
     if (reg.space == SPACE_PCI) {
@@ -114,7 +117,7 @@ static void book_write(struct shell *shell, struct reg reg, uint64_t bits)
     regmap_put(&shell->last_write, reg, shell->script->step_count);
 }
 
-/* Bits that are written back as they were read are left out: they stay, or are put back when the run is undone. */
+/* Bits that are written back unchanged are left out of the mask, since msrstat restores every register itself. */
 bool tool_write(struct shell *shell, struct reg reg, uint64_t mask, struct shell_number number)
 {
     if (number.bits & ~reg_mask(reg))
@@ -128,7 +131,7 @@ bool tool_write(struct shell *shell, struct reg reg, uint64_t mask, struct shell
             return error_set(shell->err, REMEDY("write the number itself"),
                              "the value for %s comes from %s, and is not known before the run", reg_name(reg).text,
                              reg_name(source).text);
-        if (!shell->script->wait_line && is_stale(shell, reg, mask & number.keep, number.step))
+        if (!shell->may_have_run && is_stale(shell, reg, mask & number.keep, number.step))
             return error_set(shell->err,
                              REMEDY("remove the line, since msrstat restores every register; or add the sleep "
                                     "that belongs before it"),
@@ -163,7 +166,7 @@ static bool read_bitfield(struct shell *shell, struct msr_command *command, cons
                     command->low <= command->high;
 
     free(copy);
-    return ok || error_set(shell->err, REMEDY("write HIGH:LOW, as in 47:0"), "'%.100s' is no range of bits", text);
+    return ok || error_set(shell->err, REMEDY("write HIGH:LOW, as in 47:0"), "'%.100s' is not a range of bits", text);
 }
 
 /* `word` is the last one that getopt took. */
@@ -252,7 +255,7 @@ static bool read_msr_command(struct shell *shell, struct msr_command *command, s
     if (reads ? command->operands.count != 1 : command->operands.count < 2)
         return error_set(
             shell->err, reads ? REMEDY("write rdmsr [-p CPU] REGISTER") : REMEDY("write wrmsr [-p CPU] REGISTER VALUE"),
-            "%.40s is given %zu numbers", words.items[0].text, command->operands.count);
+            "%.40s is given %zu arguments besides its options", words.items[0].text, command->operands.count);
     if (!known_number(shell, command->operands.items, "register", UINT32_MAX, &address))
         return false;
     command->address = (uint32_t)address;

@@ -63,7 +63,7 @@ static struct op *add_op(struct ops *ops, enum op_kind kind, const struct step *
     return op;
 }
 
-/* ---- What a write changes on the side */
+/* ---- Side effects of a write */
 
 /* True the first time for each register. */
 static bool mark_saved(struct draft *draft, struct reg reg)
@@ -105,7 +105,7 @@ static void reset_controls(const struct write *write)
     }
 }
 
-/* Saves what the write sets running or wipes, and returns those of its bits that act and clear themselves. */
+/* Saves the counters and controls that the write starts or resets, and returns its self-clearing bits. */
 static uint64_t prepare(const struct write *write)
 {
     const struct unit *unit = write->at.pmu->unit;
@@ -138,15 +138,15 @@ static bool check_allowed(const struct write *write)
     struct draft *draft = write->draft;
 
     if (write->at.role == REGISTER_COUNTER && write->step.mask != reg_mask(write->step.reg))
-        error_record(draft->err, REMEDY("write all of it"), "only some bits of %s are written, but it may be moving",
-                     name.text);
-    else if (write->at.role == REGISTER_FREE_COUNTER && !draft->any_register)
+        error_record(draft->err, REMEDY("write all of it"),
+                     "only some bits of %s are written, but the others may change while it counts", name.text);
+    else if (write->at.role == REGISTER_FREE_COUNTER && !draft->options->any_register)
         error_record(
             draft->err, ANY_REGISTER_REMEDY,
             "%s runs freely, the kernel relies on it, and a write cannot be undone; a count is a difference, so "
             "it need not start from 0",
             name.text);
-    else if (write->at.role == REGISTER_FREE_GATE && !draft->any_register &&
+    else if (write->at.role == REGISTER_FREE_GATE && !draft->options->any_register &&
              write->mask & ~unit->free_counters[write->at.index].gate_bit)
         error_record(draft->err,
                      REMEDY("set that one bit, as in $(( $(rdmsr -c REGISTER) | BIT )), or give --allow-any-register"),
@@ -248,7 +248,7 @@ static bool add_unit_write(struct draft *draft, size_t *index, size_t end, struc
     return add_write(&write);
 }
 
-/* A counter's old value comes back only if its control has not been taken over. */
+/* A counter is restored only if nobody else has reprogrammed its control, so each load names that control's op. */
 static void find_owners(struct draft *draft, struct ops *ops)
 {
     struct regmap writers = { 0 };
@@ -271,16 +271,16 @@ static void find_owners(struct draft *draft, struct ops *ops)
 
 bool draft_add_ops(struct draft *draft, size_t first, size_t end, struct ops *ops)
 {
-    static const char stranger[] = "outside the counter units";
+    static const char outside[] = "outside the counter units";
 
     for (size_t i = first; i < end; i++) {
         const struct step *step = &draft->script.steps[i];
         const struct unit_register *at = &draft->places[i];
 
         if (step->kind == STEP_READ && !step_reads_counter(draft, i))
-            add_op(ops, OP_READ, step, at->pmu ? register_label(at).text : stranger, "");
+            add_op(ops, OP_READ, step, at->pmu ? register_label(at).text : outside, "");
         else if (step->kind == STEP_WRITE && !at->pmu)
-            add_op(ops, OP_CONTROL, step, stranger, "");
+            add_op(ops, OP_CONTROL, step, outside, "");
         else if (step->kind == STEP_WRITE && !add_unit_write(draft, &i, end, ops))
             return false;
     }

@@ -208,7 +208,7 @@ class Scripts(harness.TestCase):
                 read = [{(op["device"], op["address"]) for op in planned["ops"] if op["op"] == "count"} for planned in (first, second)]
                 self.assertEqual(*read)
                 codes = [{note["code"] for note in planned["notes"]} for planned in (first, second)]
-                self.assertLessEqual(codes[1] - {"nominal-address"}, codes[0])
+                self.assertLessEqual(codes[1] - {"nominal-address", "unknown-code"}, codes[0])
 
     def stand_ins(self, machine):
         """The tools, as far as a script for memory-mapped boxes uses them, on the model."""

@@ -56,10 +56,12 @@ class Samples(harness.TestCase):
                     for row in expected:
                         self.check(planned, row)
 
-    def test_text_around_a_recipe_is_refused_and_not_taken_for_nothing(self):
+    def test_text_around_a_recipe_is_named_and_not_taken_for_the_workload(self):
         text = (harness.SAMPLES / "script-genoa-df.sh").read_text()
-        self.assertIn("'Try this:' on line 1", follow("Try this:\n" + text, model="genoa", status=2).stderr)
-        self.assertIn("input:17: 'Good luck'", follow(text + "Good luck\n", model="genoa", status=2).stderr)
+        planned = follow("Try this:\n" + text + "Good luck\n", model="genoa").json()
+        self.assertEqual(writes(planned), writes(follow(text, model="genoa").json()))
+        self.assertEqual([note["text"].split(" is passed")[0] for note in planned["notes"] if note["code"] == "line-not-run"],
+                         ["standard input:1: 'Try this:'", "standard input:18: 'Good luck'"])
 
 
 class Language(harness.TestCase):
@@ -99,25 +101,24 @@ class Language(harness.TestCase):
 
     def test_what_cannot_be_followed_is_refused_with_its_line(self):
         for line, cause in [
-            ("for i in 0 1; do wrmsr -p $i 0x186 0; done", "a loop"), ("for ((i=0;i<2;i++)); do :; done", "a loop"),
-            ("if true; then wrmsr 0x186 0; fi", "a condition"), ("rdmsr 0xc1 | cat", "a pipe"), ("./app &", "background"),
-            ("(wrmsr 0x186 0)", "a bracket"), (". ./more.sh", "built-in"), ("cat <<END", "here-document"),
-            ("echo 'oops", "not closed"), ("sleep 1; wrmsr 0x186 0; sleep 1", "but so is"), ("sleep soon", "no duration"),
-            ("sh -c 'wrmsr 0x186 0'", "cannot be followed"), ("$SUDO wrmsr 0x186 0", "cannot be followed"),
-            ("wrmrs 0x186 0", "write wrmsr"), ("echo 0 | sudo tee /proc/sys/kernel/nmi_watchdog", "a pipe"),
-            ("echo 0 > /proc/sys/kernel/nmi_watchdog", "--pause-watchdog"), ("echo 2 >/sys/devices/cpu/rdpmc", "files"),
-            ("x=$(./app)", "inside $(...)"), ("wrmsr -p $CPU 0x186 0", "$CPU is not known"), ("wrmsr 0x186 4300c0", "put 0x before"),
+            ("while :; do wrmsr 0x186 0; done", "'while' loops"), ("case $1 in a) :;; esac", "'case'"),
+            ("if true; then wrmsr 0x186 0; fi", "depends on the condition"), ("./app &", "background"),
+            ("(wrmsr 0x186 0)", "round brackets"), (". ./more.sh", "the shell's '.'"), ("cat <<END", "here-document"),
+            ("echo 'oops", "not closed"), ("sleep 1; wrmsr 0x186 0; sleep 1; rdmsr 0xc1", "but so is"), ("sleep soon", "not a duration"),
+            ("sh -c 'wrmsr 0x186 0'", "access registers"), ("$SUDO wrmsr 0x186 0", "access registers"),
+            ("wrmrs 0x186 0", "write wrmsr"), ("echo wrmsr 0x186 0 | sh", "pipe anything into"),
+            ("x=$(./app)", "use the output of"), ("wrmsr -p $CPU 0x186 0", "$CPU is not known"), ("wrmsr 0x186 4300c0", "put 0x before"),
             ("wrmsr 0x186 0x1ffffffffffffffff", "64-bit"), ("wrmsr 0x186", "given 1"), ("wrmsr -u 0x186 0", "no option '-u'"),
             ("wrmsr -p 99 0x186 0", "CPU 99"), ("rdmsr -f 3:9 0xc1", "range of bits"), ("wrmsr 0x186 $((1 / 0))", "by zero"),
             ("wrmsr 0x186 $(rdmsr 0x186)", "number base"), ("wrmsr 0x186 $(rdmsr -c 0x187)", "comes from"),
             ("wrmsr 0x186 $(($(rdmsr -c 0x186) + 1))", "not known"),
             ("a=$(rdmsr -c 0x186); wrmsr 0x186 1; wrmsr 0x186 $a; sleep 1", "before the workload"),
             ("setpci -s 3a:0a.2 d8=1", "no width"), ("setpci -s 3a:0a.2 d9.l=1", "unaligned"), ("setpci -s 3a:0a.2 d8.b=100", "fit"),
-            ("setpci -s 3a:0a.2 COMMAND=0", "by name"), ("setpci -s 0a.2 d8.l=0", "in full"), ("setpci -D -s 3a:0a.2 d8.l=0", "-D"),
+            ("setpci -s 3a:0a.2 COMMAND=0", "by name"), ("setpci -s 0a.2 d8.l=0", "any PCI device"), ("setpci -D -s 3a:0a.2 d8.l=0", "-D"),
             ("setpci -s 3a:0a.2 a0.l=0:ff", "some bits"), ("devmem 0x1002 32 0", "aligned"),
             ("wrmsr 0x1a4 0xf", "--allow-any-register"), ("setpci -s 3a:0a.2 4.w=0", "--allow-any-register"),
             ("devmem 0x1000 32 0", "--allow-any-register"), ("wrmsr 0xe8 0", "cannot be undone"),
-            ("\x1b[31mwrmsr 0x186 0", "colours"), ("f() { f; }; f", "nested"), ("echo $((" + "(" * 99 + "1" + ")" * 99 + "))", "nested"),
+            ("f() { f; }; f", "nested"), ("echo $((" + "(" * 99 + "1" + ")" * 99 + "))", "nested"),
             ("a=0123456789; " + "a=$a$a; " * 20, "limit"),
         ]:
             with self.subTest(line):

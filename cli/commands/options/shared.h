@@ -23,10 +23,12 @@
     OPTION_CPUS, \
     { "all-cpus", 'a', NULL, "count on every online CPU", false }, \
     { "event", 'e', "EVENTS", "events, separated by commas, in any tool's spelling", true }, \
+    { "event-list", 0, "FILE", "events from a file: one a line, or pcm-raw's or nanoBench's list", true }, \
     OPTION_GROUP, OPTION_METRIC, OPTION_EVENTS_JSON, OPTION_FORCE
 
 #define OPTIONS_RECIPE \
     { "recipe", 0, "FILE", "a raw set-up: lines of wrmsr, rdmsr, setpci and sleep", false }, \
+    { "fit", 0, NULL, "fit the recipe to this machine's CPUs, boxes and PCI buses", false }, \
     { "allow-any-register", 0, NULL, "let the recipe touch registers outside the counter units", false }
 
 #define OPTIONS_MACHINE \

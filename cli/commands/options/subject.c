@@ -7,7 +7,8 @@ static bool choose_recipe(struct chosen *chosen, const struct arguments *argumen
 {
     static const char *const rivals[] = { "event", "group", "metric", "all-cpus", "passes", "multiplex" };
     const struct recipe_options options = { .path = arguments_value(arguments, "recipe"),
-                                            .any_register = arguments_have(arguments, "allow-any-register") };
+                                            .any_register = arguments_have(arguments, "allow-any-register"),
+                                            .fit = arguments_have(arguments, "fit") };
     struct target *target = &chosen->target;
     struct notes notes = { 0 };
 

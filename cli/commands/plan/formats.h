@@ -19,6 +19,8 @@ struct printed_plans {
 
 void plan_print_listing(const struct printed_plans *printed, enum table_format format, FILE *out);
 
+void plan_print_brief(const struct printed_plans *printed, FILE *out);
+
 /* Of the first plan. */
 void plan_print_script(const struct printed_plans *printed, FILE *out);
 

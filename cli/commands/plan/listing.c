@@ -6,6 +6,7 @@
 #include "cli/commands/labels.h"
 #include "cli/commands/plan/formats.h"
 #include "cli/print/prose.h"
+#include "cli/recipe/recipe.h"
 #include "pci/config.h"
 
 #include <inttypes.h>
@@ -78,7 +79,8 @@ static void add_count(struct plan_listing *listing, const struct plan *plan, con
         where = register_label(&at);
     else if (tally->instance)
         where = instance_label(event->pmu->unit, tally->instance);
-    char *meaning = xasprintf("%s: %s", where.text, event->name);
+    const struct note *label = recipe_label_of(event);
+    char *meaning = xasprintf("%s: %s%s%s", where.text, event->name, label ? "  # " : "", label ? label->text : "");
 
     add_row(listing, tally->counter == NO_INDEX ? "unavailable" : "count", &read, meaning);
     free(meaning);
@@ -155,6 +157,9 @@ static json_t *count_to_json(const struct plan_listing *listing, const struct pl
                   counted ? json_hex(plan->counters[tally->counter].reg.address) : json_null(), "control",
                   json_hex(event->encoding.control), "extra", json_hex(event->encoding.extra), "fields", fields);
 
+    const struct note *label = recipe_label_of(event);
+
+    json_object_set_new(json, "label", json_text(label ? label->text : NULL));
     free(fields);
     return json;
 }

@@ -9,7 +9,8 @@
 /* Numbered after those of enum table_format, in the order of the names in plan_main. */
 enum plan_format {
     FORMAT_SH = TABLE_JSON + 1,
-    FORMAT_ALLOWLIST
+    FORMAT_ALLOWLIST,
+    FORMAT_BRIEF
 };
 
 struct job {
@@ -25,8 +26,8 @@ static void note_event(struct notes *notes, const struct event *event, const str
     for (size_t i = 0; i < event->notes.count; i++) {
         const struct note *note = &event->notes.items[i];
 
-        /* A recipe's traps are among its plan's notes already, with their lines. */
-        if (!notes_have(of_plans, note->code))
+        /* A recipe's traps are among its plan's notes already, with their lines, and its labels are in the table. */
+        if (!notes_have(of_plans, note->code) && note != recipe_label_of(event))
             notes_add(notes, note->level, note->code, "%s: %s", event->name, note->text);
     }
 }
@@ -83,6 +84,8 @@ static bool print(struct job *job, struct error *err)
         plan_print_script(&job->printed, out);
     else if (job->format == FORMAT_ALLOWLIST)
         plan_print_allowlist(&job->printed, out);
+    else if (job->format == FORMAT_BRIEF)
+        plan_print_brief(&job->printed, out);
     else
         plan_print_listing(&job->printed, (enum table_format)job->format, out);
     return output_commit(job->output, err);
@@ -117,8 +120,9 @@ static bool plan_events(struct job *job, struct error *err)
 
 static bool plan_recipe(struct job *job, struct error *err)
 {
-    const struct recipe_options options = { arguments_value(job->arguments, "recipe"),
-                                            arguments_have(job->arguments, "allow-any-register") };
+    const struct recipe_options options = { .path = arguments_value(job->arguments, "recipe"),
+                                            .any_register = arguments_have(job->arguments, "allow-any-register"),
+                                            .fit = arguments_have(job->arguments, "fit") };
     struct catalogue *catalogue = catalogue_from_arguments(&job->target, job->arguments, &job->printed.notes, err);
     struct recipe recipe;
 
@@ -156,7 +160,7 @@ static bool check_options(const struct arguments *arguments, struct error *err)
 
 static int plan_main(const struct arguments *arguments, struct error *err)
 {
-    static const char *const formats[] = { "text", "csv", "json", "sh", "allowlist", NULL };
+    static const char *const formats[] = { "text", "csv", "json", "sh", "allowlist", "brief", NULL };
     struct job job = { .arguments = arguments, .printed.machine = &job.target.machine };
 
     if (check_options(arguments, err) && format_from_arguments(arguments, formats, &job.format, err))
@@ -175,7 +179,7 @@ static int plan_main(const struct arguments *arguments, struct error *err)
 
 static const struct option_spec options[] = {
     OPTIONS_SELECTION, OPTION_PASSES,   { "only-pass", 0, "N", "print only that pass", false },
-    OPTIONS_RECIPE,    OPTIONS_MACHINE, OPTION_FORMAT("text, csv, json, sh or allowlist"),
+    OPTIONS_RECIPE,    OPTIONS_MACHINE, OPTION_FORMAT("text, brief, csv, json, sh or allowlist"),
     OPTION_OUTPUT,     { 0 },
 };
 
@@ -187,8 +191,9 @@ const struct command plan_command = {
                "no privilege and no counters. With --recipe it says what each write means, and\n"
                "warns of traps.\n"
                "\n"
-               "--format sh gives a script for wrmsr, rdmsr and setpci that measures a command,\n"
-               "and is itself a recipe. --format allowlist gives the list for msr-safe.",
+               "--format brief gives a line for each counter, not for each write. --format sh\n"
+               "gives a script for wrmsr, rdmsr and setpci that measures a command, and is\n"
+               "itself a recipe. --format allowlist gives the list for msr-safe.",
     .examples = "msrstat plan --model genoa -C 2 -g mem\n"
                 "msrstat plan -C 2 -e cycles,instructions -o count.sh\n"
                 "msrstat plan --model skylake-sp --recipe from-the-forum.sh\n"

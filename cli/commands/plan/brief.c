@@ -1,0 +1,96 @@
+/* A plan in brief: a line for each counter. CPUs or boxes that use the same counter for an event share a line. */
+#include "arch/pmu/label.h"
+#include "cli/commands/labels.h"
+#include "cli/commands/plan/formats.h"
+#include "cli/print/prose.h"
+#include "cli/recipe/recipe.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static const struct column columns[] = {
+    { "pass", COLUMN_NUMBER },  { "where", COLUMN_TEXT }, { "counter", COLUMN_TEXT },
+    { "control", COLUMN_TEXT }, { "event", COLUMN_TEXT }, { "label", COLUMN_TEXT },
+};
+
+/* Its `pmu` is NULL if the tally has no counter. */
+static struct unit_register counter_of(const struct printed_plans *printed, const struct plan *plan,
+                                       const struct tally *tally)
+{
+    struct unit_register at;
+
+    return tally->counter != NO_INDEX && register_identify(printed->machine, plan->counters[tally->counter].reg, &at)
+               ? at
+               : (struct unit_register){ 0 };
+}
+
+/* Numbered boxes share a line only within one socket. */
+static bool share_line(const struct printed_plans *printed, const struct plan *plan, const struct tally *first,
+                       const struct tally *next)
+{
+    const struct unit_register ours = counter_of(printed, plan, first), theirs = counter_of(printed, plan, next);
+
+    return first->event == next->event && first->instance && next->instance && ours.pmu == theirs.pmu &&
+           ours.index == theirs.index &&
+           (!printed->events->items[first->event].pmu->unit->numbered ||
+            first->instance->domain == next->instance->domain);
+}
+
+static void add_where(struct table *table, const struct machine *machine, const struct unit *unit,
+                      const struct tally *first, const struct tally *end)
+{
+    struct cpuset numbers = { 0 };
+
+    for (const struct tally *tally = first; tally < end; tally++)
+        cpuset_add(&numbers, unit->numbered && tally->instance
+                                 ? tally->instance->box % MAX_CPUS
+                                 : cpu_domain(machine_cpu(machine, tally->cpu), tally->scope));
+    char *list = cpuset_format(&numbers);
+
+    if (unit->numbered && first->instance)
+        table_add(table, "%s %s of %s %" PRIu32, unit->name, list, scope_name(first->scope), first->instance->domain);
+    else if (first->scope == SCOPE_CPU)
+        table_add(table, "cpu %s", list);
+    else
+        table_add(table, "%s of %s %s", unit->name, scope_name(first->scope), list);
+    free(list);
+}
+
+static void add_line(struct table *table, const struct printed_plans *printed, size_t pass, const struct tally *first,
+                     const struct tally *end)
+{
+    const struct event *event = &printed->events->items[first->event];
+    const struct unit_register at = counter_of(printed, &printed->plans[pass], first);
+    const struct note *label = recipe_label_of(event);
+    const bool programmed = at.pmu && at.role == REGISTER_COUNTER;
+
+    table_add_text(table, printed->passes > 1 ? label_of("%zu", printed->first_number + pass).text : NULL);
+    add_where(table, printed->machine, event->pmu->unit, first, end);
+    table_add_text(table, programmed ? counter_label(at.index).text : at.pmu ? "free-running" : "unavailable");
+    table_add_text(table, programmed && at.index < FIRST_FIXED_COUNTER
+                              ? label_of("0x%" PRIx64, event->encoding.control).text
+                              : NULL);
+    table_add_text(table, event->name);
+    table_add_text(table, label ? label->text : NULL);
+}
+
+void plan_print_brief(const struct printed_plans *printed, FILE *out)
+{
+    struct table table = { LIST(columns, column_count, columns), .indent = "  " };
+
+    for (size_t pass = 0; pass < printed->count; pass++) {
+        const struct plan *plan = &printed->plans[pass];
+
+        for (size_t first = 0, end; first < plan->tally_count; first = end) {
+            for (end = first + 1;
+                 end < plan->tally_count && share_line(printed, plan, &plan->tallies[first], &plan->tallies[end]);)
+                end++;
+            add_line(&table, printed, pass, &plan->tallies[first], &plan->tallies[end]);
+        }
+    }
+    fprintf(out, "Plan for %s\n\n", printed_machine_label(printed->machine).text);
+    table_print(&table, TABLE_TEXT, out);
+    fputs(printed->notes.count ? "\n" : "", out);
+    notes_print(&printed->notes, "", out);
+    table_free(&table);
+}
