@@ -66,6 +66,9 @@ uint64_t host_cpu_epoch(uint32_t cpu);
 uint64_t host_now_ns(void);
 uint64_t host_suspended_ns(void);
 
+/* Lets a few milliseconds pass, or more. Unlike a wait, it moves on a simulated clock that otherwise stands still. */
+void host_pause(uint64_t duration_ns);
+
 /* poll() on ordinary descriptors until an absolute host_now_ns() deadline. Returns how many are ready. */
 int host_wait(struct pollfd *descriptors, size_t count, uint64_t deadline_ns);
 

@@ -174,6 +174,14 @@ uint64_t host_suspended_ns(void)
     return since_boot > awake ? since_boot - awake : 0;
 }
 
+void host_pause(uint64_t duration_ns)
+{
+    const uint64_t deadline_ns = host_now_ns() + duration_ns;
+
+    while (host_wait(NULL, 0, deadline_ns) == -EINTR)
+        continue;
+}
+
 int host_wait(struct pollfd *descriptors, size_t count, uint64_t deadline_ns)
 {
     const uint64_t now = host_now_ns();

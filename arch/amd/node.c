@@ -3,6 +3,7 @@
 #include "arch/access/access.h"
 #include "arch/amd/amd.h"
 #include "arch/amd/features.h"
+#include "arch/pmu/generation.h"
 #include "msr/topology.h"
 
 enum {
@@ -140,19 +141,29 @@ bool amd_probe_wide_df(struct machine *machine, struct access *access, struct pm
 
 struct umcs {
     unsigned count, counters_each;
+    unsigned counters_in_all; /* as announced */
 };
+
+static struct umcs nominal_umcs(const struct machine *machine)
+{
+    const struct generation *generation = machine->generation;
+    unsigned count = NOMINAL_UMCS;
+
+    for (size_t i = 0; i < generation->product_count; i++)
+        if (generation->products[i].model == machine->identity.model && generation->products[i].memory_controllers)
+            count = generation->products[i].memory_controllers;
+    return (struct umcs){ count, UMC_COUNTERS, count * UMC_COUNTERS };
+}
 
 /* Sockets may be populated differently, so each is asked. */
 static bool read_umcs(struct access *access, uint32_t cpu, struct umcs *umcs, struct error *why)
 {
     uint32_t perfmon[4];
 
-    *umcs = (struct umcs){ NOMINAL_UMCS, UMC_COUNTERS };
-    if (!access)
-        return true;
     if (!access_cpuid(access, cpu, LEAF_PERFMON, 0, perfmon, why))
         return false;
-    umcs->counters_each = perfmon[ECX] ? (unsigned)bits_of(perfmon[EBX], 23, 16) / bit_count(perfmon[ECX]) : 0;
+    umcs->counters_in_all = (unsigned)bits_of(perfmon[EBX], 23, 16);
+    umcs->counters_each = perfmon[ECX] ? umcs->counters_in_all / bit_count(perfmon[ECX]) : 0;
     umcs->count = umcs->counters_each ? bit_count(perfmon[ECX]) : 0;
     return true;
 }
@@ -180,6 +191,16 @@ static bool first_umc_number(const struct machine *machine, struct access *acces
     return true;
 }
 
+/* The number of counters each is also the distance between two UMCs' registers. Every part but one Bergamo has four. */
+static void note_doubtful_layout(struct pmu *pmu, struct umcs umcs)
+{
+    if (umcs.count && umcs.counters_in_all != umcs.count * UMC_COUNTERS)
+        notes_add(&pmu->notes, NOTE_WARNING, "umc-layout",
+                  "CPUID announces %u counters for %u memory controllers, not %d each; msrstat takes %u each, as Linux "
+                  "does, so some channels may be counted twice and others not at all: check with 'msrstat selftest'",
+                  umcs.counters_in_all, umcs.count, UMC_COUNTERS, umcs.counters_each);
+}
+
 bool amd_probe_umc(struct machine *machine, struct access *access, struct pmu *pmu, struct error *why)
 {
     const struct cpuset first = pmu_first_cpus(machine, pmu);
@@ -188,11 +209,13 @@ bool amd_probe_umc(struct machine *machine, struct access *access, struct pmu *p
         return amd_unannounced(machine, pmu, why);
     CPUSET_FOR_EACH (id, &first) {
         const struct cpu *cpu = machine_cpu(machine, id);
-        struct umcs umcs;
+        struct umcs umcs = nominal_umcs(machine);
         uint32_t number;
 
-        if (!read_umcs(access, id, &umcs, why) || !first_umc_number(machine, access, cpu, umcs, &number, why))
+        if ((access && !read_umcs(access, id, &umcs, why)) ||
+            !first_umc_number(machine, access, cpu, umcs, &number, why))
             return false;
+        note_doubtful_layout(pmu, umcs);
         for (uint32_t rank = 0; rank < umcs.count; rank++) {
             struct instance *instance = pmu_add_instance(pmu, cpu->node, number + rank);
 

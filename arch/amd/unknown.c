@@ -26,19 +26,32 @@ static bool probe_core(struct machine *machine, struct access *access, struct pm
     return amd_probe_core(machine, access, pmu, why);
 }
 
+static bool unknown_layout(const struct pmu *pmu, struct error *why)
+{
+    return error_set(why, REMEDY("a recipe with --allow-any-register can still program them"),
+                     "the layout of this model's %s counters is not known", pmu->unit->title);
+}
+
 /* Earlier L3 counters have another layout, and nothing in CPUID tells which. */
 static bool probe_l3(struct machine *machine, struct access *access, struct pmu *pmu, struct error *why)
 {
     if (!amd_has(machine, access, HAS_PERFMON_V2))
-        return error_set(why, REMEDY("a recipe with --allow-any-register can still program them"),
-                         "the layout of this model's L3 counters is not known");
+        return unknown_layout(pmu, why);
     return amd_probe_l3(machine, access, pmu, why);
+}
+
+/* The same goes for the counters of the northbridge and the Data Fabric. */
+static bool probe_fabric(struct machine *machine, struct access *access, struct pmu *pmu, struct error *why)
+{
+    if (amd_has(machine, access, HAS_NODE_COUNTERS) && !amd_has(machine, access, HAS_PERFMON_V2))
+        return unknown_layout(pmu, why);
+    return amd_probe_wide_df(machine, access, pmu, why);
 }
 
 static const struct unit_source units[] = {
     { .unit = &zen4_core, .variants = core_variants, .probe = probe_core },
     { .unit = &zen3_l3, .probe = probe_l3 },
-    { .unit = &zen4_df, .probe = amd_probe_wide_df },
+    { .unit = &zen4_df, .probe = probe_fabric },
     { .unit = &zen4_umc, .probe = amd_probe_umc },
     { .unit = &zen2_msr, .probe = amd_probe_msr },
     ZEN_ENERGY_UNITS,

@@ -17,6 +17,17 @@ static const struct product products[] = {
       .cores_per_l3 = 4,
       .threads_per_core = 2,
       .tsc_mhz = 2200 },
+    { .name = "ryzen-2700x",
+      .brand = "AMD Ryzen 7 2700X",
+      .family = 0x17,
+      .model = 0x08,
+      .stepping = 2,
+      .sockets = 1,
+      .nodes_per_socket = 1,
+      .cores_per_socket = 8,
+      .cores_per_l3 = 4,
+      .threads_per_core = 2,
+      .tsc_mhz = 3700 },
 };
 
 static const struct unit_source units[] = {

@@ -17,6 +17,17 @@ static const struct product products[] = {
       .cores_per_l3 = 8,
       .threads_per_core = 2,
       .tsc_mhz = 3000 },
+    { .name = "ryzen-5800x",
+      .brand = "AMD Ryzen 7 5800X",
+      .family = 0x19,
+      .model = 0x21,
+      .stepping = 2,
+      .sockets = 1,
+      .nodes_per_socket = 1,
+      .cores_per_socket = 8,
+      .cores_per_l3 = 8,
+      .threads_per_core = 2,
+      .tsc_mhz = 3800 },
 };
 
 static const struct unit_source units[] = {

@@ -28,6 +28,18 @@ static const struct product products[] = {
       .cores_per_l3 = 8,
       .threads_per_core = 2,
       .tsc_mhz = 2250 },
+    { .name = "ryzen-7950x",
+      .brand = "AMD Ryzen 9 7950X",
+      .family = 0x19,
+      .model = 0x61,
+      .stepping = 2,
+      .sockets = 1,
+      .nodes_per_socket = 1,
+      .cores_per_socket = 16,
+      .cores_per_l3 = 8,
+      .threads_per_core = 2,
+      .tsc_mhz = 4500,
+      .memory_controllers = 2 },
 };
 
 static const struct unit_source units[] = {

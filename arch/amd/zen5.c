@@ -30,6 +30,18 @@ static const struct product products[] = {
       .cores_per_l3 = 16,
       .threads_per_core = 2,
       .tsc_mhz = 2250 },
+    { .name = "ryzen-9950x",
+      .brand = "AMD Ryzen 9 9950X",
+      .family = 0x1a,
+      .model = 0x44,
+      .stepping = 0,
+      .sockets = 1,
+      .nodes_per_socket = 1,
+      .cores_per_socket = 16,
+      .cores_per_l3 = 8,
+      .threads_per_core = 2,
+      .tsc_mhz = 4300,
+      .memory_controllers = 2 },
 };
 
 static const struct numa_caveat numa_caveat = { "LIKWID has read twice the true traffic under NPS4, for a reason that "

@@ -21,6 +21,16 @@ static bool list_matches(const char *name, const struct machine *machine, enum c
     return line && cpu_key_matches(line + strlen(head), machine, type);
 }
 
+/* Of the CPUs that are to be measured. */
+static uint32_t count_without_l3(const struct machine *machine)
+{
+    uint32_t count = 0;
+
+    for (size_t i = 0; i < machine->cpu_count; i++)
+        count += machine->cpus[i].lacks_l3 && cpuset_has(&machine->asked, machine->cpus[i].id);
+    return count;
+}
+
 static bool word_matches(char *word, const struct machine *machine, enum core_type type)
 {
     const struct identity *identity = &machine->identity;
@@ -28,6 +38,10 @@ static bool word_matches(char *word, const struct machine *machine, enum core_ty
 
     if (*word == '@')
         return list_matches(word, machine, type);
+    if (text_equal(word, "some-lack-l3"))
+        return count_without_l3(machine) > 0;
+    if (text_equal(word, "all-lack-l3"))
+        return count_without_l3(machine) > 0 && count_without_l3(machine) == cpuset_count(&machine->asked);
     const char *pattern = strsep(&word, "/");
 
     if (word && type != CORE_ANY && !text_equal(word, type == CORE_BIG ? "big" : "small"))
@@ -39,11 +53,21 @@ static bool word_matches(char *word, const struct machine *machine, enum core_ty
     return fnmatch(pattern, perf_id, 0) == 0;
 }
 
+/* A ']' ends the keys, unless it closes a set in a pattern. */
+static size_t word_length(const char *word)
+{
+    size_t length = 0;
+
+    for (bool in_set = false; !strchr(in_set ? " \t\n" : " ]\t\n", word[length]); length++)
+        in_set = word[length] == '[' || (in_set && word[length] != ']');
+    return length;
+}
+
 bool cpu_key_matches(const char *keys, const struct machine *machine, enum core_type type)
 {
     bool matches = false;
 
-    for (size_t length; keys += strspn(keys, " "), (length = strcspn(keys, " ]\t\n")) > 0; keys += length) {
+    for (size_t length; keys += strspn(keys, " "), (length = word_length(keys)) > 0; keys += length) {
         const bool against = *keys == '!';
         char word[LONGEST_KEY];
 

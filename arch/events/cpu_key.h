@@ -5,12 +5,13 @@
 #include "arch/pmu/machine.h"
 
 /*
- * `keys` is words separated by blanks, up to a ']', tab or line end. The last word that fits decides; one that starts
- * with '!' decides against. A word is a shell pattern for one of these:
+ * `keys` is words separated by blanks, up to a tab, a line end or a ']' that closes no '['. The last word that fits
+ * decides; one that starts with '!' decides against. A word is a shell pattern for one of these:
  *   the generation                        zen4, *-ep
  *   the generation with a core type       alderlake/big, meteorlake/small
  *   the identity as perf writes it        AuthenticAMD-23-3?-*, GenuineIntel-*
  * or @NAME, which is one of the lists in arch/events/cpu_keys.txt.
+ * The words some-lack-l3 and all-lack-l3 speak of the CPUs that are to be measured.
  * Asking for CORE_ANY on a hybrid CPU finds the words for either type.
  */
 bool cpu_key_matches(const char *keys, const struct machine *machine, enum core_type type);

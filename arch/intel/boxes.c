@@ -66,10 +66,10 @@ bool intel_check_presence(const struct socket_probe *probe, struct instance *ins
     return true;
 }
 
-void intel_add_missing(const struct socket_probe *probe, uint32_t count)
+void intel_add_missing(const struct socket_probe *probe, uint64_t expected)
 {
     struct pmu *pmu = probe->pmu;
-    uint64_t missing = low_bits(count);
+    uint64_t missing = expected;
 
     for (size_t i = 0; i < pmu->instance_count; i++)
         if (pmu->instances[i].domain == probe->socket && pmu->instances[i].box < 64)

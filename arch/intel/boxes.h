@@ -31,8 +31,8 @@ bool intel_socket_functions(const struct socket_probe *probe, uint16_t id, struc
 /* Marks a box absent if its first control reads as all ones, as it does where nothing answers. */
 bool intel_check_presence(const struct socket_probe *probe, struct instance *instance, struct error *why);
 
-/* Lists as absent the boxes with numbers below `count` that this socket lacks. */
-void intel_add_missing(const struct socket_probe *probe, uint32_t count);
+/* Lists as absent those of a mask of boxes that this socket lacks. */
+void intel_add_missing(const struct socket_probe *probe, uint64_t expected);
 
 /* Fails unless this socket has a box that is present: a total without one of its sockets would mislead. */
 bool intel_require_boxes(const struct socket_probe *probe, struct error *why);
@@ -85,6 +85,8 @@ struct pci_boxes {
     struct pci_box boxes[8]; /* by perf's box number; an id of 0 ends them */
     uint32_t usual_count;    /* what a nominal machine has */
     uint32_t expected_count; /* boxes below this number that a socket lacks are listed as absent */
+    /* Not 0: boxes 0-3 and 4-7 are the channels of two controllers, and this is the id of the second's home agent. */
+    uint16_t second_home_agent;
 };
 
 bool intel_probe_pci_boxes(struct machine *machine, struct access *access, struct pmu *pmu, struct error *why);

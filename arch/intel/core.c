@@ -23,6 +23,7 @@ const struct side_register intel_core_side_registers[] = {
     { "PEBS enable", 0x3f1, false },
     { "performance capabilities", PERF_CAPABILITIES, false },
     { "platform information", PLATFORM_INFO, false },
+    { "TSX force abort", TSX_FORCE_ABORT, false },
 };
 
 /* clang-format off */
@@ -44,7 +45,7 @@ uint32_t intel_rdpmc_index(unsigned counter)
 
 /* What the CPUs of one core type have. */
 struct abilities {
-    uint64_t counters;
+    uint64_t counters, costly;
     uint8_t width;
     bool full_width_alias;
     bool general_in_doubt;
@@ -59,7 +60,7 @@ static struct abilities nominal_abilities(const struct machine *machine, const s
 {
     const bool divided = unit->fixed[0].any_thread && machine->threads_per_core > 1;
 
-    return (struct abilities){ unit_counters(unit) & ~(divided ? MASK(7, 4) : 0), unit->width,
+    return (struct abilities){ unit_counters(unit) & ~(divided ? MASK(7, 4) : 0), 0, unit->width,
                                unit->full_width_alias != 0, false };
 }
 
@@ -132,14 +133,19 @@ static void note_missing_events(struct pmu *pmu, const struct leaves *leaves, st
                       BIT(i) == MISSING_MISPREDICTS && pmu->unit->flush_controls[0] ? " (erratum AAJ80)" : "");
 }
 
-/* The other remedy, MSR 0x10f, would abort every transaction of the workload, and perf clears it at will. */
-static void avoid_tsx_counter(struct pmu *pmu, const struct leaves *leaves, struct abilities *abilities)
+/* TSX corrupts counter 3, unless every transaction is made to abort. Linux, too, does that while it needs the counter.
+ */
+static void spare_tsx_counter(struct pmu *pmu, const struct leaves *leaves, struct abilities *abilities)
 {
     if (!(leaves->extended[EDX] & HAS_TSX_FORCE_ABORT) || (leaves->extended[EDX] & TSX_ALWAYS_ABORTS))
         return;
-    abilities->counters &= ~BIT(3);
+    if (pmu->unit->safeguard.address)
+        abilities->costly = abilities->counters & BIT(3);
+    else
+        abilities->counters &= ~BIT(3);
     notes_add(&pmu->notes, NOTE_INFO, "tsx-counter-3",
-              "general counter 3 is not used, because this microcode lets TSX transactions corrupt it");
+              "TSX transactions corrupt general counter 3 under this microcode, so %s",
+              abilities->costly ? "it is taken last, and counts only while MSR 0x10f aborts them" : "it is not used");
 }
 
 static bool probe_abilities(struct access *access, const struct cpu *cpu, struct pmu *pmu, struct abilities *abilities,
@@ -166,7 +172,7 @@ static bool probe_abilities(struct access *access, const struct cpu *cpu, struct
     read_capabilities(access, cpu, &leaves, abilities);
     abilities->counters &= unit_counters(pmu->unit);
     abilities->full_width_alias &= pmu->unit->full_width_alias != 0;
-    avoid_tsx_counter(pmu, &leaves, abilities);
+    spare_tsx_counter(pmu, &leaves, abilities);
     note_missing_events(pmu, &leaves, abilities);
     return true;
 }
@@ -188,6 +194,7 @@ bool intel_probe_core(struct machine *machine, struct access *access, struct pmu
         struct instance *instance = pmu_add_instance(pmu, cpu->id, 0);
 
         instance->counters = abilities->counters;
+        instance->costly = abilities->costly;
         instance->width = abilities->width;
         instance->full_width_alias = abilities->full_width_alias;
         instance->general_in_doubt = abilities->general_in_doubt;

@@ -83,7 +83,7 @@ enum {
 /* clang-format on */
 
 extern const struct gate intel_core_gates[1];
-extern const struct side_register intel_core_side_registers[5];
+extern const struct side_register intel_core_side_registers[6];
 extern const struct fixed_counter intel_fixed_with_any_thread[3], intel_fixed[4];
 
 uint32_t intel_rdpmc_index(unsigned counter);

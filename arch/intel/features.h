@@ -25,6 +25,7 @@ enum {
 #define HAS_APERF_AND_MPERF BIT(0)
 
 /* LEAF_MORE_FEATURES, EDX */
+#define TSX_FORCE_ABORT 0x10f /* an MSR */
 #define TSX_ALWAYS_ABORTS BIT(11)
 #define HAS_TSX_FORCE_ABORT BIT(13)
 #define IS_HYBRID BIT(15)

@@ -2,11 +2,14 @@
 
 #include "arch/access/access.h"
 #include "arch/intel/features.h"
+#include "base/host.h"
 
 enum {
     ENERGY_UNITS = 0x606,
     NOMINAL_ENERGY_SHIFT = 14,
     ENERGY_POLL_SECONDS = 30, /* 32 bits of 2^-16 J last 65 s at 1 kW */
+    FEW_ENERGY_TICKS = 4096,
+    ENERGY_WATCH_MS = 20, /* a counter is updated about once a millisecond */
 };
 
 enum clock {
@@ -91,18 +94,28 @@ bool intel_probe_clocks(struct machine *machine, struct access *access, struct p
     return true;
 }
 
-/* A domain that the board does not wire up faults or stays at 0, which must not pass for a measurement. */
-static uint64_t live_domains(struct access *access, uint32_t cpu, const struct unit *unit)
+/* A domain that the board does not wire up faults, or stays at 0 or just above, which must not pass for a measurement.
+ * A live one is that low only as it wraps, so a run seldom has to wait for the answer. */
+static bool is_live(struct access *access, struct reg reg)
 {
     struct error ignored = { 0 };
+    uint64_t first, later;
+
+    if (!access_read(access, reg, &first, &ignored) || (uint32_t)first == 0)
+        return false;
+    if ((uint32_t)first >= FEW_ENERGY_TICKS)
+        return true;
+    host_pause(ENERGY_WATCH_MS * NS_PER_MS);
+    return access_read(access, reg, &later, &ignored) && later != first;
+}
+
+static uint64_t live_domains(struct access *access, uint32_t cpu, const struct unit *unit)
+{
     uint64_t live = 0;
 
-    for (size_t i = 0; i < unit->free_counter_count; i++) {
-        uint64_t value;
-
-        if (access_read(access, reg_msr(cpu, unit->free_counters[i].address), &value, &ignored) && (uint32_t)value != 0)
+    for (size_t i = 0; i < unit->free_counter_count; i++)
+        if (is_live(access, reg_msr(cpu, unit->free_counters[i].address)))
             live |= BIT(i);
-    }
     return live;
 }
 

@@ -165,7 +165,7 @@ static const struct unit qpi = {
 
 /* clang-format off */
 #define CHANNELS(ubox_, ids, usual, expected)                                                                          \
-    { .ubox = &(ubox_), .usual_count = (usual), .expected_count = (expected),                                          \
+    { .ubox = &(ubox_), .usual_count = (usual), .expected_count = (expected), .second_home_agent = (ids) + 0x38,       \
       .boxes = { { (ids) + 0xb0, PLACE(0x14, 0) }, { (ids) + 0xb1, PLACE(0x14, 1) }, { (ids) + 0xb4, PLACE(0x15, 0) }, \
                  { (ids) + 0xb5, PLACE(0x15, 1) }, { (ids) + 0xd0, PLACE(0x17, 0) }, { (ids) + 0xd1, PLACE(0x17, 1) }, \
                  { (ids) + 0xd4, PLACE(0x18, 0) }, { (ids) + 0xd5, PLACE(0x18, 1) } } }

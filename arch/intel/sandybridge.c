@@ -305,6 +305,7 @@ static const struct pci_boxes ivy_channels = {
                { 0x0ef1, PLACE(0x1e, 1) } },
     .usual_count = 8,
     .expected_count = 4,
+    .second_home_agent = 0x0e38,
 };
 
 static const struct pci_boxes ivy_home_agents = {

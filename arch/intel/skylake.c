@@ -1,6 +1,7 @@
 /* Skylake to Comet Lake, and Skylake-SP to Cooper Lake. */
 #include "arch/intel/boxes.h"
 #include "arch/intel/core.h"
+#include "arch/intel/features.h"
 #include "arch/intel/free_running.h"
 #include "arch/intel/uncore.h"
 
@@ -35,6 +36,9 @@ static const struct unit core = {
     LIST(fields, field_count, core_fields),
     LIST(constraints, constraint_count, core_constraints),
     LIST(second_registers, second_register_count, second_registers),
+    .safeguard = { TSX_FORCE_ABORT, BIT(0), "tsx-aborted",
+                   "these events need general counter 3, so TSX transactions on these CPUs abort while it counts, as "
+                   "under perf" },
 };
 
 static const struct field cha_fields[] = {

@@ -7,6 +7,7 @@ enum {
     LAST_WESTMERE = 0x2f,
     SMALL_CORE_TYPE = 0x20,
     SKYLAKE_CRYSTAL_HZ = 24000000,
+    L3_SUBLEAF = 3,
     DIE_LEVEL = 5,
     TOPOLOGY_LEVELS = 6,
 };
@@ -72,6 +73,12 @@ static bool place_cpu(const struct machine *machine, struct access *access, stru
     if (!access_cpuid(access, cpu->id, LEAF_CORE_TYPE, 0, leaf, err))
         return false;
     cpu->type = bits_of(leaf[EAX], 31, 24) == SMALL_CORE_TYPE ? CORE_SMALL : CORE_BIG;
+    if (cpu->type == CORE_BIG)
+        return true;
+    /* From Meteor Lake on, some small cores are off the ring, and their list of caches ends at the L2. */
+    if (!access_cpuid(access, cpu->id, LEAF_CACHES, L3_SUBLEAF, leaf, err))
+        return false;
+    cpu->lacks_l3 = bits_of(leaf[EAX], 4, 0) == 0;
     return true;
 }
 

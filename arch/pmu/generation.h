@@ -17,6 +17,7 @@ struct product {
     uint32_t sockets, nodes_per_socket, cores_per_socket, cores_per_l3, threads_per_core;
     uint32_t small_cores; /* beside cores_per_socket, with one thread each */
     uint32_t tsc_mhz;
+    uint32_t memory_controllers; /* of a socket, where that is not the generation's usual number */
 };
 
 /* A unit, and how to find its instances. */

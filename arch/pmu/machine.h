@@ -34,6 +34,7 @@ enum {
 struct cpu {
     uint32_t id, core, l3, node, socket;
     enum core_type type; /* CORE_ANY unless the machine is hybrid */
+    bool lacks_l3;       /* it is outside the L3 that `l3` names, as a low-power core is */
 };
 
 /* One piece of hardware of some unit: a CPU's core counters, a socket's Data Fabric, one memory channel. */
@@ -45,6 +46,7 @@ struct instance {
     uint64_t base;                        /* added to the unit's addresses */
     struct register_row control, counter; /* the unit's, unless firmware says otherwise */
     uint64_t counters;                    /* those it has and that can be trusted; or, by index, its free counters */
+    uint64_t costly;                      /* those of them that need the unit's safeguard, and so are taken last */
     uint8_t width;
     bool full_width_alias;
     double scale;          /* of its free counters */
@@ -118,6 +120,9 @@ bool machine_check_guest(const struct machine *machine, struct access *access, s
  * neighbours to `cpus`. */
 bool machine_probe_pmu(struct machine *machine, struct access *access, struct pmu *pmu);
 
+#define MSR_TSC 0x10
+
+/* The rate that the CPU states, or the measured one where they differ. It takes some milliseconds. */
 bool machine_probe_tsc(struct machine *machine, struct access *access, struct error *err);
 
 /* How far apart two counters can be and still get in each other's way. */

@@ -79,6 +79,9 @@ size_t plan_add_counter(struct plan *plan, const struct unit_register *counter, 
         added->rdpmc_index = unit->rdpmc_index(counter->index);
     if (added->overflow == OVERFLOW_SATURATES)
         ops_add_load(&added->rearm, counter, cpu, false);
+    if (counter->instance->costly & BIT(counter->index))
+        plan_guard(plan, plan->counter_count - 1, reg_msr(cpu, unit->safeguard.address), unit->safeguard.bits,
+                   unit->safeguard.bits);
     return plan->counter_count - 1;
 }
 

@@ -165,6 +165,13 @@ struct side_register {
     bool strobe; /* a write acts, and leaves nothing to read back or undo */
 };
 
+/* What must be set while an instance's `costly` counters count, at a price to the workload. */
+struct safeguard {
+    uint32_t address; /* an MSR of the CPU, which is among the unit's side registers */
+    uint64_t bits;
+    const char *code, *price; /* of the note */
+};
+
 struct unit {
     const char *name;      /* "df" */
     const char *perf_name; /* "amd_df", without a box number */
@@ -204,6 +211,7 @@ struct unit {
     uint32_t filters[2];      /* 0: none */
     uint32_t probed_msrs[2];  /* that its probe reads, at absolute addresses, for allowlists; 0: none */
     struct shares_register shares;
+    struct safeguard safeguard;
     bool written_twice; /* a control takes hold only if it is first written without its enable */
     bool kernel_zeroes; /* Linux may zero a counter without touching its control, so it starts where that shows */
     bool loads_31_bits; /* but at the full-width alias, a general counter takes 32 bits and extends their sign */

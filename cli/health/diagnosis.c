@@ -222,9 +222,35 @@ static void describe_counters(FILE *out, const struct unit *unit, uint64_t count
         fprintf(out, " and %u fixed", fixed);
 }
 
+static size_t count_alike(const struct pmu *pmu, size_t end, uint64_t counters)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < end; i++)
+        count += !pmu->instances[i].absent && pmu->instances[i].counters == counters;
+    return count;
+}
+
+/* Sockets and core types can differ in what they have, so each kind of instance is described. */
+static void describe_instances(FILE *out, const struct pmu *pmu)
+{
+    const char *separator = "";
+
+    for (size_t i = 0; i < pmu->instance_count; i++) {
+        const uint64_t counters = pmu->instances[i].counters;
+
+        if (pmu->instances[i].absent || count_alike(pmu, i, counters))
+            continue;
+        const size_t count = count_alike(pmu, pmu->instance_count, counters);
+
+        fprintf(out, "%s %zu instance%s with", separator, count, plural(count));
+        describe_counters(out, pmu->unit, counters);
+        separator = ";";
+    }
+}
+
 static void add_working_unit(struct diagnosis *diagnosis, const struct pmu *pmu)
 {
-    const struct instance *example = pmu->instances;
     size_t absent = 0;
     size_t busy = 0;
     bool warned = false;
@@ -235,11 +261,9 @@ static void add_working_unit(struct diagnosis *diagnosis, const struct pmu *pmu)
     for (size_t i = 0; i < pmu->instance_count; i++) {
         absent += pmu->instances[i].absent;
         busy += pmu->instances[i].busy != 0;
-        example = example->absent ? &pmu->instances[i] : example;
     }
-    fprintf(out, "%s: %zu instance%s with", pmu->unit->title, pmu->instance_count - absent,
-            plural(pmu->instance_count - absent));
-    describe_counters(out, pmu->unit, example->counters);
+    fprintf(out, "%s:", pmu->unit->title);
+    describe_instances(out, pmu);
     if (absent)
         fprintf(out, "; %zu more absent", absent);
     if (busy)

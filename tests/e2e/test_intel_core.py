@@ -213,7 +213,7 @@ class Errata(harness.TestCase):
         self.assertEqual([counts.value("r01d1", scope=f"cpu{cpu}") for cpu in (0, 8)], [10, 20])
         self.assertEqual(len({write.address for write in machine.writes() if write.value == 0x4301d1}), 2)
 
-    def test_the_counter_that_tsx_corrupts_is_never_programmed(self):
+    def test_the_counter_that_tsx_corrupts_is_not_programmed_while_another_will_do(self):
         machine = self.machine("skylake-sp:threads=1,tsx-abort=on")
         events = [f"r{umask:02x}24" for umask in range(1, 8)]
         counts = machine.count("-C", "0", *event_options(events), workload=["inject cpu:0 0x24/4 44"])

@@ -29,6 +29,7 @@ def vectors(name, models):
 
 BORROWED = {
     "discovery": lambda: [bytes([slot, *bytes(24), slot + 1, *bytes(24)]) for slot in range(0, 64, 2)],
+    "dump": lambda: [dump for dump in files("tests/machines/*.txt") if dump.count(b"\ncpu ") <= 32],
     "event": lambda: vectors("amd", {"fam10h": "fam10h", "zen4": "zen4"})
     + vectors("intel", {"GenuineIntel-6-1A": "nehalem", "GenuineIntel-6-2D": "sandybridge-ep"})
     + files("tests/e2e/data/samples/pcm-raw-line.txt", "skylake-sp"),

@@ -14,6 +14,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #define FIRST_DESCRIPTOR (1 << 24) /* beyond any real one */
 #define MAX_OPEN (3 * MAX_CPUS)
@@ -282,6 +283,17 @@ uint64_t host_cpu_epoch(uint32_t cpu)
 
     sim_unlock();
     return epoch;
+}
+
+void host_pause(uint64_t duration_ns)
+{
+    if (sim.options->clock == CLOCK_IS_REAL) {
+        usleep((useconds_t)(duration_ns / sim.options->speed / 1000 + 1));
+        return;
+    }
+    sim_lock();
+    sim.state->clock_ns += duration_ns;
+    sim_unlock();
 }
 
 int host_wait(struct pollfd *descriptors, size_t count, uint64_t deadline_ns)

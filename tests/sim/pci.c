@@ -202,16 +202,25 @@ static bool fills_slot(const struct dump_function *listed, struct slot slot)
     return has_id(listed, slot) && (sim.model.uncore <= BDW || (listed->address & 0xff) == slot.devfn);
 }
 
+static bool is_listed(struct slot slot)
+{
+    for (uint32_t i = 0; i < sim.dump->function_count; i++)
+        if (fills_slot(&sim.dump->functions[i], slot))
+            return true;
+    return false;
+}
+
 uint64_t pci_unlisted_channels(void)
 {
     if (!has_listed_uncore() || sim.model.uncore >= ICL)
         return 0;
-    uint64_t unlisted = low_bits(sim.model.channels);
+    const struct generation *generation = &generations[sim.model.uncore];
+    /* Without its home agent there is no second controller, whatever functions show. */
+    uint64_t unlisted = is_listed(generation->ha[0]) && !is_listed(generation->ha[1]) ? MASK(7, 4) : 0;
 
     for (uint32_t channel = 0; channel < sim.model.channels; channel++)
-        for (uint32_t i = 0; i < sim.dump->function_count; i++)
-            if (fills_slot(&sim.dump->functions[i], slot_of(KIND_IMC, channel)))
-                unlisted &= ~BIT(channel);
+        if (!is_listed(generation->imc[channel]))
+            unlisted |= BIT(channel);
     return unlisted;
 }
 

@@ -11,17 +11,17 @@
 #define SLOTS_AND_SHARES (THREE_FIXED | FIXED_COUNTER(3) | BIT(SHARES_COUNTER))
 
 static struct machine machine;
-static struct access *access;
+static struct access *registers;
 static struct error err;
 
 static int shut_down(void **state)
 {
     (void)state;
-    if (access) {
+    if (registers) {
         machine_free(&machine);
-        access_free(access);
+        access_free(registers);
     }
-    access = NULL;
+    registers = NULL;
     return 0;
 }
 
@@ -29,9 +29,9 @@ static void boot(const char *description)
 {
     shut_down(NULL);
     simulate("%s", description);
-    access = access_new();
-    assert_done(machine_identify(&machine, access, &err), &err);
-    assert_done(machine_probe_cpus(&machine, access, &machine.online, &err), &err);
+    registers = access_new();
+    assert_done(machine_identify(&machine, registers, &err), &err);
+    assert_done(machine_probe_cpus(&machine, registers, &machine.online, &err), &err);
 }
 
 static struct pmu *probed(const char *name)
@@ -39,7 +39,7 @@ static struct pmu *probed(const char *name)
     struct pmu *pmu = machine_pmu(&machine, name);
 
     assert_non_null(pmu);
-    assert_done(machine_probe_pmu(&machine, access, pmu), &pmu->unavailable);
+    assert_done(machine_probe_pmu(&machine, registers, pmu), &pmu->unavailable);
     return pmu;
 }
 
@@ -47,7 +47,7 @@ static void assert_unavailable(const char *name, const char *words)
 {
     struct pmu *pmu = machine_pmu(&machine, name);
 
-    assert_refused(machine_probe_pmu(&machine, access, pmu), &pmu->unavailable, words);
+    assert_refused(machine_probe_pmu(&machine, registers, pmu), &pmu->unavailable, words);
 }
 
 static void assert_boxes(const char *name, bool absent, const char *list)
@@ -111,11 +111,12 @@ static void full_width_writes_begin_with_sandy_bridge(void **state)
     assert_true(probed("cpu")->instances[0].full_width_alias);
 }
 
-static void counter_3_is_left_out_where_tsx_can_corrupt_it(void **state)
+static void counter_3_is_costly_where_tsx_can_corrupt_it(void **state)
 {
     (void)state;
     boot("skylake-sp:tsx-abort=on");
-    assert_int_equal(probed("cpu")->instances[0].counters, 0x7 | THREE_FIXED);
+    assert_int_equal(probed("cpu")->instances[0].counters, 0xf | THREE_FIXED);
+    assert_int_equal(probed("cpu")->instances[0].costly, 0x8);
     assert_true(notes_have(&probed("cpu")->notes, "tsx-counter-3"));
 }
 
@@ -273,7 +274,7 @@ static void an_energy_domain_that_reads_zero_is_not_offered(void **state)
 {
     (void)state;
     boot("haswell-ep:counts=exact");
-    simctl("poke cpu:0 0x611 5 poke cpu:0 0x619 0");
+    simctl("poke cpu:0 0x611 0x50000 poke cpu:0 0x619 0");
     const struct pmu *power = probed("power");
 
     assert_int_equal(power->instances[0].counters, BIT(unit_free_counter(power->unit, 2) - power->unit->free_counters));
@@ -289,7 +290,7 @@ static void the_tsc_rate_follows_the_bus_clock_of_the_generation(void **state)
     (void)state;
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
         boot(cases[i].machine);
-        assert_done(machine_probe_tsc(&machine, access, &err), &err);
+        assert_done(machine_probe_tsc(&machine, registers, &err), &err);
         assert_int_equal(3 * machine.tsc_hz,
                          bits_of(simctl_number("peek cpu:0 0xce"), 15, 8) * cases[i].three_bus_clocks);
     }
@@ -300,7 +301,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_core_has_the_counters_of_its_generation),
         cmocka_unit_test(full_width_writes_begin_with_sandy_bridge),
-        cmocka_unit_test(counter_3_is_left_out_where_tsx_can_corrupt_it),
+        cmocka_unit_test(counter_3_is_costly_where_tsx_can_corrupt_it),
         cmocka_unit_test(a_hybrid_without_small_cores_has_only_big_ones),
         cmocka_unit_test(constraints_keep_pseudo_events_and_checkpoints_off_the_wrong_counters),
         cmocka_unit_test(an_event_that_would_read_zero_without_a_filter_gets_one),

@@ -96,8 +96,11 @@ static void the_tsc_rate_is_the_rate_at_which_it_runs(void **state)
         const uint64_t before = simctl_number("peek cpu:0 0x10");
 
         simctl("jump 1s");
+        const uint64_t ticks = simctl_number("peek cpu:0 0x10") - before;
+
+        simctl("set broken=0x10"); /* so that the stated rate is all there is */
         assert_done(machine_probe_tsc(&probed.machine, probed.access, &err), &err);
-        assert_int_equal(probed.machine.tsc_hz, simctl_number("peek cpu:0 0x10") - before);
+        assert_int_equal(probed.machine.tsc_hz, ticks);
         finish(&probed);
         free(description);
     }

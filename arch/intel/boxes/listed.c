@@ -211,7 +211,7 @@ static bool add_from_tables(const struct socket_probe *probe, struct error *why)
         if (!add_from_table(probe, &tables->discovery.tables[i], why))
             return false;
     if (listed->report_missing && next_number(probe) <= MOST_REPORTED)
-        intel_add_missing(probe, next_number(probe));
+        intel_add_missing(probe, low_bits(next_number(probe)));
     return intel_require_boxes(probe, why);
 }
 

@@ -42,24 +42,45 @@ static bool find_box(const struct socket_probe *probe, const struct pci_boxes *l
     return ok;
 }
 
+/* A part with two controllers has its four channels as boxes 0, 1, 4 and 5. One with a single controller has them as
+ * 0-3, and may show box 4 with nothing behind it. Source: lists of real machines' devices, in tests/machines/. */
+static bool settle_channels(const struct socket_probe *probe, const struct pci_boxes *layout, uint64_t *found,
+                            uint64_t *expected, struct error *why)
+{
+    if ((*found & MASK(5, 4)) && !(*found & MASK(3, 2)))
+        *expected = MASK(5, 4) | MASK(1, 0);
+    if (*found != MASK(4, 0))
+        return true;
+    struct pci_functions agents;
+    const bool ok = intel_socket_functions(probe, layout->second_home_agent, &agents, why);
+
+    if (agents.count == 0)
+        *found = MASK(3, 0);
+    free(agents.items);
+    return ok;
+}
+
 static bool add_found_boxes(const struct socket_probe *probe, struct error *why)
 {
     const struct pci_boxes *layout = probe->pmu->source->data;
+    uint64_t functions[ARRAY_SIZE(layout->boxes)] = { 0 };
+    uint64_t found = 0, expected = low_bits(layout->expected_count);
 
     for (uint32_t box = 0; box < box_count(layout); box++) {
-        uint64_t function = 0;
-
-        if (!find_box(probe, layout, box, &function, why))
+        if (!find_box(probe, layout, box, &functions[box], why))
             return false;
-        if (!function)
-            continue;
-        struct instance *instance = pmu_add_instance(probe->pmu, probe->socket, box);
+        found |= functions[box] ? BIT(box) : 0;
+    }
+    if (layout->second_home_agent && !settle_channels(probe, layout, &found, &expected, why))
+        return false;
+    for (; found; found &= found - 1) {
+        struct instance *instance = pmu_add_instance(probe->pmu, probe->socket, lowest_bit(found));
 
-        instance->device = function;
+        instance->device = functions[instance->box];
         if (!intel_check_presence(probe, instance, why))
             return false;
     }
-    intel_add_missing(probe, layout->expected_count);
+    intel_add_missing(probe, expected);
     return intel_require_boxes(probe, why);
 }
 

@@ -55,6 +55,8 @@ static bool domain_holds(struct domain *domain, const struct cpu *cpu)
     case 'M':
         return cpuset_has(&domain->numa_cpus, cpu->id);
     case 'C':
+        if (cpu->lacks_l3)
+            return false;
         if (!cpuset_has(&domain->l3_seen, cpu->l3) && domain->l3_count++ == domain->number)
             domain->l3 = cpu->l3;
         cpuset_add(&domain->l3_seen, cpu->l3);

@@ -130,7 +130,7 @@ static bool read_cpu(struct machine *machine, const json_t *json, struct error *
         !get_number(json, "l3", MAX_CPUS - 1, &cpu.l3, err) ||
         !get_number(json, "node", MAX_CPUS - 1, &cpu.node, err) ||
         !get_number(json, "socket", MAX_CPUS - 1, &cpu.socket, err) ||
-        !maybe_choice(json, "type", core_type_names, &type, err))
+        !maybe_choice(json, "type", core_type_names, &type, err) || !maybe_flag(json, "lacks_l3", &cpu.lacks_l3, err))
         return false;
     cpu.type = (enum core_type)type;
     if (machine->cpu_count && cpu.id <= machine->cpus[machine->cpu_count - 1].id)
@@ -155,7 +155,7 @@ static bool read_addresses(struct instance *instance, const json_t *json, struct
            maybe_number(json, "counter_stride", UINT8_MAX, &instance->counter.stride, err);
 }
 
-static bool read_counters(struct instance *instance, const json_t *json, struct error *err)
+static bool read_counters(const struct unit *unit, struct instance *instance, const json_t *json, struct error *err)
 {
     const uint64_t possible = instance->counters;
     const json_t *scale = json_object_get(json, "scale");
@@ -166,6 +166,8 @@ static bool read_counters(struct instance *instance, const json_t *json, struct 
         return false;
     if (instance->counters & ~possible)
         return bad("counters", err);
+    if (!maybe_wide(json, "costly", unit->safeguard.address ? low_bits(unit->max_counters) : 0, &instance->costly, err))
+        return false;
     if (instance->busy & ~instance->counters)
         return bad("busy", err);
     if (width == 0 && instance->width != 0)
@@ -186,7 +188,7 @@ static bool read_instance(struct pmu *pmu, const json_t *json, struct error *err
 
     return get_number(json, "domain", MAX_CPUS - 1, &instance->domain, err) &&
            get_number(json, "box", UINT16_MAX, &instance->box, err) && read_addresses(instance, json, err) &&
-           read_counters(instance, json, err);
+           read_counters(pmu->unit, instance, json, err);
 }
 
 static int by_value(const void *a, const void *b)

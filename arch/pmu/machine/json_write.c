@@ -26,6 +26,8 @@ static json_t *cpu_to_json(const struct cpu *cpu)
 
     if (cpu->type != CORE_ANY)
         json_object_set_new(json, "type", json_string(core_type_names[cpu->type]));
+    if (cpu->lacks_l3)
+        json_object_set_new(json, "lacks_l3", json_true());
     return json;
 }
 
@@ -53,6 +55,7 @@ static json_t *instance_to_json(const struct unit *unit, const struct instance *
 
     if (instance->space != unit->space)
         json_object_set_new(json, "space", json_string(instance_space_names[instance->space]));
+    set_unless(json, "costly", instance->costly, 0);
     set_unless(json, "device", instance->device, 0);
     set_unless(json, "base", instance->base, 0);
     set_unless(json, "control_base", instance->control.base, unit->control.base);

@@ -1,4 +1,4 @@
-/* The later steps of probing: the running machine's CPUs, the instances of its units, and its TSC rate. */
+/* The later steps of probing: the running machine's CPUs, and the instances of its units. */
 #include "arch/access/access.h"
 #include "arch/pmu/generation.h"
 #include "base/memory.h"
@@ -204,13 +204,4 @@ bool machine_probe_pmu(struct machine *machine, struct access *access, struct pm
         pmu->probed = true;
     }
     return !error_is_set(&pmu->unavailable);
-}
-
-bool machine_probe_tsc(struct machine *machine, struct access *access, struct error *err)
-{
-    if (machine->tsc_hz)
-        return true;
-    if (machine->origin != MACHINE_PROBED)
-        return error_set(err, REMEDY("run 'msrstat doctor --dump' as root"), "the machine's description lacks it");
-    return vendor_find(machine->identity.vendor)->read_tsc_hz(machine, access, &machine->tsc_hz, err);
 }

@@ -192,11 +192,23 @@ static void set_control(const struct box *box, unsigned counter, uint64_t contro
     plan_guard(box->plan, entry, op->reg, op->mask & ~op->strobes, control);
 }
 
+static void set_safeguard(const struct box *box)
+{
+    const struct safeguard *safeguard = &box->unit->safeguard;
+
+    ops_add(&box->plan->setup, OP_CONTROL, reg_msr(box->cpu, safeguard->address), safeguard->bits, safeguard->bits,
+            "an erratum's remedy, for the next counter");
+    notes_add(&box->plan->notes, NOTE_WARNING, safeguard->code, "%s", safeguard->price);
+}
+
 static void program_general(struct box *box, const struct placement *placement)
 {
     const unsigned counter = placement->counter;
     const bool merged = unit_constraint(box->unit, placement->encoding.control).flags & CONSTRAINT_MERGED;
     const size_t entry = add_entry(box, counter);
+
+    if (box->instance->costly & BIT(counter))
+        set_safeguard(box);
     const size_t load = add_start(box, counter);
 
     if (merged) {

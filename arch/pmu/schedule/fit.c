@@ -179,6 +179,8 @@ static bool is_wide(const struct search *search, size_t lot)
  */
 static unsigned preferred(const struct site *site, uint64_t counters)
 {
+    if (counters & ~site->seats[0].instance->costly)
+        counters &= ~site->seats[0].instance->costly;
     const uint64_t general = counters & GENERAL_COUNTERS, fixed = counters & ~GENERAL_COUNTERS;
 
     return fixed && (!general || site->fixed_first) ? lowest_bit(fixed) : highest_bit(general);
@@ -264,6 +266,8 @@ static bool place_narrow(struct search *search, unsigned seat, uint64_t taken)
             matching.allowed[i] = allowed_in(search, i, seat, round) & ~taken;
             wanted |= matching.allowed[i];
         }
+        if (round == WISHED_COUNTERS) /* no wish is worth a costly counter */
+            wanted &= ~search->site->seats[seat].instance->costly;
         match(&matching, search->site, wanted);
     }
     for (uint64_t used = matching.used; used; used &= used - 1)

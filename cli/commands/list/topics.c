@@ -164,48 +164,80 @@ bool list_groups(struct listing *listing, struct error *err)
     return true;
 }
 
-static void add_unit(struct table *table, const struct unit *unit)
+/* Those that any instance has. Where the machine cannot be asked, those of the generation. */
+static uint64_t counters_found(const struct pmu *pmu)
 {
+    const struct unit *unit = pmu->unit;
+    uint64_t counters = 0;
+
+    if (error_is_set(&pmu->unavailable))
+        return unit->free_counter_count ? low_bits((unsigned)unit->free_counter_count) : unit_counters(unit);
+    for (size_t i = 0; i < pmu->instance_count; i++)
+        counters |= pmu->instances[i].absent ? 0 : pmu->instances[i].counters;
+    return counters;
+}
+
+static void add_unit(struct listing *listing, const struct pmu *pmu)
+{
+    struct table *table = &listing->table;
+    const struct unit *unit = pmu->unit;
+    const uint64_t counters = counters_found(pmu);
+    const unsigned general = unit->free_counter_count ? 0 : bit_count(counters & GENERAL_COUNTERS);
     char *terms = NULL;
 
     for (size_t i = 0; i < unit->field_count && !unit->free_counter_count; i++)
         if (unit->fields[i].role == FIELD_FORMAT)
             append_word(&terms, unit->fields[i].name);
     for (size_t i = 0; i < unit->free_counter_count; i++)
-        append_word(&terms, unit->free_counters[i].name);
+        if (counters & BIT(i))
+            append_word(&terms, unit->free_counters[i].name);
     table_add_text(table, unit->perf_name);
     table_add_text(table, unit->title);
     table_add_text(table, space_name(unit->space));
     table_add_text(table, scope_name(unit->scope));
-    table_add(table, "%u", unit->max_counters);
-    table_add(table, "%zu", unit->fixed_count + unit->free_counter_count);
+    table_add(table, "%u", general);
+    table_add(table, "%u", bit_count(counters & ~BIT(SHARES_COUNTER)) - general);
     table_add_text(table, terms);
+    table_add_text(table, error_is_set(&pmu->unavailable) ? "no" : "yes");
+    add_detail(listing, pmu->unavailable.cause);
+    if (error_is_set(&pmu->unavailable))
+        notes_add(&listing->notes, NOTE_WARNING, "unit-unavailable",
+                  "%s; a unit that is not available shows what its generation has", pmu->unavailable.cause);
     free(terms);
 }
 
 bool list_units(struct listing *listing, struct error *err)
 {
     static const struct column columns[] = {
-        { "pmu", COLUMN_TEXT },        { "title", COLUMN_TEXT },   { "access", COLUMN_TEXT }, { "scope", COLUMN_TEXT },
-        { "counters", COLUMN_NUMBER }, { "fixed", COLUMN_NUMBER }, { "terms", COLUMN_TEXT },
+        { "pmu", COLUMN_TEXT },   { "title", COLUMN_TEXT },      { "access", COLUMN_TEXT },
+        { "scope", COLUMN_TEXT }, { "counters", COLUMN_NUMBER }, { "fixed", COLUMN_NUMBER },
+        { "terms", COLUMN_TEXT }, { "available", COLUMN_TEXT },  { "reason", COLUMN_TEXT },
     };
-    const struct machine *machine = &listing->target.machine;
+    struct machine *machine = &listing->target.machine;
 
-    (void)err;
+    /* A stored machine may describe only some CPUs, and a container may hide those outside its cpuset. */
+    if (machine->origin == MACHINE_PROBED &&
+        !machine_probe_cpus(machine, listing->target.access, &machine->online, &(struct error){ 0 }) &&
+        !machine_probe_cpus(machine, listing->target.access, &machine->allowed, err))
+        return false;
     listing->table = (struct table){ LIST(columns, column_count, columns) };
-    for (size_t i = 0; i < machine->pmu_count; i++)
-        if (matches(listing, machine->pmus[i].unit->perf_name) || matches(listing, machine->pmus[i].unit->title))
-            add_unit(&listing->table, machine->pmus[i].unit);
+    for (struct pmu *pmu = machine->pmus; pmu < machine->pmus + machine->pmu_count; pmu++)
+        if ((matches(listing, pmu->unit->perf_name) || matches(listing, pmu->unit->title)) &&
+            (!machine_probe_pmu(machine, listing->target.access, pmu) || pmu->instance_count))
+            add_unit(listing, pmu);
     return true;
 }
 
 static void add_cpu(struct table *table, const struct machine *machine, const struct cpu *cpu)
 {
     static const char *const types[] = { [CORE_ANY] = "", [CORE_BIG] = "big", [CORE_SMALL] = "small" };
-    const uint32_t ids[] = { cpu->id, cpu->core, cpu->l3, cpu->node, cpu->socket };
 
-    for (size_t i = 0; i < ARRAY_SIZE(ids); i++)
-        table_add(table, "%" PRIu32, ids[i]);
+    for (enum scope scope = SCOPE_CPU; scope <= SCOPE_SOCKET; scope++) {
+        if (scope == SCOPE_L3 && cpu->lacks_l3)
+            table_add_text(table, "");
+        else
+            table_add(table, "%" PRIu32, cpu_domain(cpu, scope));
+    }
     table_add_text(table, types[cpu->type]);
     table_add_text(table, cpuset_has(&machine->allowed, cpu->id) ? "yes" : "no");
 }

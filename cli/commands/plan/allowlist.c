@@ -67,6 +67,8 @@ static void allow_instance(struct allowlist *list, struct unit_register at)
     for (size_t i = 0; i < ARRAY_SIZE(unit->filters); i++)
         if (unit->filters[i])
             allow_role(list, at, REGISTER_FILTER, i, MASK(31, 0));
+    if (at.instance->costly)
+        allow(list, reg_msr(0, unit->safeguard.address), unit->safeguard.bits, label_of("an erratum's remedy"));
 }
 
 static void allow_side_registers(struct allowlist *list, struct unit_register at)
@@ -126,6 +128,7 @@ void plan_print_allowlist(const struct printed_plans *printed, FILE *out)
     for (size_t i = 0; i < printed->count; i++)
         beyond = allow_plan(&list, printed, &printed->plans[i]) || beyond;
     allow_side_registers(&list, (struct unit_register){ .pmu = core, .instance = &(struct instance){ 0 } });
+    allow(&list, reg_msr(0, MSR_TSC), 0, label_of("TSC, to measure its rate"));
     if (list.count)
         qsort(list.permits, list.count, sizeof *list.permits, by_address);
     fprintf(out, "# msr-safe allowlist made by msrstat plan, for %s.\n", printed_machine_label(printed->machine).text);
