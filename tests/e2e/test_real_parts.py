@@ -145,7 +145,8 @@ class CoresWithoutL3(harness.TestCase):
         refusal = self.box.count("-C", "20,21", "-g", "cache", workload=[], status=125).result.stderr
         self.assertIn("have no L3", harness.unwrapped(refusal))
         for cpus, warned in ("2,20", True), ("2,3", False):
-            self.assertEqual("no-l3" in self.box.count("-C", cpus, "-g", "cache", workload=[]).codes("l3_miss_rate"), warned)
+            counts = self.box.count("-C", cpus, "-g", "cache", workload=[])
+            self.assertEqual("no-l3" in counts.codes("l3_miss_rate"), warned)
 
 
 class Energy(harness.TestCase):

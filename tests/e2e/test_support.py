@@ -3,7 +3,7 @@
 import csv
 import re
 
-from tests.e2e import harness
+from tests.e2e import dumps, harness
 from tests.peers import test_clients
 
 # For each PMU: its column, what to count there, and how to make that happen on the model.
@@ -97,5 +97,24 @@ class SupportTable(harness.TestCase):
         self.assertEqual(claimed("3"), {(self.generation_of(case.description.split(":")[0]), column_of(event.perf))
                                         for case in test_clients.Agreement.__subclasses__() for event in case.events})
 
+    def columns_found_by_recorded_facts(self, row):
+        """Not those that only the generation's model, standing in for what the dump lacks, has given it."""
+        text = (dumps.FOLDER / row["file"]).read_text()
+        found = self.machine(f"{dumps.FOLDER / row['file']}:clock=manual").msrstat("doctor", "--dump").json()
+        for pmu in found["pmus"]:
+            name, instances = pmu["name"], pmu["instances"]
+            if name.startswith("uncore"):
+                recorded = "\npci " in text and any("device" in instance for instance in instances)
+            else:
+                recorded = not name.startswith("power") or row["energy_domains"]
+            if instances and recorded:
+                yield PMUS[name][0]
+
+    def test_layer_4_is_claimed_where_the_unit_is_found_on_a_real_machines_dump(self):
+        known = {generation["name"] for generation in self.generations}
+        self.assertEqual(claimed("4"), {(row["generation"], column) for row in dumps.INDEX
+                                        if row["generation"] in known
+                                        for column in self.columns_found_by_recorded_facts(row)})
+
     def test_no_other_layer_is_claimed_for_a_unit(self):
-        self.assertLessEqual({layer for layers in documented_cells().values() for layer in layers}, {"1", "2", "3"})
+        self.assertLessEqual({layer for layers in documented_cells().values() for layer in layers}, {"1", "2", "3", "4"})
