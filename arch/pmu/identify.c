@@ -80,11 +80,20 @@ struct reg counter_load_of(const struct unit *unit, const struct instance *insta
     return register_of(unit, instance, cpu, REGISTER_COUNTER, counter);
 }
 
+static const struct fixed_counter *fixed_behind(const struct unit *unit, unsigned counter)
+{
+    return &unit->fixed[counter == SHARES_COUNTER ? unit->shares.fixed_index : counter - FIRST_FIXED_COUNTER];
+}
+
+uint64_t control_bits(const struct unit *unit, unsigned counter)
+{
+    return counter < FIRST_FIXED_COUNTER ? ~unit->control_strobes : fixed_behind(unit, counter)->control_mask;
+}
+
 uint64_t control_run_bits(const struct unit *unit, unsigned counter)
 {
     if (counter >= FIRST_FIXED_COUNTER) {
-        const struct fixed_counter *fixed =
-            &unit->fixed[counter == SHARES_COUNTER ? unit->shares.fixed_index : counter - FIRST_FIXED_COUNTER];
+        const struct fixed_counter *fixed = fixed_behind(unit, counter);
 
         return fixed->enable | fixed->user | fixed->kernel;
     }

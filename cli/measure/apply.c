@@ -88,6 +88,7 @@ bool apply_ops(struct applier *applier, const struct ops *ops, struct error *err
     applier->just_read = NULL;
     for (size_t i = 0; i < ops->count; i++)
         if (!apply_op(applier, &ops->items[i], err)) {
+            applier->failed = &ops->items[i];
             if (ops->items[i].line)
                 error_context(err, "line %" PRIu32 " of the recipe", ops->items[i].line);
             return false;

@@ -7,6 +7,7 @@
 struct applier {
     struct access *access;
     struct notes *notes;        /* gets what a recipe's reads gave */
+    const struct op *failed;    /* out: the op that could not be carried out, or NULL */
     const struct op *stuck;     /* out: the op that did not read back, or NULL */
     uint64_t found;             /* out: what its register holds instead */
     const struct op *just_read; /* the latest op to access anything, if it ended by reading `found` */

@@ -1,5 +1,6 @@
 #include "cli/measure/meter.h"
 
+#include "arch/access/access.h"
 #include "arch/pmu/canonical_reg.h"
 #include "base/sysfs.h"
 #include "cli/measure/journal/zones.h"
@@ -41,7 +42,22 @@ static bool is_in_our_units(const struct subject *subject, const struct journal_
     return false;
 }
 
-/* The scheduler knows that a counter is busy, but not that another msrstat has it. */
+/* The watchdog holds one counter of every CPU, so where no more are busy it is the watchdog that is in the way. */
+static bool only_watchdog_counts(const struct subject *subject)
+{
+    const struct machine *machine = subject->machine;
+    bool any = false;
+
+    for (const struct pmu *pmu = machine->pmus; pmu < machine->pmus + machine->pmu_count; pmu++)
+        for (size_t i = 0; i < pmu->instance_count; i++) {
+            if (bit_count(pmu->instances[i].busy) > pmu_is_core(pmu) || pmu->instances[i].unreadable)
+                return false;
+            any = any || pmu->instances[i].busy;
+        }
+    return any && watchdog_is_on(subject->access);
+}
+
+/* The scheduler knows that a counter is busy, but not who has it. */
 static void name_holder(const struct meter *meter, struct error *err)
 {
     const struct survey *others = &meter->claim.others;
@@ -55,6 +71,8 @@ static void name_holder(const struct meter *meter, struct error *err)
                 return;
             }
     }
+    if (only_watchdog_counts(&meter->subject))
+        error_context(err, "the NMI watchdog holds a counter here");
 }
 
 static bool divide_into_passes(struct meter *meter, struct error *err)
@@ -162,17 +180,54 @@ static bool mark_phantom_box(const struct meter *meter, struct reg *suspect)
     return true;
 }
 
+static uint64_t counters_behind(const struct unit_register *at, uint64_t bits)
+{
+    uint64_t counters = 0;
+
+    if (at->role == REGISTER_CONTROL || at->role == REGISTER_COUNTER)
+        return BIT(at->index);
+    if (at->role == REGISTER_GATE && at->pmu->unit->gates[at->index].kind == GATE_COUNTER_BITS)
+        return bits;
+    for (unsigned i = 0; at->role == REGISTER_FIXED_CONTROL && i < at->pmu->unit->fixed_count; i++)
+        counters |= at->pmu->unit->fixed[i].control_mask & bits ? FIXED_COUNTER(i) : 0;
+    return counters;
+}
+
+/* Only a write shows that msr-safe's list has a counter read-only. The list is the same for every CPU. */
+static bool rule_out_read_only_counter(const struct meter *meter)
+{
+    const struct guard refused = meter->claim.refused;
+    struct unit_register at;
+
+    if (meter->subject.recipe || !refused.mask || refused.reg.space != SPACE_MSR ||
+        !access_uses_msr_safe(meter->subject.access) || !register_identify(meter->subject.machine, refused.reg, &at))
+        return false;
+    const uint64_t counters = counters_behind(&at, refused.mask) & at.instance->counters;
+
+    for (struct instance *each = at.pmu->instances; each < at.pmu->instances + at.pmu->instance_count; each++)
+        if (each->base == at.instance->base) {
+            each->counters &= ~counters;
+            each->busy &= ~counters;
+        }
+    return counters != 0;
+}
+
 bool meter_program(struct meter *meter, size_t pass, struct plan *plan, struct error *err)
 {
     struct reg suspect = { 0 };
+    struct error read_only = { 0 }; /* if the other counters do not do, this is why */
 
     *plan = (struct plan){ 0 };
-    while (meter_unprogram(meter, err) && meter_plan(meter, pass, plan, err)) {
+    while (meter_unprogram(meter, err)) {
         struct error why = { 0 };
 
+        if (!meter_plan(meter, pass, plan, error_is_set(&read_only) ? &why : err))
+            return error_is_set(&read_only) && error_set(err, read_only.remedy, "%s", read_only.cause);
         if (claim_apply(&meter->claim, meter->subject.machine, plan, &why))
             return true;
-        if (!mark_phantom_box(meter, &suspect))
+        if (rule_out_read_only_counter(meter))
+            read_only = why;
+        else if (!mark_phantom_box(meter, &suspect))
             return error_set(err, why.remedy, "%s", why.cause);
         meter_free_plan(meter, plan);
     }

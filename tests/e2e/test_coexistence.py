@@ -1,5 +1,7 @@
 """msrstat beside perf, the NMI watchdog and the rest of the kernel, and under a site's msr-safe allowlist."""
 
+import signal
+
 from tests.e2e import harness
 from tests.e2e.test_plan import counters, plan
 
@@ -82,6 +84,72 @@ class Perf(harness.TestCase):
         self.assertEqual(counts.value(), 3000)
 
 
+class Gates(harness.TestCase):
+    """A gate that was found closed is closed again, unless perf has begun to count behind it."""
+
+    def test_the_global_bit_of_a_counter_that_perf_has_taken_stays_set(self):
+        for model, events, taken, gate, left in (
+                ("genoa", "instructions,cycles", {0xc001020a: 0x530076, 0xc0000301: 0x3f}, 0xc0000301, 0x2f),
+                ("genoa", "r1f03", {0xc001020a: 0x530076, 0xc0000301: 0x3f}, 0xc0000301, 0x2f),
+                ("genoa", "instructions", {0xc001020a: 0x130076}, 0xc0000301, 0),  # perf has come and gone
+                ("skylake", "branches,ref-cycles", {0x38d: 0xb00, 0x38f: 0x70000000f}, 0x38f, 0x700000007),
+                ("icelake", "topdown-retiring", {0x38d: 0xb000, 0x38f: 0x1000f000000ff}, 0x38f, 0x1000f000000ff),
+                ("nehalem", "uncore/event=0x2c,umask=7/", {0x3c7: 0x400101}, 0x391, 0x80)):
+            for ending, status in ("true", 125), ("kill -9 $PPID; sleep 600", -signal.SIGKILL):
+                with self.subTest(model, events=events, ending=ending):
+                    machine = self.machine(f"{model}:global=0")
+                    machine.count("-C", "1", "-e", events, "--", "sh", "-c",
+                                  f"{harness.SIMCTL} {' '.join(pokes(taken))}; {ending}", status=status)
+                    self.assertEqual(machine.peek("cpu:1", gate), left)
+
+    def test_so_does_one_that_a_recipe_set(self):
+        machine = self.machine("genoa:global=0")
+        (machine.folder / "recipe").write_text("wrmsr -p 1 0xc0010200 0x4300c0\nwrmsr -p 1 0xc0000301 0x3f\n")
+        machine.count("--recipe", "recipe", workload=pokes({0xc0010202: 0x530076}))
+        self.assertEqual(machine.peek("cpu:1", 0xc0000301), 0x2)
+
+    def test_a_box_in_which_perf_has_begun_to_count_is_not_frozen_again(self):
+        for workload, left in ([], 0x100), (["poke imc:0.0 0xd8 0x400304"], 0):
+            machine = self.machine("skylake-sp")
+            machine.poke("imc:0.0", 0xf4, 0x100)
+            machine.count("-C", "0", "-e", "uncore_imc_0/event=4,umask=0xc/", workload=workload)
+            self.assertEqual(machine.peek("imc:0.0", 0xf4), left)
+
+
+class Watchdog(harness.TestCase):
+    def test_it_is_not_paused_under_another_runs_fixed_counter(self):
+        for model, event, what, status in (("skylake-sp", "ref-cycles", "0/3", 125), ("alderlake", "slots", "0/4", 125),
+                                           ("skylake-sp", "instructions", "0xc0", 0), ("genoa", "cycles", "0x76", 0)):
+            with self.subTest(model, event=event):
+                machine = self.machine(f"{model}:watchdog=on")
+                machine.msrstat("start", "-C", "2", "-e", event, status=0)
+                paused = machine.count("-C", "5", "-e", "cycles", "--pause-watchdog", workload=[], status=status)
+                self.assertEqual("'msrstat start' made uses one on CPU 2" in harness.unwrapped(paused.result.stderr),
+                                 status != 0)
+                machine.simctl(f"inject cpu:2 {what} 70")
+                self.assertEqual(machine.msrstat("stop", "--format", "csv", status=0).csv().value(event), 70)
+
+    def test_one_that_is_off_already_is_no_reason_to_refuse(self):
+        machine = self.machine("skylake-sp")
+        machine.msrstat("start", "-C", "2", "-e", "ref-cycles", status=0)
+        machine.count("-C", "5", "-e", "cycles", "--pause-watchdog", workload=[])
+
+    def test_top_down_fits_beside_it_on_zen(self):
+        for model, width in ("genoa", 6), ("turin", 8):
+            slots = {"0xc1": 40, "0xaa/7": 50, "0x1a0/1": 20, "0x1a0/0x1e": 25}
+            counts = self.machine(f"{model}:watchdog=on").count("-C", "1", "-g", "topdown", workload=[
+                "inject cpu:1 0x76 100", *(f"inject cpu:1 {what} {share * width}" for what, share in slots.items())])
+            shares = "retiring", "bad_speculation", "frontend_bound", "backend_bound", "smt_contention"
+            self.assertEqual([round(counts.value(name), 6) for name in shares], [40, 10, 20, 25, 5])
+
+    def test_a_refusal_names_it_only_where_it_is_in_the_way(self):
+        machine = self.machine("genoa:watchdog=on")
+        five = ["-C", "1", "-e", "rc0,rc1,rc2,rc3,rc4"]
+        self.assertIn("NMI watchdog holds", machine.count(*five, "-e", "rc5", workload=[], status=125).result.stderr)
+        machine.poke("cpu:1", 0xc0010202, 0x5300c2)
+        self.assertNotIn("NMI watchdog holds", machine.count(*five, workload=[], status=125).result.stderr)
+
+
 class Zeroing(harness.TestCase):
     """Linux zeroes the counters that perf has used when RDPMC is next allowed, and leaves their controls alone."""
 
@@ -115,12 +183,13 @@ class Zeroing(harness.TestCase):
 
 
 class Allowlists(harness.TestCase):
-    def site(self, model, leave_out, *selection):
-        """A machine whose list is the one for `selection`, less the lines that hold one of `leave_out`."""
+    def site(self, model, leave_out, *selection, mask=None):
+        """A machine with the list for `selection`, whose lines that hold one of `leave_out` go, or get `mask`."""
         machine = self.machine(f"{model}:msr-safe=on,permission=none")
         lines = harness.msrstat("plan", "--model", model, *selection, "--format", "allowlist", status=0).stdout
-        (machine.folder / "list").write_text("".join(line for line in lines.splitlines(True)
-                                                     if not any(word in line for word in leave_out)))
+        (machine.folder / "list").write_text("\n".join(
+            line if not any(word in line for word in leave_out) else "" if mask is None else f"{line[:10]} {mask:#x}"
+            for line in lines.splitlines()))
         machine.simctl("allowlist list")
         return machine
 
@@ -132,6 +201,19 @@ class Allowlists(harness.TestCase):
                 machine = self.site(model, leave_out, "-g", "ipc,energy")
                 counts = machine.count("-C", "1", "-g", "ipc,energy", "--force", workload=WORK)
                 self.assertEqual((counts.value("ipc"), counts.status("package_energy")), (1.5, "ok"))
+                machine.assert_as_found()
+
+    def test_counters_that_the_list_has_read_only_are_worked_around(self):
+        for model, read_only, mask in (("skylake-sp", ["core control"], 0), ("icelake-sp", ["core counter"], 0),
+                                       ("genoa", [f"core control {n}" for n in range(2, 6)], 0),
+                                       ("genoa", ["global control"], 0x3), ("skylake-sp", ["global control"], 7 << 32)):
+            with self.subTest(model, read_only=read_only):
+                machine = self.site(model, read_only, "-g", "ipc", mask=mask)
+                machine.poke("cpu:1", 0xc0000301 if model == "genoa" else 0x38f, 0)
+                machine.remember()
+                self.assertEqual(machine.count("-C", "1,2", "-g", "ipc", workload=WORK).value("ipc"), 1.5)
+                self.assertIn("msr-safe", machine.count("-C", "1", "-e", "rc2,rc4,rc5", workload=[],
+                                                        status=125).result.stderr)
                 machine.assert_as_found()
 
     def test_an_event_that_needs_one_is_refused_by_the_address_and_the_list_can_still_be_printed(self):

@@ -148,7 +148,7 @@ static void journal_partial_write(struct claim *claim, const struct applier *app
     }
 }
 
-/* Only a plan that does is worth storing the journal again for, to say that it was applied. */
+/* Only a plan that does one of these two is worth storing the journal again for, to say that it was applied. */
 static bool stops_a_counter(const struct ops *ops)
 {
     for (size_t i = 0; i < ops->count; i++) {
@@ -160,12 +160,21 @@ static bool stops_a_counter(const struct ops *ops)
     return false;
 }
 
+static bool watches_a_gate(const struct journal *journal)
+{
+    for (size_t i = 0; i < journal->entry_count; i++)
+        if (journal->entries[i].run_bits)
+            return true;
+    return false;
+}
+
 bool claim_apply(struct claim *claim, const struct machine *machine, const struct plan *plan, struct error *err)
 {
     struct applier applier = { .access = claim->access, .notes = claim->notes };
     const size_t before = claim->journal.entry_count;
 
     claim->reads_zero = (struct reg){ 0 };
+    claim->refused = (struct guard){ 0 };
     if (!record_plan(&claim->journal, machine, claim->access, plan, &claim->others, err))
         return false;
     if (!store_own_journal(claim, err)) {
@@ -176,7 +185,11 @@ bool claim_apply(struct claim *claim, const struct machine *machine, const struc
 
     if (applier.stuck && applier.found == 0)
         claim->reads_zero = applier.stuck->reg;
-    if (ok && stops_a_counter(&plan->setup))
+    if (applier.failed)
+        claim->refused = (struct guard){ .reg = applier.failed->reg,
+                                         .mask = applier.failed->mask &
+                                                 (applier.stuck ? applier.found ^ applier.stuck->value : UINT64_MAX) };
+    if (ok && (stops_a_counter(&plan->setup) || watches_a_gate(&claim->journal)))
         claim->stale = claim->journal.applied = true;
     journal_partial_write(claim, &applier);
     return ok;

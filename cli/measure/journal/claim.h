@@ -23,7 +23,8 @@ struct claim {
     bool has_turn;
     struct reg
         reads_zero; /* after a failed claim_apply: a register that was written and read back 0; else its bytes are 0 */
-    bool stale;     /* the journal's file is behind it */
+    struct guard refused; /* the bits that the latest claim_apply could not write; a mask of 0: none */
+    bool stale;           /* the journal's file is behind it */
 };
 
 /* It may write anywhere, until the caller narrows journal.zones. On success, call claim_close. */

@@ -19,6 +19,8 @@ static json_t *entry_to_json(const struct journal_entry *entry)
         json_object_set_new(json, "blind", json_hex(entry->blind));
     if (entry->release)
         json_object_set_new(json, "release", json_hex(entry->release));
+    if (entry->run_bits)
+        json_object_set_new(json, "run_bits", json_hex(entry->run_bits));
     if (entry->shared)
         json_object_set_new(json, "shared", json_true());
     if (entry->is_counter)
@@ -63,6 +65,7 @@ static bool entry_from_json(struct journal_entry *entry, const json_t *json)
     entry->is_counter = json_is_true(json_object_get(json, "counter"));
     return (!json_object_get(json, "blind") || member_number(json, "blind", &entry->blind)) &&
            (!json_object_get(json, "release") || member_number(json, "release", &entry->release)) &&
+           (!json_object_get(json, "run_bits") || member_number(json, "run_bits", &entry->run_bits)) &&
            (!identity || reg_from_json(&entry->identity, identity)) &&
            (!owner || guard_from_json(&entry->owner, owner));
 }

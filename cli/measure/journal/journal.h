@@ -14,6 +14,9 @@ struct journal_entry {
     bool shared;         /* other runs may rely on the same bits; the last to leave puts them back */
     bool is_counter;     /* its value moves, so `owner` says whether it is still ours */
     struct guard owner;  /* its control as it was when the counter was loaded; a mask of 0: none */
+    /* If not 0, the entry only watches: `ours` are bits of a gate that we opened, and `owner` is a control behind them
+     * as we left it. They stay open if someone has changed that control and it has one of these bits. */
+    uint64_t run_bits;
 };
 
 /* Start with { 0 }. Entries are undone from the last to the first. */

@@ -2,6 +2,7 @@
 
 #include "arch/access/answer.h"
 #include "arch/pmu/canonical_reg.h"
+#include "arch/pmu/identify.h"
 #include "base/memory.h"
 
 #include <stdlib.h>
@@ -11,6 +12,7 @@ struct recorder {
     const struct machine *machine;
     struct access *access;
     struct regmap identities;
+    struct regmap found;    /* by identity: what a control held before any of them */
     struct regmap foreseen; /* by identity: what the ops recorded so far will have left in a control */
 };
 
@@ -34,8 +36,11 @@ static bool foresee(struct recorder *recorder, struct guard change, uint64_t *be
     const struct reg identity = identity_of(recorder->machine, &recorder->identities, whole);
     uint64_t value;
 
-    if (!regmap_get(&recorder->foreseen, identity, &value) && !read_answer(recorder->access, whole, &value, err))
-        return false;
+    if (!regmap_get(&recorder->foreseen, identity, &value)) {
+        if (!read_answer(recorder->access, whole, &value, err))
+            return false;
+        regmap_put(&recorder->found, identity, value);
+    }
     *before = value >> shift;
     regmap_put(&recorder->foreseen, identity, (value & ~(change.mask << shift)) | change.value << shift);
     return true;
@@ -99,6 +104,50 @@ static bool record_ops(struct recorder *recorder, const struct ops *ops, bool fi
     return true;
 }
 
+static bool watch_counter(struct recorder *recorder, struct journal_entry gate, const struct unit_register *at,
+                          unsigned counter, struct error *err)
+{
+    const struct unit *unit = at->pmu->unit;
+    struct guard *control = &gate.owner;
+
+    gate.run_bits = control_run_bits(unit, counter);
+    *control = (struct guard){ .reg = control_of(unit, at->instance, (uint32_t)gate.ours.reg.device, counter) };
+    if (!foresee(recorder, *control, &control->value, err))
+        return false;
+    control->mask = control_bits(unit, counter) & reg_mask(control->reg);
+    control->value &= control->mask;
+    *ARRAY_APPEND(recorder->journal->entries, recorder->journal->entry_count) = gate;
+    return true;
+}
+
+/* Closing a gate again would stop a counter that someone has started behind it since. The entries that watch for that
+ * follow the set-up's, so that they are undone before it. */
+static bool watch_opened_gate(struct recorder *recorder, struct journal_entry entry, struct error *err)
+{
+    const uint64_t found = regmap_bits(&recorder->found, entry.identity);
+    const uint64_t changed = (found ^ entry.ours.value) & entry.ours.mask;
+    struct unit_register at;
+
+    if (entry.is_counter || !changed || !register_identify(recorder->machine, entry.ours.reg, &at) ||
+        at.role != REGISTER_GATE || at.shift)
+        return true;
+    const struct gate *gate = &at.pmu->unit->gates[at.index];
+
+    for (uint64_t rest = at.instance->counters & ~at.instance->unreadable; rest; rest &= rest - 1) {
+        const uint64_t opened = changed & (gate->kind == GATE_COUNTER_BITS ? entry.ours.value & BIT(lowest_bit(rest))
+                                           : gate->kind == GATE_FREEZE     ? found & gate->bits
+                                                                           : found & gate->frozen);
+        const struct journal_entry watcher = { .ours = { entry.ours.reg, opened, entry.ours.value & opened },
+                                               .old = entry.ours.value & opened,
+                                               .identity = entry.identity,
+                                               .shared = entry.shared };
+
+        if (opened && !watch_counter(recorder, watcher, &at, lowest_bit(rest), err))
+            return false;
+    }
+    return true;
+}
+
 /* The new entries, found by identity: `heads` has the first for each register, and `next` leads on. */
 struct chains {
     struct journal_entry *entries;
@@ -115,7 +164,7 @@ static bool meet_entry(const struct chains *ours, const struct surveyed *run, co
         struct journal_entry *entry = &ours->entries[index];
         const uint64_t both = entry->ours.mask & theirs->ours.mask;
 
-        if (!both)
+        if (!both || entry->run_bits || theirs->run_bits)
             continue;
         if (!(entry->shared || theirs->shared) || ((entry->ours.value ^ theirs->ours.value) & both))
             return error_set(err,
@@ -157,7 +206,8 @@ static void adopt_guarded(struct recorder *recorder, const struct plan *plan, co
     uint64_t index;
 
     for (size_t i = 0; i < theirs->entry_count; i++)
-        regmap_put(&set_by_them, theirs->entries[i].identity, i);
+        if (!theirs->entries[i].run_bits)
+            regmap_put(&set_by_them, theirs->entries[i].identity, i);
     for (size_t i = 0; i < plan->guard_count; i++) {
         const struct guard *guard = &plan->guards[i];
         const struct reg identity = identity_of(recorder->machine, &recorder->identities, guard->reg);
@@ -179,8 +229,11 @@ bool record_plan(struct journal *journal, const struct machine *machine, struct 
     struct recorder recorder = { .journal = journal, .machine = machine, .access = access };
     const size_t before = journal->entry_count;
     bool ok = record_ops(&recorder, &plan->setup, true, err) && record_ops(&recorder, &plan->closing, true, err) &&
-              record_ops(&recorder, &plan->setup, false, err) && record_ops(&recorder, &plan->closing, false, err);
+              record_ops(&recorder, &plan->setup, false, err);
 
+    for (size_t i = before, end = journal->entry_count; ok && i < end; i++)
+        ok = watch_opened_gate(&recorder, journal->entries[i], err);
+    ok = ok && record_ops(&recorder, &plan->closing, false, err);
     for (size_t i = 0; ok && i < others->count; i++)
         if (run_stands(&others->runs[i]))
             adopt_guarded(&recorder, plan, &others->runs[i].journal);
@@ -189,6 +242,7 @@ bool record_plan(struct journal *journal, const struct machine *machine, struct 
     if (!ok)
         journal->entry_count = before;
     regmap_free(&recorder.identities);
+    regmap_free(&recorder.found);
     regmap_free(&recorder.foreseen);
     return ok;
 }

@@ -2,6 +2,8 @@
 
 #include "arch/access/access.h"
 
+#include <inttypes.h>
+
 enum {
     RDPMC_FOR_ALL = 2
 };
@@ -40,10 +42,40 @@ static bool another_run_paused_watchdog(const struct survey *others)
     return false;
 }
 
+static bool is_fixed_control(const struct machine *machine, struct reg reg)
+{
+    const struct unit *core = machine->pmus[0].unit;
+
+    return reg.space == SPACE_MSR && core->fixed_count && reg.address == core->fixed[0].control;
+}
+
+/* To stop the watchdog, Linux rewrites the fixed counters' common control on every CPU, from a copy of its own. */
+static bool check_fixed_counters(const struct claim *claim, const struct machine *machine, struct error *err)
+{
+    for (size_t i = 0; i < claim->others.count; i++) {
+        const struct surveyed *run = &claim->others.runs[i];
+
+        for (size_t j = 0; run_stands(run) && j < run->journal.entry_count; j++) {
+            const struct guard *theirs = &run->journal.entries[j].ours;
+
+            if (theirs->value && is_fixed_control(machine, theirs->reg) && watchdog_is_on(claim->access))
+                return error_set(err,
+                                 REMEDY("wait until it has ended ('msrstat stop' ends what was started), or leave "
+                                        "--pause-watchdog out"),
+                                 "pausing the watchdog would stop the fixed counters of every CPU, and %s uses one "
+                                 "on CPU %" PRIu64,
+                                 run_label(run).text, theirs->reg.device);
+        }
+    }
+    return true;
+}
+
 bool settings_apply(struct settings settings, struct claim *claim, const struct machine *machine, struct error *err)
 {
     struct plan plan = { 0 };
 
+    if (settings.pause_watchdog && !check_fixed_counters(claim, machine, err))
+        return false;
     /* We may be given the counter that another run has freed, so the pause must last as long as we do. */
     if (settings.pause_watchdog || another_run_paused_watchdog(&claim->others))
         add_switch(&plan, claim->access, SETTING_NMI_WATCHDOG, 0);

@@ -14,7 +14,7 @@ enum {
 struct undoer {
     struct access *access;
     bool applied;
-    struct regmap taken_over;  /* bits of controls that someone else has written since we did */
+    struct regmap taken_over;  /* bits of controls that someone else has written since we did, or relies on */
     struct regmap relied_on;   /* by identity: bits that other runs have in their journals */
     struct regmap just_seen;   /* controls, as this undo left them */
     struct regmap unreachable; /* earlier entries that depend on these must wait too */
@@ -86,10 +86,23 @@ static bool undo_counter(struct undoer *undoer, const struct journal_entry *entr
     return read_answer(undoer->access, entry->ours.reg, &count, err) && count == entry->old;
 }
 
+static bool spare_gate_if_used(struct undoer *undoer, const struct journal_entry *entry, struct error *err)
+{
+    uint64_t control;
+
+    if (!read_answer(undoer->access, entry->owner.reg, &control, err))
+        return false;
+    if ((control ^ entry->owner.value) & entry->owner.mask && control & entry->run_bits)
+        regmap_add_bits(&undoer->taken_over, entry->ours.reg, entry->ours.mask);
+    return true;
+}
+
 static bool attempt_entry(struct undoer *undoer, const struct journal_entry *entry, struct error *err)
 {
     const uint64_t relied_on = regmap_bits(&undoer->relied_on, entry->identity);
 
+    if (entry->run_bits)
+        return !undoer->applied || spare_gate_if_used(undoer, entry, err);
     if (!entry->is_counter)
         return undo_control(undoer, entry, relied_on | regmap_bits(&undoer->taken_over, entry->ours.reg), err);
     return relied_on || undo_counter(undoer, entry, err);
