@@ -11,7 +11,6 @@
 /* The fields of /proc/ID/stat, as proc(5) numbers them. */
 enum {
     FIELD_PARENT = 4,
-    FIELD_GROUP = 5,
     FIELD_USER = 14,
     FIELD_SYSTEM = 15,
     FIELD_CHILDREN_USER = 16,
@@ -58,7 +57,6 @@ bool process_read(struct process *process, pid_t id)
     *process = (struct process){
         .id = id,
         .parent = (pid_t)fields[FIELD_PARENT],
-        .group = (pid_t)fields[FIELD_GROUP],
         .user_ns = (fields[FIELD_USER] + fields[FIELD_CHILDREN_USER]) * tick_ns,
         .system_ns = (fields[FIELD_SYSTEM] + fields[FIELD_CHILDREN_SYSTEM]) * tick_ns,
         .caught_signals = fields[FIELD_CAUGHT_SIGNALS],

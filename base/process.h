@@ -7,7 +7,7 @@
 #include <sys/types.h>
 
 struct process {
-    pid_t id, parent, group;
+    pid_t id, parent;
     char name[16];
     uint64_t user_ns, system_ns; /* with those of the children that it has waited for; in steps of 10 ms */
     uint64_t caught_signals;     /* bit N - 1 is set if it has a handler for signal N */

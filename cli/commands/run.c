@@ -1,5 +1,6 @@
 #include "base/host.h"
 #include "base/rank.h"
+#include "base/text.h"
 #include "cli/commands/options/subject.h"
 #include "cli/compare/comparison.h"
 #include "cli/compare/cross_check.h"
@@ -17,6 +18,7 @@ struct run {
     struct chosen chosen;
     struct measure_options options;
     struct cpuset pinned;
+    struct caller caller;
     struct launcher launcher;
     struct result result;
     struct cross_check cross_check;
@@ -43,7 +45,6 @@ static bool read_options(struct measure_options *options, const struct arguments
 
     *options = (struct measure_options){
         .workload = { .argv = has_command ? arguments->operands : NULL,
-                      .as_caller = arguments_have(arguments, "as-caller"),
                       .pin_threads = arguments_have(arguments, "pin-threads") },
         .settings = { .pause_watchdog = arguments_have(arguments, "pause-watchdog"),
                       .rdpmc = arguments_have(arguments, "rdpmc") },
@@ -110,6 +111,33 @@ static bool prepare_cross_check(struct run *run, const struct arguments *argumen
            cross_check_prepare(&run->cross_check, &run->chosen.request, err);
 }
 
+static bool find_caller(struct run *run, const struct arguments *arguments, struct error *err)
+{
+    if (!arguments_have(arguments, "as-caller"))
+        return true;
+    run->options.workload.caller = &run->caller;
+    if (!caller_find(&run->caller, err))
+        return false;
+    if (!run->caller.name)
+        fprintf(stderr,
+                "msrstat: warning: getent does not know user %u, so the command gets no HOME and no further groups\n",
+                run->caller.uid);
+    return true;
+}
+
+static bool open_report(struct run *run, const struct arguments *arguments, struct error *err)
+{
+    struct report *report = run->options.report = report_from_arguments(arguments, stderr, err);
+
+    if (!report)
+        return false;
+    report_fall_back_to_stderr(report);
+    output_spare_others(report_output(report), launch_rank());
+    if (run->options.workload.caller)
+        output_give_to(report_output(report), run->caller.uid, run->caller.gid);
+    return true;
+}
+
 static bool prepare(struct run *run, const struct arguments *arguments, int *status, struct error *err)
 {
     struct measure_options *options = &run->options;
@@ -125,12 +153,36 @@ static bool prepare(struct run *run, const struct arguments *arguments, int *sta
     if (!options->workload.cpus)
         options->workload.cpus = implied_pinning(run);
     if (!check_ending(options, arguments, err) || !prepare_cross_check(run, arguments, err) ||
-        !workload_check(&options->workload, &machine->allowed, status, err))
+        !find_caller(run, arguments, err) || !workload_check(&options->workload, &machine->allowed, status, err))
         return false;
     if ((options->repeats > 1 || arguments_have(arguments, "passes")) && isatty(STDERR_FILENO))
         options->announce = announce;
-    options->report = report_from_arguments(arguments, stderr, err);
-    return options->report && launcher_start(&run->launcher, &machine->allowed, cpuset_count(&machine->online), err);
+    if (!open_report(run, arguments, err) ||
+        !launcher_start(&run->launcher, &machine->allowed, cpuset_count(&machine->online), err))
+        return false;
+    if (run->cross_check.event_count && options->workload.argv)
+        run->launcher.input = input_keep(options->workload.argv);
+    return true;
+}
+
+static void tell_of_other_name(struct report *report)
+{
+    const char *path = output_other_name(report_output(report));
+
+    if (!path)
+        return;
+    fputs("msrstat: another process has written to the file of -o, so this result is in ", stderr);
+    text_print_safe(stderr, path);
+    fputs("\n  put %r in the name, as in -o 'run-%r.json', to give each rank a file\n", stderr);
+}
+
+/* The result is out by now, so a batch system that loses patience cannot take it along. */
+static int await_lingering(struct run *run, int status)
+{
+    fputs("msrstat: waiting for the command to end; a second Ctrl-C kills it\n", stderr);
+    const int own_status = workload_await_lingering(&run->launcher);
+
+    return status == STATUS_RUN_FAILED || (own_status == 0 && run->options.repeats > 1) ? status : own_status;
 }
 
 static int measure_and_report(struct run *run, struct error *err)
@@ -141,7 +193,10 @@ static int measure_and_report(struct run *run, struct error *err)
 
     if (run->result.count_count == 0 && (!measured || run->launcher.stop_signal))
         return measured || status == EXIT_CANNOT_EXECUTE || status == EXIT_NOT_FOUND ? status : STATUS_RUN_FAILED;
-    if (!report_finish(run->options.report, &run->result, err) || !measured)
+    const bool written = report_finish(run->options.report, &run->result, err);
+
+    tell_of_other_name(run->options.report);
+    if (!written || !measured)
         return STATUS_RUN_FAILED;
     return check_counts(&run->result, err) ? status : STATUS_RUN_FAILED;
 }
@@ -188,8 +243,12 @@ static int run_main(const struct arguments *arguments, struct error *err)
         status = measure_and_report(&run, err);
     if (status == STATUS_OK && run.cross_check.event_count && !run.launcher.stop_signal)
         status = cross_check(&run, err);
-    cross_check_free(&run.cross_check);
     report_close(run.options.report);
+    if (run.launcher.lingering)
+        status = await_lingering(&run, status);
+    input_free(run.launcher.input);
+    caller_free(&run.caller);
+    cross_check_free(&run.cross_check);
     result_free(&run.result);
     chosen_free(&run.chosen);
     return status;
@@ -206,7 +265,7 @@ static const struct option_spec options[] = {
     { "delay", 'D', "MS", "leave the first MS milliseconds out", false },
     { "duration", 0, "SECONDS", "count for this long, then end the command, if there is one", false },
     { "pin", 0, "CPUS", "pin the command here, and not to the CPUs that are counted", false },
-    { "pin-threads", 0, NULL, "give each of its threads a CPU of its own", false },
+    { "pin-threads", 0, NULL, "give each of its threads a CPU of its own, OpenMP's too", false },
     { "as-caller", 0, NULL, "run it as the user who ran sudo", false },
     { "rdpmc", 0, NULL, "let every process use RDPMC meanwhile, for cheaper regions", false },
     OPTION_PAUSE_WATCHDOG,

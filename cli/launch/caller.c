@@ -3,9 +3,12 @@
 #include "base/memory.h"
 #include "base/text.h"
 
+#include <fcntl.h>
 #include <grp.h>
 #include <pwd.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static bool id_from_variable(const char *name, uint32_t *id)
@@ -20,65 +23,106 @@ static bool id_from_variable(const char *name, uint32_t *id)
     return true;
 }
 
+/* What "getent DATABASE KEY" prints, or NULL. The caller frees it. */
+static char *ask_getent(const char *database, const char *key)
+{
+    char *words[] = { xstrdup("getent"), xstrdup(database), xstrdup("--"), xstrdup(key), NULL };
+    char *line = NULL;
+    size_t capacity = 0;
+    int ends[2];
+
+    if (pipe2(ends, O_CLOEXEC) == 0) {
+        const pid_t pid = fork();
+
+        if (pid == 0) {
+            dup2(ends[1], STDOUT_FILENO);
+            execvp(words[0], words);
+            _exit(EXIT_FAILURE);
+        }
+        close(ends[1]);
+        FILE *answer = fdopen(ends[0], "r");
+
+        if (getline(&line, &capacity, answer) <= 0) {
+            free(line);
+            line = NULL;
+        }
+        fclose(answer);
+        if (pid > 0)
+            waitpid(pid, NULL, 0);
+    }
+    for (char **word = words; *word; word++)
+        free(*word);
+    return line;
+}
+
+static void find_name_and_home(struct caller *caller)
+{
+    char *uid = xasprintf("%u", caller->uid);
+    char *line = ask_getent("passwd", uid);
+    FILE *text = line ? fmemopen(line, strlen(line), "r") : NULL;
+    const struct passwd *entry = text ? fgetpwent(text) : NULL;
+
+    if (entry) {
+        caller->name = xstrdup(entry->pw_name);
+        caller->home = xstrdup(entry->pw_dir);
+    }
+    if (text)
+        fclose(text);
+    free(line);
+    free(uid);
+}
+
+/* getent prints the name, and then the number of each further group. */
+static void find_groups(struct caller *caller)
+{
+    char *line = caller->name ? ask_getent("initgroups", caller->name) : NULL;
+    const char *next = line ? text_after(line, caller->name) : NULL;
+
+    *ARRAY_APPEND(caller->groups, caller->group_count) = caller->gid;
+    for (char *end; next; next = end) {
+        const gid_t group = (gid_t)strtoul(next, &end, 10);
+
+        if (end == next)
+            break;
+        *ARRAY_APPEND(caller->groups, caller->group_count) = group;
+    }
+    free(line);
+}
+
 bool caller_find(struct caller *caller, struct error *err)
 {
+    *caller = (struct caller){ 0 };
     if (!id_from_variable("SUDO_UID", &caller->uid) || !id_from_variable("SUDO_GID", &caller->gid))
         return error_set(err, REMEDY("run msrstat through sudo, or leave the option out"),
                          "--as-caller needs the numbers that sudo puts in SUDO_UID and SUDO_GID");
+    find_name_and_home(caller);
+    find_groups(caller);
     return true;
 }
 
-static bool is_member(const struct group *group, const char *user)
+static void set_or_unset(const char *variable, const char *value)
 {
-    for (char *const *member = group->gr_mem; *member; member++)
-        if (text_equal(*member, user))
-            return true;
-    return false;
-}
-
-static bool take_groups(gid_t primary, const char *user)
-{
-    FILE *file = user ? fopen("/etc/group", "re") : NULL;
-    gid_t *groups = NULL;
-    size_t count = 0;
-
-    *ARRAY_APPEND(groups, count) = primary;
-    if (file) {
-        for (const struct group *group; (group = fgetgrent(file));)
-            if (is_member(group, user))
-                *ARRAY_APPEND(groups, count) = group->gr_gid;
-        fclose(file);
-    }
-    const bool taken = setgroups(count, groups) == 0;
-
-    free(groups);
-    return taken;
-}
-
-static void take_name_and_home(uid_t uid, const char *user)
-{
-    FILE *file = fopen("/etc/passwd", "re");
-
-    if (user) {
-        setenv("USER", user, 1);
-        setenv("LOGNAME", user, 1);
-    }
-    if (!file)
-        return;
-    for (const struct passwd *entry; (entry = fgetpwent(file));) {
-        if (entry->pw_uid == uid) {
-            setenv("HOME", entry->pw_dir, 1);
-            break;
-        }
-    }
-    fclose(file);
+    if (value)
+        setenv(variable, value, 1);
+    else
+        unsetenv(variable);
 }
 
 bool caller_become(const struct caller *caller)
 {
-    const char *user = getenv("SUDO_USER");
+    const char *name = caller->name ? caller->name : getenv("SUDO_USER");
 
-    take_name_and_home(caller->uid, user);
-    return take_groups(caller->gid, user) && setresgid(caller->gid, caller->gid, caller->gid) == 0 &&
+    set_or_unset("USER", name);
+    set_or_unset("LOGNAME", name);
+    set_or_unset("HOME", caller->home);
+    return setgroups(caller->group_count, caller->groups) == 0 &&
+           setresgid(caller->gid, caller->gid, caller->gid) == 0 &&
            setresuid(caller->uid, caller->uid, caller->uid) == 0;
+}
+
+void caller_free(struct caller *caller)
+{
+    free(caller->name);
+    free(caller->home);
+    free(caller->groups);
 }

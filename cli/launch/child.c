@@ -36,10 +36,11 @@ static void place_openmp_threads(const struct cpuset *cpus)
 
 static void prepare_environment(const struct child *child)
 {
-    putenv(xstrdup(child->launcher->mark));
-    if (child->options->variable)
-        putenv(xstrdup(child->options->variable));
-    if (child->options->cpus && !user_placed_threads())
+    const char *variable = child->options->variable;
+
+    /* The mark rides on the regions' variable, so that a workload gets only one. msrstat.h reads up to the comma. */
+    putenv(xasprintf("%s%s", variable ? variable : "MSRSTAT_RUN=", child->launcher->mark));
+    if (child->options->pin_threads && !user_placed_threads())
         place_openmp_threads(child->options->cpus);
 }
 
@@ -53,16 +54,15 @@ _Noreturn void child_run(const struct child *child)
     char go;
 
     prepare_environment(child);
-    if (child->caller && !caller_become(child->caller)) {
+    input_attach(child->launcher->input);
+    if (child->options->caller && !caller_become(child->options->caller)) {
         report(child, errno);
         _exit(EXIT_LAUNCH_FAILED);
     }
     prctl(PR_SET_PDEATHSIG, SIGKILL); /* only now: a change of user clears it */
-    if (getppid() != child->launcher->pid)
-        _exit(EXIT_LAUNCH_FAILED);
     launcher_undo(child->launcher);
     report(child, 0);
-    if (read(child->gate, &go, 1) != 1)
+    if (read(child->gate, &go, 1) != 1) /* as when msrstat died before the prctl */
         _exit(EXIT_LAUNCH_FAILED);
     execvp(child->options->path, child->options->argv); /* unlike execv, it runs a script that has no #! line */
     const int failure = errno;

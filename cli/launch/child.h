@@ -2,13 +2,11 @@
 #ifndef CLI_LAUNCH_CHILD_H
 #define CLI_LAUNCH_CHILD_H
 
-#include "cli/launch/caller.h"
 #include "cli/launch/workload.h"
 
 struct child {
     const struct launcher *launcher;
     const struct workload_options *options;
-    const struct caller *caller; /* NULL: privileges stay */
     int gate;
 };
 

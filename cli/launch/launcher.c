@@ -2,13 +2,10 @@
 
 #include "base/host.h"
 #include "base/memory.h"
-#include "base/text.h"
+#include "cli/launch/descendants.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
-#include <poll.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
@@ -33,10 +30,11 @@ bool launcher_start(struct launcher *launcher, const struct cpuset *inherited_cp
                     struct error *err)
 {
     const struct sigaction default_action = { .sa_handler = SIG_DFL };
+    const pid_t pid = getpid();
     sigset_t handled;
 
-    *launcher = (struct launcher){ .pid = getpid(), .inherited_cpus = *inherited_cpus };
-    snprintf(launcher->mark, sizeof launcher->mark, "MSRSTAT_RUN_%d=%" PRIu64, launcher->pid, host_now_ns());
+    *launcher = (struct launcher){ .inherited_cpus = *inherited_cpus };
+    snprintf(launcher->mark, sizeof launcher->mark, ",run-%d-%" PRIu64, pid, host_now_ns());
     sigfillset(&handled);
     for (size_t i = 0; i < ARRAY_SIZE(left_alone); i++)
         sigdelset(&handled, left_alone[i]);
@@ -47,6 +45,7 @@ bool launcher_start(struct launcher *launcher, const struct cpuset *inherited_cp
     sigprocmask(SIG_BLOCK, &handled, &launcher->inherited_mask);
     sigaction(SIGCHLD, &default_action, &launcher->inherited_child_action); /* ignoring it loses the exit status */
     make_room_for_devices(launcher, cpu_count);
+    launcher->children = descendants_adopt(pid);
     return true;
 }
 
@@ -88,50 +87,7 @@ bool launcher_next_signal(const struct launcher *launcher, struct launcher_signa
     return false;
 }
 
-static bool has_variable(pid_t process, const char *variable)
-{
-    char path[64];
-    char *entry = NULL;
-    size_t capacity = 0;
-    bool found = false;
-
-    snprintf(path, sizeof path, "/proc/%d/environ", process);
-    FILE *environment = fopen(path, "re");
-
-    if (!environment)
-        return false;
-    while (!found && getdelim(&entry, &capacity, '\0', environment) > 0)
-        found = text_equal(entry, variable);
-    free(entry);
-    fclose(environment);
-    return found;
-}
-
-size_t launcher_signal_descendants(const struct launcher *launcher, int signal_number)
-{
-    DIR *processes = opendir("/proc");
-    size_t count = 0;
-    uint64_t process;
-
-    if (!processes)
-        return 0;
-    for (const struct dirent *entry; (entry = readdir(processes));)
-        if (text_to_number(entry->d_name, &process) && has_variable((pid_t)process, launcher->mark))
-            count += kill((pid_t)process, signal_number) == 0;
-    closedir(processes);
-    return count;
-}
-
-/* A process shows no environment while it executes a program, so one search that finds none proves nothing. */
 void launcher_kill_descendants(const struct launcher *launcher)
 {
-    enum {
-        MOST_SEARCHES = 100, /* one that is stuck in the kernel never goes */
-        PAUSE_MS = 5
-    };
-
-    for (unsigned searches = 0, in_vain = 0; searches < MOST_SEARCHES && in_vain < 2; searches++) {
-        poll(NULL, 0, searches ? PAUSE_MS : 0);
-        in_vain = launcher_signal_descendants(launcher, SIGKILL) ? 0 : in_vain + 1;
-    }
+    descendants_kill_marked(launcher->mark);
 }

@@ -3,24 +3,30 @@
 #define CLI_LAUNCH_LAUNCHER_H
 
 #include "base/cpuset.h"
+#include "cli/launch/input.h"
 
 #include <signal.h>
 #include <sys/resource.h>
 
+struct workload;
+
 struct launcher {
-    pid_t pid;
+    int children;   /* from descendants_adopt */
     int descriptor; /* through which signals now arrive: readable when workload_attend has something to do */
     sigset_t inherited_mask;
     struct sigaction inherited_child_action;
     struct rlimit inherited_descriptor_limit;
     bool raised_descriptor_limit;
     struct cpuset inherited_cpus;
-    char mark[64];   /* a variable in the workload's environment, by which its descendants are found */
-    int stop_signal; /* the last that asked msrstat to stop, or 0 */
+    char mark[64];              /* ends a variable in the workload's environment, for the guardian to find it by */
+    int stop_signal;            /* the last that asked msrstat to stop, or 0 */
+    struct input *input;        /* for a workload that runs more than once; else NULL */
+    struct workload *lingering; /* one that was asked to stop and is taking its time, or NULL */
 };
 
-/* Blocks every signal that would end msrstat, and raises the descriptor limit if it is tight for a device on each of
- * `cpu_count` CPUs. Call it before any register is written and before any thread starts. */
+/* Blocks every signal that would end msrstat, makes it the subreaper of its descendants, and raises the descriptor
+ * limit if it is tight for a device on each of `cpu_count` CPUs. Call it before any register is written and before any
+ * thread starts. */
 bool launcher_start(struct launcher *launcher, const struct cpuset *inherited_cpus, uint32_t cpu_count,
                     struct error *err);
 
@@ -36,11 +42,7 @@ struct launcher_signal {
 /* The next signal that matters, SIGCHLD included; false if none is waiting. */
 bool launcher_next_signal(const struct launcher *launcher, struct launcher_signal *received);
 
-/* Sends a signal to every process that descends from a workload, orphans included, and returns how many there are.
- * For the guardian too. */
-size_t launcher_signal_descendants(const struct launcher *launcher, int signal_number);
-
-/* SIGKILL, again and again until there are none: one may start another between being found and being killed. */
+/* For the guardian, once msrstat has died: kills what is left of its workloads. */
 void launcher_kill_descendants(const struct launcher *launcher);
 
 #endif

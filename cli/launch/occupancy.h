@@ -1,4 +1,5 @@
-/* Whether the pinned CPUs did the workload's work: warns of one that stayed idle, and of time that others took. */
+/* Whether the workload's CPUs did its work: warns of one that stayed idle, of time that others took, and of a workload
+ * that went elsewhere. */
 #ifndef CLI_LAUNCH_OCCUPANCY_H
 #define CLI_LAUNCH_OCCUPANCY_H
 
@@ -6,10 +7,14 @@
 
 struct occupancy;
 
-/* Call it before the first counter read. NULL if the kernel does not say. */
-struct occupancy *occupancy_begin(const struct cpuset *cpus);
+/* Call it before the first counter read. `pinned` may be NULL; all must outlast the result. */
+struct occupancy *occupancy_begin(const struct workload *workload, const struct cpuset *pinned,
+                                  const struct cpuset *counted);
 
-/* Call it after workload_finish; frees `occupancy`, which may be NULL. */
-void occupancy_end(struct occupancy *occupancy, const struct workload *workload, struct notes *notes);
+/* Forgets the time so far. Like occupancy_end, it takes NULL. */
+void occupancy_begin_again(struct occupancy *occupancy);
+
+/* Call it right after workload_take_stock; frees `occupancy`. */
+void occupancy_end(struct occupancy *occupancy, struct notes *notes);
 
 #endif

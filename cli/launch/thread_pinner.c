@@ -204,11 +204,16 @@ struct thread_pinner *thread_pinner_attach(pid_t workload, const struct cpuset *
     return pinner;
 }
 
-json_t *thread_pinner_close(struct thread_pinner *pinner)
+json_t *thread_pinner_records(const struct thread_pinner *pinner)
 {
-    json_t *records = pinner->records;
+    return json_incref(pinner->records);
+}
 
+void thread_pinner_free(struct thread_pinner *pinner)
+{
+    if (!pinner)
+        return;
+    json_decref(pinner->records);
     free(pinner->threads);
     free(pinner);
-    return records;
 }

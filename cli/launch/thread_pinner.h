@@ -15,8 +15,10 @@ struct thread_pinner *thread_pinner_attach(pid_t workload, const struct cpuset *
 /* Takes what wait() said of any thread, and lets a stopped one go on. */
 void thread_pinner_notice(struct thread_pinner *pinner, pid_t thread, int status);
 
-/* Frees the pinner. Returns the first 4096 threads to end, each as
+/* A new reference to the first 4096 threads to end, each as
  * { "pid", "tid", "name", "cpu": the one it was given or null, "cpus": the list it was allowed when it ended }. */
-json_t *thread_pinner_close(struct thread_pinner *pinner);
+json_t *thread_pinner_records(const struct thread_pinner *pinner);
+
+void thread_pinner_free(struct thread_pinner *pinner); /* takes NULL */
 
 #endif

@@ -3,6 +3,8 @@
 #define CLI_LAUNCH_WORKLOAD_H
 
 #include "base/note.h"
+#include "cli/launch/caller.h"
+#include "cli/launch/descendants.h"
 #include "cli/launch/launcher.h"
 
 #include <jansson.h>
@@ -10,9 +12,9 @@
 #include <sys/types.h>
 
 struct workload_options {
-    char *const *argv;         /* NULL: no workload; it then "ends" when a signal asks msrstat to stop */
-    const struct cpuset *cpus; /* NULL: not pinned */
-    bool as_caller;
+    char *const *argv;           /* NULL: no workload; it then "ends" when a signal asks msrstat to stop */
+    const struct cpuset *cpus;   /* NULL: not pinned */
+    const struct caller *caller; /* NULL: privileges stay */
     bool pin_threads;
     const char *variable; /* one more "NAME=VALUE" for its environment, or NULL */
     char path[PATH_MAX];  /* of the program; workload_check finds it */
@@ -20,23 +22,37 @@ struct workload_options {
 
 struct thread_pinner;
 
+struct cpu_time {
+    uint64_t user_ns, system_ns;
+};
+
 struct workload {
     pid_t pid; /* 0: none */
     bool ended;
-    bool paused;     /* a SIGCONT was taken since the release */
     bool cut_short;  /* workload_finish ended it, unasked by any signal */
     int exit_status; /* 128 + N for a signal; 126 or 127 if it could not be run */
-    uint64_t user_ns, system_ns;
+
+    /* From workload_take_stock. */
+    struct cpu_time time;             /* of all its processes, while it was counted */
+    bool paused;                      /* msrstat was stopped and continued since the release */
+    bool outlasted_counting;          /* its first process did */
+    size_t still_running;             /* of all its processes */
+    struct cpuset allowed_at_the_end; /* to its first process, and to the threads that still ran */
 
     struct launcher *launcher;
     int gate; /* the socket on which the child waits */
-    bool released;
+    bool released, started;
+    int start_failure; /* an errno */
     const char *program;
     struct thread_pinner *pinner;
+    struct family family;
+    struct cpu_time time_before;
+    struct launcher_signal stop_request;
+    bool descendants_asked;
 };
 
 /* Finds what can be known before anything is written: a program that is missing (*exit_status 127) or cannot be run
- * (126); CPUs beyond those `allowed` to this process, or --as-caller without sudo (125). */
+ * (126); CPUs that a cpuset forbids (125). `allowed` is this process's affinity. */
 bool workload_check(struct workload_options *options, const struct cpuset *allowed, int *exit_status,
                     struct error *err);
 
@@ -51,12 +67,24 @@ void workload_release(struct workload *workload);
  * counting should stop: the workload has ended, or a signal has asked msrstat to stop. */
 bool workload_attend(struct workload *workload);
 
-/* Whether msrstat was stopped and continued since the release. Call it after the last read of the counters. */
-bool workload_was_paused(const struct workload *workload);
+/* After the release: whether its program was executed. It waits up to a second to learn that. */
+bool workload_has_started(struct workload *workload);
 
-/* Call it with the registers restored. Ends the workload if it still runs (SIGTERM; SIGKILL after ten seconds or at
- * another signal), and waits for it. Fails if it could not be executed.
- * With pin_threads, *threads gets where each thread ran (thread_pinner.h); else NULL. */
+/* Forgets the CPU time that it has used so far. */
+void workload_reset_time(struct workload *workload);
+
+/* Call it right after the last read of the counters. */
+void workload_take_stock(struct workload *workload);
+
+/*
+ * Call it with the registers restored. Fails if the workload could not be executed. One that still runs gets SIGTERM,
+ * and SIGKILL after ten seconds. But after a signal to msrstat only a second signal kills it, and if it takes its time
+ * it is left as the launcher's `lingering`, so that the result need not wait.
+ * With pin_threads, *threads gets where each thread ran (thread_pinner.h); else NULL.
+ */
 bool workload_finish(struct workload *workload, json_t **threads, struct error *err);
+
+/* Returns its exit status. */
+int workload_await_lingering(struct launcher *launcher);
 
 #endif

@@ -97,6 +97,24 @@ static uint32_t judge_record(const struct msrstat_record *record, uint64_t elaps
     return record->inside ? befell | LEFT_OPEN : befell;
 }
 
+/* A thread's sum lacks the counter's whole turns. The launcher's total has them, and is the region's count plus what
+ * was counted outside it. Returns false if that leaves more than one answer. */
+static bool add_whole_turns(const struct reader *reader, const struct plan_counter *counter, uint64_t outside_ns,
+                            uint64_t *value)
+{
+    const uint64_t most = low_bits(counter->width);
+    const uint64_t rest = reader->total > *value ? reader->total - *value : 0;
+
+    if (!reader->has_total)
+        return false;
+    if (rest <= most)
+        return true;
+    if (may_wrap_in(counter, 2 * outside_ns))
+        return false;
+    *value += (rest + most / 2) & ~most; /* less than half a turn fell outside */
+    return true;
+}
+
 static uint32_t take_value(const struct regions *regions, const struct msrstat_record *record, uint32_t region,
                            struct region_count *count)
 {
@@ -105,9 +123,12 @@ static uint32_t take_value(const struct regions *regions, const struct msrstat_r
 
     if (reader->kind == READ_BY_THREADS) {
         const struct plan_counter *counter = &plan->counters[plan->tallies[count->tally].counter];
+        const uint64_t outside_ns = msrstat_now() - regions->opened_ns - record->ns;
 
         count->value = record->sums[reader->sum] & low_bits(counter->width);
-        return counter->poll_seconds && record->ns > counter->poll_seconds * NS_PER_SECOND ? MAY_HAVE_WRAPPED : 0;
+        return !may_wrap_in(counter, record->ns) || add_whole_turns(reader, counter, outside_ns, &count->value)
+                   ? 0
+                   : MAY_HAVE_WRAPPED;
     }
     if (reader->kind == READ_BY_NOBODY)
         return regions->options.rotating ? ROTATED : 0;
@@ -179,7 +200,6 @@ void regions_collect(struct regions *regions, struct region_counts *counts, stru
         return;
     const struct msrstat_shared *shared = regions->channel.shared;
 
-    channel_shut(&regions->channel);
     for (size_t i = 0; i < ARRAY_SIZE(ignored_marks); i++)
         if (shared->ignored & ignored_marks[i].flag)
             notes_add(notes, NOTE_WARNING, ignored_marks[i].code, "%s", ignored_marks[i].text);

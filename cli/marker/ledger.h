@@ -2,6 +2,7 @@
 #ifndef CLI_MARKER_LEDGER_H
 #define CLI_MARKER_LEDGER_H
 
+#include "base/host.h"
 #include "cli/marker/channel.h"
 #include "cli/marker/regions.h"
 
@@ -13,6 +14,8 @@ struct reader {
         READ_BY_LAUNCHER
     } kind;
     uint32_t sum;    /* by threads: which of a record's sums */
+    bool has_total;  /* by threads, in a run long enough for the counter to wrap: */
+    uint64_t total;  /* all that it counted */
     uint32_t domain; /* of the tally's scope */
 };
 
@@ -33,6 +36,11 @@ struct regions {
     uint64_t opened_ns;                            /* by the workload's clock */
     bool unpinned;                                 /* a simulated thread had several CPUs */
 };
+
+static inline bool may_wrap_in(const struct plan_counter *counter, uint64_t ns)
+{
+    return counter->poll_seconds && ns > counter->poll_seconds * NS_PER_SECOND;
+}
 
 static inline bool tally_covers(const struct regions *regions, size_t tally, const struct cpu *cpu)
 {

@@ -139,6 +139,22 @@ bool regions_have_begun(const struct regions *regions)
     return regions && MSRSTAT_LOAD(regions->channel.shared->region_count) > 0;
 }
 
+void regions_end(struct regions *regions)
+{
+    if (!regions)
+        return;
+    const struct region_options *options = &regions->options;
+
+    channel_shut(&regions->channel);
+    for (size_t i = 0; regions_have_begun(regions) && i < options->plan->tally_count; i++) {
+        struct reader *reader = &regions->readers[i];
+
+        if (reader->kind == READ_BY_THREADS && may_wrap_in(&options->plan->counters[options->plan->tallies[i].counter],
+                                                           msrstat_now() - regions->opened_ns))
+            reader->has_total = options->read_total(options->context, i, &reader->total);
+    }
+}
+
 void regions_close(struct regions *regions)
 {
     if (!regions)

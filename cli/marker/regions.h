@@ -52,8 +52,10 @@ void regions_attend(struct regions *regions);
 /* Whether the workload has begun a region so far. */
 bool regions_have_begun(const struct regions *regions);
 
-/* Call it when counting has stopped, before RDPMC is switched off again: marks do nothing afterwards. A count is only
- * as good as its tally's over the whole run. */
+/* Call it just before the last read of the counters: marks do nothing afterwards. */
+void regions_end(struct regions *regions);
+
+/* Call it after regions_end. A count is only as good as its tally's over the whole run. */
 void regions_collect(struct regions *regions, struct region_counts *counts, struct notes *notes);
 
 void regions_close(struct regions *regions);

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "cli/print/draft.h"
 #include "cli/print/spool.h"
 
 #include <errno.h>
@@ -9,30 +10,47 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
+
+#define RANK_ATTRIBUTE "user.msrstat.rank"
 
 enum {
     MOST_LINKS = 40,
+    MOST_OTHER_NAMES = 10000,
+    TRIAL_BYTES = 4096,
     NEW_FILE_MODE = 0666
 };
 
 struct output {
-    char *name;      /* for messages */
-    char *target;    /* the regular file, past any links; NULL for a stream */
-    char *temporary; /* until the first commit */
-    bool in_place;   /* the file can be written, but its folder cannot */
+    char *name;        /* for messages */
+    char *target;      /* the regular file, past any links; NULL for a stream */
+    struct stat found; /* what was there at first; all zero if nothing */
+    struct draft draft;
+    bool is_placed; /* the draft has taken its place */
+    bool is_given;  /* to this owner: */
+    uid_t uid;
+    gid_t gid;
+    bool spares_others;
+    char rank[16]; /* empty for none */
+    char *other_name;
+    int failure;   /* an errno */
+    bool in_place; /* the file can be written, but its folder cannot */
     FILE *stream;
     bool borrowed;
     struct spool *spool; /* in front of `stream`, or NULL */
     char buffer[BUFSIZ];
 };
 
-static bool cannot_write(const struct output *output, struct error *err)
+static bool cannot_write(struct output *output, struct error *err)
 {
+    output->failure = errno;
     const char *remedy = errno == ENOSPC || errno == EDQUOT ? REMEDY("free some space, or write elsewhere with -o")
                          : errno == ENOENT                  ? REMEDY("create the folder, or give -o another path")
-                                                            : REMEDY("give -o the path of a file that you may write");
+                         : errno == EPIPE ? REMEDY("let the reader take all of it, or write to a file with -o")
+                                          : REMEDY("give -o the path of a file that you may write");
 
     return error_set(err, remedy, "cannot write %.400s: %s", output->name, strerror(errno));
 }
@@ -55,11 +73,6 @@ static bool share(struct output *output, int descriptor, struct error *err)
     return adopt(output, fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), err);
 }
 
-static int folder_length(const char *path)
-{
-    return (int)(basename(path) - path);
-}
-
 /* Unlike realpath, this also follows a link to a file that is yet to be made. */
 static char *past_links(const char *path)
 {
@@ -76,41 +89,25 @@ static char *past_links(const char *path)
     return current;
 }
 
-static int create_temporary(struct output *output)
-{
-    char *path = xasprintf("%.*s.msrstat-XXXXXX", folder_length(output->target), output->target);
-    const int descriptor = mkostemp(path, O_CLOEXEC);
-
-    if (descriptor < 0)
-        free(path);
-    else
-        output->temporary = path;
-    return descriptor;
-}
-
-static void remove_temporary(struct output *output)
-{
-    if (output->temporary)
-        unlink(output->temporary);
-    free(output->temporary);
-    output->temporary = NULL;
-}
-
-/* The trial file goes at once, so that a run that is killed leaves nothing behind. */
+/* An empty file fits on a full disk, so the trial file has something in it. */
 static bool check_regular_file(struct output *output, bool exists, struct error *err)
 {
+    static const char block[TRIAL_BYTES] = { 0 };
+    struct draft trial;
+
     output->target = past_links(output->name);
     if (exists && access(output->target, W_OK) != 0)
         return cannot_write(output, err);
-    const int descriptor = create_temporary(output);
-
-    if (descriptor < 0) {
+    if (!draft_create(&trial, output->target)) {
         output->in_place = exists && errno != ENOSPC && errno != EDQUOT;
         return output->in_place || cannot_write(output, err);
     }
-    close(descriptor);
-    remove_temporary(output);
-    return true;
+    draft_discard(&trial);
+    const bool fits = fallocate(trial.descriptor, FALLOC_FL_KEEP_SIZE, 0, TRIAL_BYTES) == 0 ||
+                      (errno != ENOSPC && errno != EDQUOT && write(trial.descriptor, block, sizeof block) > 0) ||
+                      cannot_write(output, err);
+
+    return (close(trial.descriptor) == 0 || (fits && cannot_write(output, err))) && fits;
 }
 
 static bool is_open_as(int descriptor, const struct stat *file)
@@ -135,6 +132,7 @@ static bool open_path(struct output *output, struct error *err)
             return share(output, descriptor, err);
     if (!S_ISREG(file.st_mode) || text_after(path, "/dev/fd/") || text_after(path, "/proc/"))
         return adopt(output, open(path, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC), err);
+    output->found = file;
     return check_regular_file(output, true, err);
 }
 
@@ -160,6 +158,25 @@ struct output *output_open(const char *path, FILE *stream, struct error *err)
     return NULL;
 }
 
+void output_give_to(struct output *output, uid_t uid, gid_t gid)
+{
+    output->is_given = true;
+    output->uid = uid;
+    output->gid = gid;
+}
+
+void output_spare_others(struct output *output, int32_t rank)
+{
+    output->spares_others = true;
+    if (rank >= 0)
+        snprintf(output->rank, sizeof output->rank, "%d", rank);
+}
+
+const char *output_other_name(const struct output *output)
+{
+    return output->other_name;
+}
+
 /* Gives the new file the old one's owner and mode, as far as this user and this file system can. */
 static void inherit_permissions(int descriptor, const char *target)
 {
@@ -178,15 +195,107 @@ static void inherit_permissions(int descriptor, const char *target)
     fchmod(descriptor, NEW_FILE_MODE & ~mask);
 }
 
+static bool is_unchanged(const struct stat *now, const struct stat *before)
+{
+    return now->st_ino == before->st_ino && now->st_mtim.tv_sec == before->st_mtim.tv_sec &&
+           now->st_mtim.tv_nsec == before->st_mtim.tv_nsec;
+}
+
+/*
+ * Locks the file that is open as `descriptor`, unless it holds someone else's result. Ranks that run together show by
+ * the lock or by a change since `before`; one that ended before this one began, by the rank that it left on the file.
+ */
+static bool take_over(const struct output *output, int descriptor, const char *path, const struct stat *before)
+{
+    char rank[sizeof output->rank] = "";
+    struct stat now;
+
+    if (flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return false;
+    if (stat(path, &now) != 0 || !is_open_as(descriptor, &now))
+        return false;
+    fgetxattr(descriptor, RANK_ATTRIBUTE, rank, sizeof rank - 1);
+    if (*rank && *output->rank && !text_equal(rank, output->rank))
+        return false;
+    return now.st_size == 0 || (before ? is_unchanged(&now, before) : *rank && text_equal(rank, output->rank));
+}
+
+static void sign(const struct output *output, int descriptor)
+{
+    if (output->spares_others)
+        flock(descriptor, LOCK_EX | LOCK_NB);
+    if (*output->rank)
+        fsetxattr(descriptor, RANK_ATTRIBUTE, output->rank, strlen(output->rank), 0);
+}
+
+static bool open_in_place(struct output *output, struct error *err)
+{
+    const int descriptor = open(output->target, O_WRONLY | O_CLOEXEC);
+
+    if (descriptor >= 0 && output->spares_others && !take_over(output, descriptor, output->target, &output->found)) {
+        close(descriptor);
+        return error_set(err, REMEDY("give each process a file of its own"), "another process has written to %.400s",
+                         output->name);
+    }
+    output->is_placed = true;
+    return adopt(output, descriptor, err) && (ftruncate(descriptor, 0) == 0 || cannot_write(output, err));
+}
+
+static bool open_draft(struct output *output, struct error *err)
+{
+    draft_create(&output->draft, output->target);
+    const int descriptor = output->draft.descriptor;
+
+    if (!adopt(output, descriptor, err))
+        return false;
+    inherit_permissions(descriptor, output->target);
+    /* A file system may refuse, as NFS does to root, and the result still matters more than its owner. */
+    output->is_given = output->is_given && fchown(descriptor, output->uid, output->gid) == 0;
+    return true;
+}
+
 FILE *output_stream(struct output *output, struct error *err)
 {
     if (output->stream)
         return output->spool ? output->spool->stream : output->stream;
-    if (output->in_place)
-        adopt(output, open(output->target, O_WRONLY | O_TRUNC | O_CLOEXEC), err);
-    else if (adopt(output, create_temporary(output), err))
-        inherit_permissions(fileno(output->stream), output->target);
+    if (!(output->in_place ? open_in_place(output, err) : open_draft(output, err)))
+        return NULL;
+    sign(output, fileno(output->stream));
     return output->stream;
+}
+
+/* Fails with EEXIST if `path` holds someone else's result. */
+static bool place_at(struct output *output, const char *path, const struct stat *before)
+{
+    const bool added = draft_add(&output->draft, path);
+
+    if (added || errno != EEXIST)
+        return added;
+    if (!output->spares_others)
+        return draft_replace(&output->draft, path);
+    const int old = open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+    const bool is_ours = old >= 0 && take_over(output, old, path, before);
+    const bool ok = is_ours && draft_replace(&output->draft, path);
+    const int failure = is_ours ? errno : EEXIST;
+
+    if (old >= 0)
+        close(old);
+    errno = failure;
+    return ok;
+}
+
+/* out.json becomes out.rank3.json, then out.rank3-2.json; or, without a rank, out.2.json. */
+static char *name_beside(const struct output *output, unsigned attempt)
+{
+    const char *path = output->target;
+    const char *dot = strrchr(basename(path), '.');
+    const int stem = (int)(dot && dot != basename(path) ? (size_t)(dot - path) : strlen(path));
+
+    if (!*output->rank)
+        return xasprintf("%.*s.%u%s", stem, path, attempt + 1, path + stem);
+    if (attempt == 1)
+        return xasprintf("%.*s.rank%s%s", stem, path, output->rank, path + stem);
+    return xasprintf("%.*s.rank%s-%u%s", stem, path, output->rank, attempt, path + stem);
 }
 
 static bool put_in_place(struct output *output, struct error *err)
@@ -196,13 +305,35 @@ static bool put_in_place(struct output *output, struct error *err)
 
     if (copy >= 0 && close(copy) != 0)
         return cannot_write(output, err);
-    const bool ok = rename(output->temporary, output->target) == 0 || cannot_write(output, err);
+    output->is_placed = place_at(output, output->target, &output->found);
+    for (unsigned attempt = 1; !output->is_placed && errno == EEXIST && attempt <= MOST_OTHER_NAMES; attempt++) {
+        char *name = name_beside(output, attempt);
 
-    if (!ok)
-        error_remedy(err, "the output is kept in %s", output->temporary);
-    free(output->temporary);
-    output->temporary = NULL;
-    return ok;
+        output->is_placed = place_at(output, name, NULL);
+        if (output->is_placed)
+            output->other_name = name;
+        else
+            free(name);
+    }
+    if (output->is_placed)
+        return true;
+    cannot_write(output, err);
+    if (output->draft.name)
+        error_remedy(err, "the output is kept in %s", output->draft.name);
+    free(output->draft.name);
+    output->draft.name = NULL;
+    return false;
+}
+
+/* Writes to a file that has been removed succeed, and are lost. */
+static bool check_still_there(struct output *output, struct error *err)
+{
+    struct stat file;
+
+    if (fstat(fileno(output->stream), &file) != 0 || file.st_nlink > 0)
+        return true;
+    return error_set(err, REMEDY("write to a folder that nothing clears meanwhile"),
+                     "%.400s was removed while it was being written", output->name);
 }
 
 bool output_commit(struct output *output, struct error *err)
@@ -217,7 +348,7 @@ bool output_commit(struct output *output, struct error *err)
         errno = errno ? errno : EIO;
         return cannot_write(output, err);
     }
-    return !output->temporary || put_in_place(output, err);
+    return !output->target || (output->is_placed ? check_still_there(output, err) : put_in_place(output, err));
 }
 
 void output_stop_waiting(struct output *output)
@@ -233,6 +364,11 @@ bool output_offer(struct output *output, struct error *err)
     return spool_send(output->spool, false) || cannot_write(output, err);
 }
 
+bool output_reader_has_left(const struct output *output)
+{
+    return output->failure == EPIPE;
+}
+
 int output_backlog(const struct output *output)
 {
     return output->spool && !spool_is_empty(output->spool) ? output->spool->descriptor : -1;
@@ -245,7 +381,8 @@ void output_close(struct output *output)
     spool_close(output->spool);
     if (output->stream && !output->borrowed)
         fclose(output->stream);
-    remove_temporary(output);
+    draft_discard(&output->draft);
+    free(output->other_name);
     free(output->target);
     free(output->name);
     free(output);

@@ -12,13 +12,24 @@
 
 #include "base/error.h"
 
+#include <stdint.h>
 #include <stdio.h>
+#include <sys/types.h>
 
 struct output;
 
 /* With `path` NULL it is `stream`, and "-" is standard output. NULL if the path cannot be written. It changes no file.
  */
 struct output *output_open(const char *path, FILE *stream, struct error *err);
+
+/* The file will be this user's. */
+void output_give_to(struct output *output, uid_t uid, gid_t gid);
+
+/* A file that another process has written since output_open, or that another rank wrote, will not be replaced. The
+ * output then gets a name of its own, such as out.rank3.json, which output_other_name tells; else that is NULL. `rank`
+ * is negative for none. */
+void output_spare_others(struct output *output, int32_t rank);
+const char *output_other_name(const struct output *output);
 
 /* The same buffered stream at every call; NULL on failure. */
 FILE *output_stream(struct output *output, struct error *err);
@@ -32,6 +43,9 @@ void output_close(struct output *output);
 /* Call it before anything is written. From then on output_offer commits only what a pipe or terminal takes at once. */
 void output_stop_waiting(struct output *output);
 bool output_offer(struct output *output, struct error *err);
+
+/* Whether the last failure was that of a pipe whose reader has gone. */
+bool output_reader_has_left(const struct output *output);
 
 /* While something waits for the reader, the descriptor that will be writable when it is ready; else -1. */
 int output_backlog(const struct output *output);

@@ -1,7 +1,6 @@
 #include "cli/views/report.h"
 
 #include "base/memory.h"
-#include "cli/print/output.h"
 #include "cli/results/values/findings.h"
 #include "cli/results/values/timeline.h"
 #include "cli/views/writer.h"
@@ -22,6 +21,9 @@ struct report {
     const struct writer *writer;
     struct output *output;
     struct sheet sheet;
+    bool may_fall_back, fell_back;
+    bool drops_intervals;
+    struct error failure; /* of the output that was asked for */
 };
 
 struct report *report_open(const struct report_options *options, struct error *err)
@@ -54,38 +56,83 @@ static void take_interval(void *context, const struct result *result, const stru
     rows_release(&interval.rows);
 }
 
+void report_fall_back_to_stderr(struct report *report)
+{
+    report->may_fall_back = true;
+}
+
+bool report_reader_has_left(const struct report *report)
+{
+    return report->drops_intervals;
+}
+
+struct output *report_output(const struct report *report)
+{
+    return report->output;
+}
+
+/* Returns whether there is a new output to try. */
+static bool fall_back(struct report *report, const struct error *why)
+{
+    struct output *output =
+        report->may_fall_back && !report->fell_back ? output_open(NULL, stderr, &(struct error){ 0 }) : NULL;
+
+    if (!error_is_set(&report->failure))
+        report->failure = *why;
+    report->drops_intervals = !output || output_reader_has_left(report->output);
+    if (!output)
+        return false;
+    output_close(report->output);
+    output_stop_waiting(output);
+    report->output = output;
+    report->fell_back = true;
+    report->writer = &writers[REPORT_TEXT];
+    timeline_free(report->sheet.timeline);
+    report->sheet = (struct sheet){ .scope = report->sheet.scope, .findings = report->sheet.findings };
+    return true;
+}
+
 static bool open_stream(struct report *report, struct error *err)
 {
     report->sheet.out = output_stream(report->output, err);
     return report->sheet.out != NULL;
 }
 
-bool report_interval(struct report *report, const struct result *result, const struct count *counts, size_t count,
-                     struct error *err)
+static bool write_interval(struct report *report, const struct result *result, const struct count *counts, size_t count,
+                           struct error *err)
 {
     const bool streams = report->writer->interval != NULL;
 
-    if (count == 0)
-        return true;
     if (report->sheet.intervals == 0)
         output_stop_waiting(report->output);
     if (streams && !open_stream(report, err))
         return false;
     take_interval(report, result, counts, count);
-    return !streams || report_catch_up(report, err);
+    return !streams || output_offer(report->output, err);
+}
+
+void report_interval(struct report *report, const struct result *result, const struct count *counts, size_t count)
+{
+    struct error why = { 0 };
+
+    while (count && !report->drops_intervals && !write_interval(report, result, counts, count, &why))
+        fall_back(report, &why);
 }
 
 int report_backlog(const struct report *report)
 {
-    return output_backlog(report->output);
+    return report->drops_intervals ? -1 : output_backlog(report->output);
 }
 
-bool report_catch_up(struct report *report, struct error *err)
+void report_catch_up(struct report *report)
 {
-    return output_offer(report->output, err);
+    struct error why = { 0 };
+
+    if (!output_offer(report->output, &why))
+        fall_back(report, &why);
 }
 
-bool report_finish(struct report *report, const struct result *result, struct error *err)
+static bool write_totals(struct report *report, const struct result *result, struct error *err)
 {
     struct totals totals = { 0 };
 
@@ -100,6 +147,16 @@ bool report_finish(struct report *report, const struct result *result, struct er
     notes_free(&totals.notes);
     rows_release(&totals.summary);
     return output_commit(report->output, err);
+}
+
+bool report_finish(struct report *report, const struct result *result, struct error *err)
+{
+    struct error why = { 0 };
+
+    while (!write_totals(report, result, &why) && fall_back(report, &why))
+        continue;
+    return !error_is_set(&report->failure) || error_set(err, report->failure.remedy, "%s%s", report->failure.cause,
+                                                        report->fell_back ? "; the counts are above instead" : "");
 }
 
 void report_close(struct report *report)

@@ -54,6 +54,18 @@ class Signals(harness.TestCase):
         run.send_signal(signal.SIGCONT)
         self.assertIn("[paused]", run.finish(0).stderr)
 
+    def test_without_a_command_a_pause_and_an_early_end_are_reported_too(self):
+        for options, signals, status, codes in ((["--duration", "1"], [signal.SIGSTOP, signal.SIGCONT], 0, {"paused"}),
+                                                (["--duration", "1"], [signal.SIGTERM], 143, {"interrupted"}),
+                                                (["-I", "5000"], [signal.SIGTERM], 0, set())):
+            machine = self.machine("genoa:clock=manual")
+            run = machine.start("run", "-C", "2", "-e", "instructions", "--format", "csv", "-o", "-", *options)
+            machine.simctl("await")
+            for number in signals:
+                run.send_signal(number)
+            machine.simctl("jump 1s")
+            self.assertEqual(set(run.finish(status).csv()[-1]["notes"].split()) - {"simulated"}, codes)
+
 
 class Readers(harness.TestCase):
     TIMELINE = ["run", "-C", "0-31", "-A", "-e", "instructions", "-I", "1", "--format", "csv", "-o", "-"]
@@ -67,16 +79,23 @@ class Readers(harness.TestCase):
         self.assertEqual((sum(intervals), total), (1000, 1000))
         self.assertGreater(intervals[-1], 1)  # a pipe does not hold them all
 
-    def test_one_that_goes_away_ends_the_run_and_its_workload(self):
+    def test_one_that_goes_away_leaves_the_workload_running_and_the_totals_go_to_standard_error(self):
         machine = self.machine()
-        run = machine.start(*self.TIMELINE, workload=["pause"])
+        run = machine.start(*self.TIMELINE, "--", "sh", "-c", f"read _; sleep 0.1; {harness.SIMCTL} inject cpu:2 0xc0 77",
+                            stdin=subprocess.PIPE)
         run.stdout.readline()
-        children = run.children()
         run.stdout.close()
+        print(file=run.stdin, flush=True)
+        self.assertRegex(run.stderr.read(), r"(?s)\b77\b.*Broken pipe")
         self.assertEqual(run.wait(harness.TIMEOUT), 125)
-        self.assertIn("Broken pipe", run.stderr.read())
-        self.assertEqual([pid for pid in children if harness.is_running(pid)], [])
         machine.assert_as_found()
+
+    def test_one_that_goes_away_ends_a_run_that_has_no_workload(self):
+        run = self.machine().start(*self.TIMELINE)
+        run.stdout.readline()
+        run.stdout.close()
+        self.assertIn("Broken pipe", run.stderr.read())
+        self.assertEqual(run.wait(harness.TIMEOUT), 125)
 
 
 class Hotplug(harness.TestCase):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import pathlib
 import pty
 import resource
 import shutil
@@ -11,6 +12,7 @@ import subprocess
 from tests.e2e import harness
 
 NOBODY = 65534
+BURN = "python3 -c 'import time\nwhile time.process_time() < 0.2: pass'"
 
 
 class Launching(harness.TestCase):
@@ -37,6 +39,12 @@ class Transparency(Launching):
         result = self.launch("sh", "-c", "cat; echo noise >&2", input="fed\n", status=0)
         self.assertEqual(result.stdout, "fed\n")
         self.assertEqual(result.stderr.splitlines()[0], "noise")
+
+    def test_the_environment_gains_only_the_variable_for_regions(self):
+        for rank in {}, {"PMI_RANK": "1"}:
+            ours = self.launch("env", "-0", env=rank, status=0).stdout.split("\0")
+            self.assertEqual([entry for entry in ours if not entry.startswith("MSRSTAT_REGIONS_1=")],
+                             self.box.run(["env", "-0"], env=rank).stdout.split("\0"))
 
     def test_a_closed_stream_stays_closed(self):
         self.launch("test", "!", "-e", "/proc/self/fd/0", preexec_fn=lambda: os.close(0), status=0)
@@ -128,6 +136,38 @@ class Signals(Launching):
         run.terminate()
         run.finish(128 + signal.SIGKILL)
 
+    def test_a_checkpoint_may_take_its_time_and_the_result_does_not_wait_for_it(self):
+        saver = "trap 'read _ </dev/fd/3; echo saved; exit 4' INT; echo ready; while :; do sleep 0.01; done"
+        wrapper = ["python3", "-c", "import os, sys; os.spawnvp(os.P_WAIT, 'sh', sys.argv[1:])"]
+        for number, (command, status) in enumerate((([], 4), (wrapper, 128 + signal.SIGINT))):
+            run = self.box.start("run", "-C", number, "-o", f"{number}.csv", "--", *command, "sh", "-c",
+                                 f"exec 3<&0; {saver}", stdin=subprocess.PIPE,
+                                 preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+            run.stdout.readline()
+            run.send_signal(signal.SIGINT)
+            while "second Ctrl-C" not in (run.stderr.readline() or self.fail("msrstat did not wait")):
+                continue
+            self.assertIn("interrupted", (self.box.folder / f"{number}.csv").read_text())
+            self.box.assert_as_found()
+            self.assertEqual(run.finish(status).stdout, "saved\n")
+
+    def test_duration_ends_descendants_that_have_no_environment_and_spares_the_shells_other_children(self):
+        family = "(env -i setsid sleep 600 & echo $!); env -i sleep 600 & echo $!; wait"
+        box = self.machine("genoa:clock=manual")
+        run = box.spawn(["sh", "-c", 'sleep 600 >&- 2>&- & echo $!; exec "$@"', "sh", harness.MSRSTAT_SIM,
+                         *self.arguments(["sh", "-c", family], ["--duration", "1"])])
+        stranger, *descendants = [int(run.stdout.readline()) for _ in range(3)]
+        self.addCleanup(os.kill, stranger, signal.SIGKILL)
+        box.simctl("await", "advance 1s")
+        run.finish(0)
+        self.assertEqual(list(filter(harness.is_running, [stranger, *descendants])), [stranger])
+
+    def test_the_guardian_has_a_command_line_of_its_own(self):
+        run = self.start("sh", "-c", "echo; exec sleep 600")
+        run.stdout.readline()
+        guardian = pathlib.Path(f"/proc/{run.children()[0]}/cmdline")
+        harness.wait_until(lambda: guardian.read_text().strip("\0") == "msr-guardian", "it has renamed itself")
+
     def test_other_signals_are_passed_on_and_counting_goes_on(self):
         inject = f"{harness.SIMCTL} inject cpu:2 0xc0 77"
         run = self.start("sh", "-c", f"trap '{inject}; exit 3' USR1; echo ready; while :; do sleep 0.01; done")
@@ -169,6 +209,24 @@ class AsCaller(Launching):
         self.assertEqual(fields["Groups:"], ["4321"])
         self.assertEqual(int(fields["CapPrm:"][0], 16), 0)
 
+    def test_a_user_that_only_a_directory_service_knows_gets_name_home_and_groups(self):
+        harness.need("root")
+        (self.box.folder / "getent").write_text(
+            '#!/bin/sh\ncase "$1 $3" in "passwd 54321") echo "ada:*:54321:500:Ada:/nfs/ada:/bin/sh" ;;\n'
+            '"initgroups ada") echo "ada                   600 700" ;; *) exit 2 ;; esac\n')
+        (self.box.folder / "getent").chmod(0o755)
+        for uid, printed in ("54321", "ada /nfs/ada 500 600 700\n"), ("54322", "x none 500\n"):
+            result = self.launch("sh", "-c", "echo $USER ${HOME-none} $(id -G)", options=["--as-caller"], status=0, env={
+                "PATH": f"{self.box.folder}:{os.environ['PATH']}", "HOME": "/root", "SUDO_UID": uid, "SUDO_GID": "500",
+                "SUDO_USER": "x"})
+            self.assertEqual((result.stdout, "getent does not know" in result.stderr), (printed, uid == "54322"))
+
+    def test_the_program_is_looked_for_as_the_caller(self):
+        harness.need("root")
+        shutil.copy("/bin/false", self.box.folder / "true")  # first on the PATH, in a folder that is root's alone
+        self.launch("true", options=["--as-caller"], status=0, env={
+            "PATH": f"{self.box.folder}:{os.environ['PATH']}", "SUDO_UID": str(NOBODY), "SUDO_GID": str(NOBODY)})
+
     def test_without_a_caller_it_is_refused(self):
         for uid in "", "alice", "-1", "4294967295":
             with self.subTest(uid):
@@ -183,16 +241,28 @@ class Placement(harness.TestCase):
         for options, cpus in (["-C", "2-3,8"], "2-3,8"), (["-C", "2", "--pin", "5"], "5"):
             self.assertEqual(machine.count(*options, workload=["affinity"]).result.stdout.strip(), cpus)
 
+    def test_only_a_cpuset_keeps_it_from_a_cpu(self):
+        self.assertEqual(self.machine("genoa:affinity=0-1").count("-C", "4", workload=["affinity"]).result.stdout, "4\n")
+        refusal = self.machine("genoa:cpuset=0-1").count("-C", "0", "--pin", "4", workload=["exit 0"], status=125)
+        self.assertIn("cpuset", refusal.result.stderr)
+
+    def test_loading_the_openmp_runtime_confines_no_thread(self):
+        cpus = sorted(os.sched_getaffinity(0))  # the runtime would bind its threads on the real machine
+        harness.require(len(cpus) > 1, "needs two CPUs")
+        counts = self.machine("genoa:sockets=2,cores=96").count(
+            "-C", ",".join(map(str, cpus)), "--", harness.workload_program("openmp_helper"))
+        self.assertEqual(counts.result.stdout, f"{len(cpus)}\n")
+
     def test_each_openmp_worker_gets_one_cpu_whatever_other_threads_start(self):
         cpus = sorted(os.sched_getaffinity(0))[:4]  # the runtime binds its threads on the real machine
         harness.require(len(cpus) > 1, "needs two CPUs")
         counts = self.machine("genoa:sockets=2,cores=96").count(
-            "-C", ",".join(map(str, cpus)), "--", harness.workload_program("openmp_places"),
+            "-C", ",".join(map(str, cpus)), "--pin-threads", "--", harness.workload_program("openmp_places"),
             env={"OMP_NUM_THREADS": str(len(cpus))})
         self.assertCountEqual(counts.result.stdout.splitlines(), [f"worker {cpu}" for cpu in cpus])
 
     def test_the_users_own_placement_is_left_alone(self):
-        counts = self.machine().count("-C", "0-3", "--", "sh", "-c", "echo $OMP_PROC_BIND ${OMP_PLACES-unset}",
+        counts = self.machine().count("-C", "0-3", "--pin-threads", "--", "sh", "-c", "echo $OMP_PROC_BIND ${OMP_PLACES-unset}",
                                       env={"OMP_PROC_BIND": "spread"})
         self.assertEqual(counts.result.stdout, "spread unset\n")
 
@@ -228,3 +298,31 @@ class Occupancy(harness.TestCase):
 
     def test_a_short_run_and_other_cpus_raise_no_alarm(self):
         self.assertNotRegex(self.warnings("spend 0-1 idle 100ms", "spend 2 user 5s"), "stayed idle|other processes")
+
+    def test_others_are_reported_without_pinning_on_a_large_machine_and_when_duration_ends_the_command(self):
+        machine = self.machine("genoa:stat=on,clock=manual,cores=96")
+        spending = ["spend 1 user 2s", "spend 0,2-191 idle 2s", "advance 2s"]
+        self.assertEqual(machine.count("-e", "instructions", workload=spending).codes(), {"cpu-shared", "simulated"})
+        self.assertIn("cpu-shared", machine.count("-C", "1", "-e", "instructions", "--duration", "2",
+                                                  workload=[*spending, "pause"]).codes())
+
+    def test_a_workload_that_leaves_its_cpus_is_reported_however_short_it_is(self):
+        machine = self.machine("genoa:clock=manual")
+        child = ["--duration", "1", "--", "sh", "-c", f"{harness.SIMCTL} 'pin 0' await 'advance 1s' pause; true"]
+        for arguments, left in ((["-C", "1", "--", harness.SIMCTL, "pin 0"], True), (["-C", "1", *child], True),
+                                (["-C", "0-1", "--", harness.SIMCTL, "pin 0"], False),
+                                (["-a", "--pin", "1", "--", harness.SIMCTL, "pin 0"], False)):
+            self.assertEqual("cpu-left" in machine.count("-e", "instructions", *arguments).codes(), left, arguments)
+
+    def test_so_is_a_child_that_worked_while_those_cpus_were_idle(self):
+        script = f"{BURN}; {harness.SIMCTL} 'spend 1 idle 2s' 'advance 2s'"
+        counts = self.machine("genoa:stat=on,clock=manual").count("-C", "1", "-e", "instructions", "--", "sh", "-c", script)
+        self.assertIn("cpu-left", counts.codes())
+
+    def test_cpu_time_leaves_the_delay_out(self):
+        machine = self.machine("genoa:clock=manual")
+        wait = f"{harness.SIMCTL} await 'advance 2s'"
+        for script, counted in (f"{BURN}; {wait}", False), (f"{wait}; {BURN}", True):
+            execution, = machine.msrstat("run", "-C", "1", "--delay", "1s", "--format", "json", "-o", "-", "--",
+                                         "sh", "-c", script, status=0).json()["executions"]
+            self.assertEqual(execution["user_ns"] + execution["system_ns"] > 150e6, counted, execution)

@@ -160,11 +160,11 @@ class Timelines(harness.TestCase):
         self.assertEqual([row["value"] for row in counts], ["100", "100", "200"])
         self.assertEqual(counts.result.stderr, "noise\n")
 
-    def test_a_timeline_that_cannot_be_written_ends_the_run_cleanly(self):
+    def test_a_timeline_that_cannot_be_written_goes_to_standard_error(self):
         machine = self.machine()
         result = machine.msrstat("run", "-C", "2", "-e", "instructions", "-I", "1", "-o", "/dev/full",
-                                 workload=["pause"], status=125)
-        self.assertIn("/dev/full", result.stderr)
+                                 workload=["sleep 50ms", "inject cpu:2 0xc0 77"], status=125)
+        self.assertRegex(result.stderr, r"(?s)\b77 +instructions.*/dev/full")
         machine.assert_as_found()
 
     def test_delay_leaves_the_start_out_and_duration_ends_the_workload(self):

@@ -4,8 +4,10 @@
 #include "tests/sim/topology.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 /* What current_cpu last worked out. */
@@ -88,13 +90,38 @@ struct cpuset allowed_cpus(void)
     return cpus;
 }
 
+static struct cpuset real_mask_of(pid_t thread)
+{
+    struct cpuset cpus = { 0 };
+
+    sched_getaffinity(thread, sizeof cpus.words, (cpu_set_t *)cpus.words);
+    return cpus;
+}
+
+/* taskset and OpenMP runtimes know nothing of the model. What they ask of the real kernel holds here too. */
+static bool has_placed_itself(pid_t thread)
+{
+    const struct cpuset own = real_mask_of(0), other = real_mask_of(thread);
+
+    return cpuset_count(&other) && memcmp(&own, &other, sizeof own) != 0;
+}
+
+static void overrule(pid_t thread, const struct cpuset *cpus)
+{
+    const struct cpuset own = real_mask_of(0);
+    struct cpuset unreal = *cpus;
+
+    cpuset_subtract(&unreal, &own);
+    sched_setaffinity(thread, sizeof own.words, (const cpu_set_t *)(cpuset_count(&unreal) ? &own : cpus)->words);
+}
+
 int affinity_get(pid_t thread, struct cpuset *cpus)
 {
     if (thread && !is_alive(thread))
         return -ESRCH;
     const struct cpuset allowed = allowed_cpus();
 
-    *cpus = *mask_of(thread ? thread : gettid());
+    *cpus = thread && has_placed_itself(thread) ? real_mask_of(thread) : *mask_of(thread ? thread : gettid());
     cpuset_intersect(cpus, &allowed);
     if (cpuset_next(cpus, 0) == MAX_CPUS) /* the kernel moves a thread whose CPUs have all gone */
         *cpus = cpuset_next(&allowed, 0) == MAX_CPUS ? online_cpus() : allowed;
@@ -110,6 +137,8 @@ int affinity_set(pid_t thread, const struct cpuset *cpus)
     cpuset_intersect(&kept, cpus);
     if (cpuset_next(&kept, 0) == MAX_CPUS)
         return -EINVAL;
+    if (thread && has_placed_itself(thread))
+        overrule(thread, &kept);
     thread = thread ? thread : gettid();
     struct cpuset *entry = entry_of(thread);
 

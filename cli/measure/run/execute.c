@@ -20,6 +20,7 @@ struct executor {
     struct counting counting;
     struct workload workload;
     struct regions *regions;
+    struct occupancy *occupancy;
     struct deadlines due;
     struct counts counts;
 };
@@ -69,16 +70,17 @@ static bool is_empty(const struct counts *counts)
     return true;
 }
 
-static bool write_interval(struct executor *executor, bool is_last, struct error *err)
+static void write_interval(struct executor *executor, bool is_last)
 {
     struct counts counts = { 0 };
 
+    /* A command that could not start must not replace an earlier result. */
+    if (executor->workload.pid && !workload_has_started(&executor->workload))
+        return;
     counting_take_interval(&executor->counting, &counts);
-    const bool ok = (is_last && is_empty(&counts)) ||
-                    report_interval(executor->options->report, executor->result, counts.items, counts.count, err);
-
+    if (!is_last || !is_empty(&counts))
+        report_interval(executor->options->report, executor->result, counts.items, counts.count);
     free(counts.items);
-    return ok;
 }
 
 static int backlog(const struct executor *executor)
@@ -88,6 +90,8 @@ static int backlog(const struct executor *executor)
 
 static void end_delay(struct executor *executor)
 {
+    workload_reset_time(&executor->workload);
+    occupancy_begin_again(executor->occupancy);
     counting_begin_again(&executor->counting);
     set_deadlines(executor);
     if (regions_have_begun(executor->regions))
@@ -96,7 +100,7 @@ static void end_delay(struct executor *executor)
                   "msrstat_reset() forgets a warm-up");
 }
 
-static bool do_what_is_due(struct executor *executor, uint64_t now_ns, struct error *err)
+static void do_what_is_due(struct executor *executor, uint64_t now_ns)
 {
     struct counting *counting = &executor->counting;
     struct deadlines *due = &executor->due;
@@ -106,8 +110,8 @@ static bool do_what_is_due(struct executor *executor, uint64_t now_ns, struct er
     if (now_ns >= due->interval) {
         counting_sample(counting);
         /* For a reader that is behind, this interval becomes a part of the next. */
-        if (backlog(executor) < 0 && !write_interval(executor, false, err))
-            return false;
+        if (backlog(executor) < 0)
+            write_interval(executor, false);
         due->interval = next_tick(counting->begin_ns, executor->options->interval_ns, counting->now_ns);
     }
     if (now_ns >= due->rotation) {
@@ -116,7 +120,6 @@ static bool do_what_is_due(struct executor *executor, uint64_t now_ns, struct er
     }
     if (now_ns >= poll_due(counting))
         sampler_poll(counting->sampler);
-    return true;
 }
 
 static bool wait_for_the_end(struct executor *executor, struct error *err)
@@ -133,14 +136,15 @@ static bool wait_for_the_end(struct executor *executor, struct error *err)
             return true;
         if (sources[1].revents)
             regions_attend(executor->regions);
-        if (sources[2].revents && !report_catch_up(executor->options->report, err))
-            return false;
+        if (sources[2].revents)
+            report_catch_up(executor->options->report);
         const uint64_t now_ns = host_now_ns();
 
         if (now_ns >= executor->due.end)
             return true;
-        if (!do_what_is_due(executor, now_ns, err))
-            return false;
+        do_what_is_due(executor, now_ns);
+        if (!executor->workload.pid && report_reader_has_left(executor->options->report))
+            return true;
     }
 }
 
@@ -152,12 +156,32 @@ static void mark_all_missed(struct executor *executor)
             fault_mark(&executor->counts.items[i], FAULT_NEVER_RAN);
 }
 
-static void note_pause(struct executor *executor)
+/* These are warnings so that every format has them. */
+static void note_ending(const struct executor *executor, int exit_status)
 {
-    if (workload_was_paused(&executor->workload))
-        notes_add(&executor->result->notes, NOTE_WARNING, "paused",
+    const struct workload *workload = &executor->workload;
+    const int stop_signal = workload->launcher->stop_signal;
+    struct notes *notes = &executor->result->notes;
+
+    if (workload->paused)
+        notes_add(notes, NOTE_WARNING, "paused",
                   "msrstat was stopped, as by Ctrl-Z, and the counters ran on: counts, times and rates include the "
                   "pause");
+    if (stop_signal) {
+        /* With neither a command nor a duration, a signal is the way to end. */
+        if (workload->pid || executor->options->duration_ns)
+            notes_add(notes, NOTE_WARNING, "interrupted", "counting stopped at a signal (%s)", strsignal(stop_signal));
+        return;
+    }
+    if (workload->outlasted_counting)
+        notes_add(notes, NOTE_WARNING, "cut-short", "counting ended at --duration, before the command had finished");
+    else if (workload->still_running)
+        notes_add(notes, NOTE_WARNING, "left-running",
+                  "counting ended with the command's first process, while others that it started ran on; make it wait "
+                  "for them");
+    if (exit_status)
+        notes_add(notes, NOTE_WARNING, "workload-failed",
+                  "the command ended with status %d, so it may not have done all of its work", exit_status);
 }
 
 static bool count_workload(struct executor *executor, struct error *err)
@@ -172,16 +196,18 @@ static bool count_workload(struct executor *executor, struct error *err)
             (struct deadlines){ counting->begin_ns + options->delay_ns, NO_DEADLINE, NO_DEADLINE, NO_DEADLINE };
     else
         set_deadlines(executor);
-    bool ok = wait_for_the_end(executor, err);
+    const bool ok = wait_for_the_end(executor, err);
 
+    regions_end(executor->regions);
     counting_end(counting);
+    workload_take_stock(&executor->workload);
+    occupancy_end(executor->occupancy, &executor->result->notes);
     counting_take_whole(counting, &executor->counts);
     if (executor->due.delay != NO_DEADLINE)
         mark_all_missed(executor);
-    else if (ok && options->interval_ns)
-        ok = write_interval(executor, true, err);
+    else if (options->interval_ns)
+        write_interval(executor, true);
     regions_take_counts(executor->regions, executor->result, &executor->counts);
-    note_pause(executor);
     return ok;
 }
 
@@ -195,13 +221,11 @@ static void keep_execution(struct executor *executor, struct progress progress, 
         .repeat = progress.repeat,
         .pass = progress.pass,
         .elapsed_ns = executor->counting.now_ns - executor->counting.begin_ns,
-        .user_ns = executor->workload.user_ns,
-        .system_ns = executor->workload.system_ns,
+        .user_ns = executor->workload.time.user_ns,
+        .system_ns = executor->workload.time.system_ns,
         .exit_status = exit_status,
     };
-    if (executor->workload.launcher->stop_signal && executor->workload.pid)
-        notes_add(&result->notes, NOTE_WARNING, "interrupted", "counting stopped at a signal (%s)",
-                  strsignal(executor->workload.launcher->stop_signal));
+    note_ending(executor, exit_status);
 }
 
 static bool prepare_workload(struct executor *executor, struct launcher *launcher, struct error *err)
@@ -243,15 +267,15 @@ bool execute(struct meter *meter, const struct measure_options *options, struct 
     const size_t sets = options->rotation_ns ? meter->pass_count : 1;
     const bool ready = counting_program(&executor.counting, meter, progress.repeat, progress.pass, sets, err) &&
                        prepare_workload(&executor, launcher, err) && is_still_wanted(&executor.workload, err);
-    const bool is_pinned = ready && options->workload.argv && options->workload.cpus;
-    struct occupancy *occupancy = is_pinned ? occupancy_begin(options->workload.cpus) : NULL;
+
+    if (ready && options->workload.argv)
+        executor.occupancy = occupancy_begin(&executor.workload, options->workload.cpus, meter->subject.cpus);
     const bool counted = ready && count_workload(&executor, err);
 
     regions_close(executor.regions);
     const bool restored = counting_close(&executor.counting, err);
     const bool ran = ready && finish_workload(&executor, err);
 
-    occupancy_end(occupancy, &executor.workload, &meter->result->notes);
     *exit_status = executor.workload.cut_short ? 0 : executor.workload.exit_status;
     if (ran)
         keep_execution(&executor, progress, *exit_status);

@@ -79,6 +79,8 @@ static bool execute_all(struct meter *meter, const struct measure_options *optio
     struct progress progress = { .repeats = options->repeats,
                                  .passes = options->rotation_ns ? 1 : (uint32_t)meter->pass_count };
 
+    if (options->workload.argv && !launcher->input && (progress.repeats > 1 || progress.passes > 1))
+        launcher->input = input_keep(options->workload.argv);
     for (; progress.repeat < progress.repeats; progress.repeat++)
         for (progress.pass = 0; progress.pass < progress.passes; progress.pass++) {
             int status = 0;

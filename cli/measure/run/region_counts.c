@@ -1,9 +1,9 @@
 #include "cli/measure/run/region_counts.h"
 
+#include "arch/access/access.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/user.h"
-#include "cli/launch/caller.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -24,18 +24,17 @@ static bool read_total(void *context, size_t index, uint64_t *value)
 struct regions *regions_for(struct counting *counting, const struct measure_options *options)
 {
     const struct subject *subject = &counting->meter->subject;
-    struct caller caller = { .uid = own_user() };
-    struct error found_earlier = { 0 };
+    const struct caller *caller = options->workload.caller;
 
-    if (!options->workload.argv || (options->workload.as_caller && !caller_find(&caller, &found_earlier)))
+    if (!options->workload.argv)
         return NULL;
     const struct region_options region_options = {
         .machine = subject->machine,
         .cpus = subject->cpus,
         .plan = counting->plan,
-        .workload_uid = caller.uid,
+        .workload_uid = caller ? caller->uid : own_user(),
         .rdpmc = options->settings.rdpmc,
-        .device = !options->workload.as_caller,
+        .device = !caller && !access_uses_msr_safe(subject->access),
         .rotating = counting->set_count > 1,
         .read_total = read_total,
         .context = counting,
