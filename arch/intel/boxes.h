@@ -75,11 +75,6 @@ bool intel_probe_slices(struct machine *machine, struct access *access, struct p
 
 #define PLACE(slot, function) ((slot) << 3 | (function))
 
-struct pci_box {
-    uint16_t id;
-    uint8_t place; /* it tells boxes apart only where they share an id */
-};
-
 struct pci_boxes {
     const struct ubox_layout *ubox;
     struct pci_box boxes[8]; /* by perf's box number; an id of 0 ends them */
@@ -90,6 +85,8 @@ struct pci_boxes {
 };
 
 bool intel_probe_pci_boxes(struct machine *machine, struct access *access, struct pmu *pmu, struct error *why);
+
+const struct pci_box *intel_pci_box(const struct unit_source *source, uint32_t box);
 
 /* ---- Ice Lake's memory channels, in device memory that a PCI function points at. */
 
@@ -129,7 +126,7 @@ bool intel_probe_listed_boxes(struct machine *machine, struct access *access, st
 /* clang-format off */
 #define SINGLE_BOX_SOURCE(unit_) { .unit = &(unit_), .probe = intel_probe_single_box }
 #define SLICES_SOURCE(unit_, data_) { .unit = &(unit_), .data = &(data_), .probe = intel_probe_slices }
-#define PCI_SOURCE(unit_, data_) { .unit = &(unit_), .data = &(data_), .probe = intel_probe_pci_boxes }
+#define PCI_SOURCE(unit_, data_) { .unit = &(unit_), .data = &(data_), .probe = intel_probe_pci_boxes, .pci_box = intel_pci_box }
 #define MAPPED_SOURCE(unit_, data_) { .unit = &(unit_), .data = &(data_), .probe = intel_probe_mapped_channels }
 #define LISTED_SOURCE(unit_, data_) { .unit = &(unit_), .data = &(data_), .probe = intel_probe_listed_boxes }
 /* clang-format on */

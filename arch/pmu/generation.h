@@ -21,6 +21,12 @@ struct product {
 };
 
 /* A unit, and how to find its instances. */
+/* A box that a unit can have as a PCI function. */
+struct pci_box {
+    uint16_t id;
+    uint8_t place; /* slot and function; it tells boxes apart only where they share an id */
+};
+
 struct unit_source {
     const struct unit *unit;
     const struct unit *const *variants; /* what the hook may put in its place; ended by NULL, or NULL */
@@ -29,6 +35,8 @@ struct unit_source {
     /* Adds the instances that machine->cpus touch, or says why there are none. With `access` NULL it adds those of a
      * nominal machine. */
     bool (*probe)(struct machine *machine, struct access *access, struct pmu *pmu, struct error *why);
+    /* The box with this number on a socket that has them all, or NULL. The hook is NULL unless the ids are fixed. */
+    const struct pci_box *(*pci_box)(const struct unit_source *source, uint32_t box);
 };
 
 struct generation {

@@ -295,7 +295,8 @@ bool command_follow(struct shell *shell, const struct statement *statement, stru
         if (text_equal(name, commands[i].name)) {
             if (statement->target.start)
                 housekeeping_mark(shell);
-            return commands[i].follow(shell, words);
+            return (!text_has_word("wrmsr rdmsr setpci devmem", name) || shell_check_certain(shell)) &&
+                   commands[i].follow(shell, words);
         }
     if (text_equal(name, "sleep"))
         return follow_sleep(shell, statement, words, &pinned);

@@ -420,6 +420,30 @@ static void count_enabled(struct counting *counting, size_t step)
     }
 }
 
+static void list_running(struct draft *draft)
+{
+    struct recipe *recipe = draft->recipe;
+    struct regmap listed = { 0 };
+
+    for (size_t i = 0; i < draft->wait; i++)
+        for (uint64_t rest = step_started_counters(draft, i); rest; rest &= rest - 1) {
+            struct pmu *pmu = draft->places[i].pmu;
+            const struct unit_register at = { pmu, draft->places[i].instance, REGISTER_COUNTER, lowest_bit(rest), 0 };
+            const uint32_t cpu = draft_cpu(draft, i);
+
+            if (!regmap_add(&listed, counter_identity(draft, at, cpu)))
+                continue;
+            const struct inspection found = counter_inspect(&at, cpu, recall, &(struct recipe_count){ .draft = draft });
+            const uint64_t filter_mask = unit_filter_mask(pmu->unit, (struct encoding){ .control = found.control });
+
+            if (found.enabled)
+                *ARRAY_APPEND(recipe->running, recipe->running_count) =
+                    (struct recipe_counter){ &pmu->instances[at.instance - pmu->instances], at.index, found.control,
+                                             found.encoding.extra & filter_mask, filter_mask };
+        }
+    regmap_free(&listed);
+}
+
 static bool within_limit(const struct draft *draft, size_t step)
 {
     if (draft->recipe->events.count <= MAX_EVENTS)
@@ -436,6 +460,7 @@ bool draft_add_counts(struct draft *draft)
     bool ok = true;
 
     find_comments(&counting);
+    list_running(draft);
     for (size_t i = 0; ok && i < draft->script.step_count; i++)
         if (step_reads_counter(draft, i) && (draft->script.steps[i].kind == STEP_READ || i >= draft->wait)) {
             count_once(&counting, draft->places[i], draft_cpu(draft, i), draft->script.steps[i].line);

@@ -1,5 +1,5 @@
-/* Sources: addEvents in PCM's src/pcm-raw.cpp; parse_counter_configs and parse_msr_configs in nanoBench's
- * common/nanoBench.c. */
+/* Sources: addEvents and addEventFromDB in PCM's src/pcm-raw.cpp; parse_counter_configs and parse_msr_configs in
+ * nanoBench's common/nanoBench.c. */
 #include "cli/recipe/event_file.h"
 
 #include "base/lines.h"
@@ -112,6 +112,20 @@ static bool print_nanobench_register(FILE *out, char *line, struct error *err)
     return true;
 }
 
+/* pcm-raw's MSR_EVENT:msr=ADDRESS:type=FREERUN:scope=THREAD, in its other spelling. */
+static bool print_pcm_register(FILE *out, const char *line, struct error *err)
+{
+    const char *address = strstr(line, ":msr=");
+
+    if (!address)
+        return error_set(err, REMEDY("add :msr=ADDRESS"), "this MSR_EVENT names no register");
+    address += strlen(":msr=");
+    fprintf(out, "%s_msr/config=%.*s,config1=%d", strcasestr(line, ":scope=package") ? "package" : "thread",
+            (int)strcspn(address, ":"), address, strcasestr(line, ":type=freerun") != NULL);
+    print_name(out, line, "");
+    return true;
+}
+
 /* Without its comment, and without the comma or semicolon with which pcm-raw ends an event or a set. */
 static char *bare_line(char *line)
 {
@@ -142,6 +156,8 @@ static bool add_line(struct event_spellings *spellings, char *line, struct error
         ok = print_nanobench_event(out, line, err);
     else if (is_nanobench_register(line))
         ok = print_nanobench_register(out, line, err);
+    else if (text_after(line, "MSR_EVENT:"))
+        ok = print_pcm_register(out, line, err);
     else
         fputs(line, out);
     fclose(out);

@@ -48,6 +48,9 @@ static int64_t box_at(const struct pmu *pmu, uint64_t device)
         if (pmu->instances[i].space == SPACE_PCI && !pmu->instances[i].absent &&
             (uint8_t)pmu->instances[i].device == (uint8_t)device)
             return pmu->instances[i].box;
+    for (uint32_t box = 0; pmu->source->pci_box && pmu->source->pci_box(pmu->source, box); box++)
+        if (pmu->source->pci_box(pmu->source, box)->place == (uint8_t)device)
+            return box;
     return -1;
 }
 

@@ -131,6 +131,7 @@ void recipe_free(struct recipe *recipe)
 {
     free(recipe->name);
     free(recipe->workload);
+    free(recipe->running);
     plan_free(&recipe->plan);
     event_list_free(&recipe->events);
     *recipe = (struct recipe){ 0 };

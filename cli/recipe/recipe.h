@@ -12,6 +12,14 @@ struct recipe_options {
     bool with_events;  /* events are counted beside the recipe, so it need not count anything itself */
 };
 
+/* A counter that a recipe leaves enabled while the workload runs, whether or not it reads it. */
+struct recipe_counter {
+    struct instance *instance;
+    unsigned index;
+    uint64_t control;
+    uint64_t filters, filter_mask; /* the bits of its box's filters that it depends on */
+};
+
 /*
  * The plan is run like any other. Its `setup` has the lines before the workload, and its `closing` those after it. Its
  * counters are those that the recipe reads. A read of any other register is an OP_READ, whose value is shown in a note.
@@ -26,6 +34,8 @@ struct recipe {
     char *workload;           /* its line for the workload, which is never run; NULL if it sleeps */
     uint64_t sleep_ns;
     uint32_t wait_line;
+    struct recipe_counter *running;
+    size_t running_count;
 };
 
 /* Probes the CPUs and units that the recipe names; writes no register. Call recipe_free whatever it returns. */

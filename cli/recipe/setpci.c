@@ -69,14 +69,31 @@ static bool part_matches(uint64_t part, uint64_t actual)
     return part == ANY || part == actual;
 }
 
+/* A machine that is only described has no bus to search, but its units know their boxes' ids. */
+static struct pci_functions described_functions(const struct machine *machine, uint64_t id)
+{
+    struct pci_functions found = { 0 };
+
+    for (const struct pmu *pmu = machine->pmus; pmu < machine->pmus + machine->pmu_count; pmu++)
+        for (size_t i = 0; pmu->source->pci_box && i < pmu->instance_count; i++) {
+            const struct pci_box *box = pmu->source->pci_box(pmu->source, pmu->instances[i].box);
+
+            if (box && box->id == id && !pmu->instances[i].absent)
+                *ARRAY_APPEND(found.items, found.count) = pmu->instances[i].device;
+        }
+    return found;
+}
+
 /* Every counter unit in PCI space is Intel's, so a selection of any vendor looks only at Intel's devices. */
 static struct pci_functions present_and_selected(const struct shell *shell, const struct selection *selection)
 {
     struct pci_functions found = { 0 };
     size_t kept = 0;
 
-    if (shell->access && part_matches(selection->vendor, PCI_VENDOR_INTEL))
-        found = pci_find_intel(access_pci(shell->access), selection->id == ANY ? PCI_ANY_ID : (uint32_t)selection->id);
+    if (part_matches(selection->vendor, PCI_VENDOR_INTEL))
+        found = shell->access ? pci_find_intel(access_pci(shell->access),
+                                               selection->id == ANY ? PCI_ANY_ID : (uint32_t)selection->id)
+                              : described_functions(shell->machine, selection->id);
     for (size_t i = 0; i < found.count; i++) {
         const uint64_t function = found.items[i];
 

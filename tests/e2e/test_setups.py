@@ -52,6 +52,8 @@ class Samples(harness.TestCase):
         self.assertEqual(outline(planned), ["write cpu0 0x38f", "write cpu0 0x187", "wait", "count cpu0 0xc2"])
 
     def test_setpci_selects_an_id_of_any_vendor(self):
+        self.assertEqual(counts(plan("any-vendor.sh", "broadwell-ep:sockets=2").json(), "name", "counter", "scope"),
+                         [("UNC_M_CAS_COUNT.WR", "imc2 counter 1", f"socket{socket}") for socket in range(2)])
         machine = self.machine("broadwell-ep:sockets=2")
         counted = machine.count("--recipe", SETUPS / "recipe-any-vendor.sh", workload=["inject imc:all 4/0xc 21"])
         self.assertEqual(counted.value("UNC_M_CAS_COUNT.WR"), 42)
@@ -160,6 +162,7 @@ class Housekeeping(harness.TestCase):
 
     def test_nothing_that_decides_a_write_is_passed_over(self):
         for lines, cause in [
+            ("if [ $1 ]; then for r in 186; do wrmsr 0x$r 0; done; fi", "condition"),
             ("[ -n $1 ] && wrmsr 0x186 0", "condition"), ("grep -q Intel /proc/cpuinfo || wrmsr 0x186 0", "condition"),
             ("C=0; if [ $1 ]; then C=1; fi; wrmsr -p $C 0x186 0", "$C is not known"),
             ("wrmsr 0x186 1; [ $1 ] && exit; wrmsr 0x186 0", "condition"), ("V=1; V+=0; wrmsr 0x186 $V", "V+=0"),
@@ -261,7 +264,8 @@ class EventLists(harness.TestCase):
 
     def test_pcm_raws(self):
         found = self.named("# group 1\nUNC_M_CAS_COUNT.RD,\ncore/config=0x4320d1,name=FAR\n;\n"
-                           "imc/config=0x400c04,name=WR/;\n")
+                           "imc/config=0x400c04,name=WR/;\nMSR_EVENT:msr=0x611:type=FREERUN:scope=package\n")
+        self.assertIn("MSR_EVENT:msr=0x611:type=FREERUN:scope=package", found)
         self.assertEqual([found[name][0] for name in ("UNC_M_CAS_COUNT.RD", "FAR", "WR")],
                          [0x400304, 0x4320d1, 0x400c04])
 

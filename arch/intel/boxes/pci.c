@@ -14,6 +14,13 @@ static uint32_t box_count(const struct pci_boxes *layout)
     return count;
 }
 
+const struct pci_box *intel_pci_box(const struct unit_source *source, uint32_t box)
+{
+    const struct pci_boxes *layout = source->data;
+
+    return box < box_count(layout) ? &layout->boxes[box] : NULL;
+}
+
 static bool shares_its_id(const struct pci_boxes *layout, uint32_t box)
 {
     for (uint32_t other = 0; other < box_count(layout); other++)
