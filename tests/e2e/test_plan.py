@@ -208,7 +208,7 @@ class Scripts(harness.TestCase):
                 read = [{(op["device"], op["address"]) for op in planned["ops"] if op["op"] == "count"} for planned in (first, second)]
                 self.assertEqual(*read)
                 codes = [{note["code"] for note in planned["notes"]} for planned in (first, second)]
-                self.assertLessEqual(codes[1] - {"nominal-address", "unknown-code"}, codes[0])
+                self.assertLessEqual(codes[1] - {"nominal-address", "unknown-code", "housekeeping"}, codes[0])
 
     def stand_ins(self, machine):
         """The tools, as far as a script for memory-mapped boxes uses them, on the model."""
@@ -235,6 +235,34 @@ class Scripts(harness.TestCase):
         result = machine.run(["sh", "count.sh", "sh", "-c", "kill -TERM $PPID"], env=tools, status=130)
         self.assertEqual(result.stdout, "")
         machine.assert_as_found()
+
+    def guarded_script(self, events):
+        """`date` gives the seconds that are in the file `now`."""
+        machine = self.machine("genoa")
+        machine.msrstat("plan", "-C", "0", "-e", events, "-o", "count.sh", status=0)
+        tools = self.stand_ins(machine)
+        (machine.folder / "now").write_text("0")
+        (machine.folder / "bin/date").write_text("#!/bin/sh\ncat now\n")
+        (machine.folder / "bin/date").chmod(0o755)
+        return machine, lambda work, status: machine.run(["sh", "count.sh", "sh", "-c", work], env=tools, status=status)
+
+    def test_a_script_refuses_a_counter_that_is_in_use(self):
+        machine, count = self.guarded_script("instructions:PMC1")
+        machine.poke("cpu:0", 0xC0010202, 0x530076)
+        machine.remember()
+        result = count("echo ran", 125)
+        self.assertEqual(result.stdout, "")
+        self.assertIn("core counter 1 is in use", result.stderr)
+        machine.assert_as_found()
+
+    def test_a_script_gives_no_number_for_a_counter_that_may_have_wrapped_or_was_taken(self):
+        _, count = self.guarded_script("instructions:PMC1,power/energy-pkg/,amd_umc_0/event=0xa,rdwrmask=1/")
+        for work, status, expected in (
+                (f"{harness.SIMCTL} inject cpu:0 0xc0 5 inject umc:0.0 0xa/1 9; echo 29 >now", 0, ["5", "0", "9"]),
+                ("echo 100 >now", 125, ["0", "overflowed", "0"]),
+                (f"{harness.SIMCTL} inject umc:0.0 0xa/1 {2**48}", 125, ["0", "0", "overflowed"]),
+                (f"{harness.SIMCTL} poke cpu:0 0xc0010202 0x530076", 125, ["disturbed", "0", "0"])):
+            self.assertEqual([line.split()[0] for line in count(work, status).stdout.splitlines()], expected)
 
     def test_a_script_with_example_addresses_does_not_run_unchecked(self):
         machine = self.machine("sapphirerapids")

@@ -1,5 +1,6 @@
 /* A plan as a POSIX shell script for msr-tools, setpci and BusyBox's devmem, which is also a recipe. */
 #include "arch/access/regmap.h"
+#include "arch/pmu/codec.h"
 #include "arch/pmu/label.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -12,8 +13,9 @@
 #include <stdlib.h>
 
 enum {
-    SHELL_BITS = 63,      /* some shells cannot read a number with bit 63 set */
-    MSR_TOOLS_CPUS = 256, /* msr-tools 1.3 refuses -p beyond */
+    SHELL_BITS = 63,       /* some shells cannot read a number with bit 63 set */
+    MSR_TOOLS_CPUS = 256,  /* msr-tools 1.3 refuses -p beyond */
+    STATUS_NO_COUNT = 125, /* as of msrstat run */
 };
 
 struct writer {
@@ -182,6 +184,64 @@ static void print_restores(const struct writer *writer)
     fputs("}\ntrap restore EXIT\ntrap 'exit 130' HUP INT QUIT PIPE TERM\n", writer->out);
 }
 
+/* ---- Checks, which a recipe's reader passes over, as msrstat makes its own */
+
+static void print_test(FILE *out, struct guard guard)
+{
+    const uint64_t mask = guard.mask & low_bits(is_two_dwords(guard.reg) ? 32 : SHELL_BITS);
+
+    fprintf(out, "[ $((%s$(%s) & 0x%" PRIx64 ")) -eq $((0x%" PRIx64 ")) ] || ",
+            guard.reg.space == SPACE_PCI ? "0x" : "", read_bits_command(guard.reg, SHELL_BITS - 1, 0).text, mask,
+            guard.value & mask);
+}
+
+/* One that the plan borrows, by --force, is known to be busy. */
+static void print_busy_check(const struct writer *writer, struct reg counter)
+{
+    struct unit_register at;
+
+    if (!register_identify(writer->printed->machine, counter, &at) || at.pmu->unit->free_counter_count ||
+        at.instance->busy & BIT(at.index))
+        return;
+    const struct reg control = control_of(at.pmu->unit, at.instance, (uint32_t)counter.device, at.index);
+
+    if (!regmap_has(&writer->saved_bytes, control))
+        return;
+    print_test(writer->out, (struct guard){ .reg = control, .mask = control_run_bits(at.pmu->unit, at.index) });
+    fprintf(writer->out, "busy='%s'\n", register_label(&at).text);
+}
+
+static void print_busy_checks(const struct writer *writer)
+{
+    fputs("\n# Leave alone a counter that someone else is using\nbusy=\n", writer->out);
+    for (size_t i = 0; i < writer->plan->counter_count; i++)
+        if (writer->plan->counters[i].slots == NO_INDEX)
+            print_busy_check(writer, writer->plan->counters[i].reg);
+    fprintf(writer->out,
+            "[ -z \"$busy\" ] || echo \"$0: $busy is in use, as by perf or the NMI watchdog\" >&2\n"
+            "[ -z \"$busy\" ] || exit %d\n",
+            STATUS_NO_COUNT);
+}
+
+/* $faultN is empty while counter N can be trusted. Whole seconds can be one short, hence -lt. */
+static void print_fault_checks(const struct writer *writer, size_t index)
+{
+    const struct plan_counter *counter = &writer->plan->counters[index];
+
+    fprintf(writer->out, "fault%zu=\n", index);
+    if (counter->overflow == OVERFLOW_SATURATES)
+        fprintf(writer->out, "[ $((end%zu)) -lt $((0x%" PRIx64 ")) ] || fault%zu=overflowed\n", index,
+                low_bits(counter->width), index);
+    else if (counter->poll_seconds)
+        fprintf(writer->out, "[ $((ended - began)) -lt %" PRIu32 " ] || fault%zu=overflowed\n", counter->poll_seconds,
+                index);
+    for (size_t i = 0; i < counter->guard_count; i++) {
+        print_test(writer->out, writer->plan->guards[counter->guards[i]]);
+        fprintf(writer->out, "fault%zu=disturbed\n", index);
+    }
+    fprintf(writer->out, "[ -z \"$fault%zu\" ] || status=%d\n", index, STATUS_NO_COUNT);
+}
+
 /* ---- Counting */
 
 static unsigned shell_width(const struct plan_counter *counter)
@@ -250,11 +310,11 @@ static void print_count(const struct writer *writer, const struct tally *tally)
     if (tally->counter == NO_INDEX)
         fputs("unavailable ", writer->out);
     else if (is_share(plan, tally))
-        fprintf(writer->out, "$((end%zu * share%td / 255)) ", plan->counters[tally->counter].slots,
-                tally - plan->tallies);
+        fprintf(writer->out, "\"${fault%zu:-$((end%zu * share%td / 255))}\" ", plan->counters[tally->counter].slots,
+                plan->counters[tally->counter].slots, tally - plan->tallies);
     else
-        fprintf(writer->out, "$(((end%zu - start%zu) & 0x%" PRIx64 ")) ", tally->counter, tally->counter,
-                low_bits(shell_width(&plan->counters[tally->counter])));
+        fprintf(writer->out, "\"${fault%zu:-$(((end%zu - start%zu) & 0x%" PRIx64 "))}\" ", tally->counter,
+                tally->counter, tally->counter, low_bits(shell_width(&plan->counters[tally->counter])));
     text_print_shell_word(writer->out, name);
     fprintf(writer->out, " %s %s", printed_pmu_label(event->pmu->unit, tally->instance).text,
             printed_scope_label(writer->printed->machine, tally->scope, tally->cpu).text);
@@ -276,9 +336,9 @@ static void print_limits(const struct writer *writer)
             seconds = counter->poll_seconds;
         many_cpus = many_cpus || (counter->reg.space == SPACE_MSR && counter->reg.device >= MSR_TOOLS_CPUS);
     }
-    fputs("# Unlike msrstat, it does not look for other users of the counters.\n", writer->out);
     if (seconds != UINT32_MAX)
-        fprintf(writer->out, "# Beyond %" PRIu32 " seconds, a counter may overflow unseen.\n", seconds);
+        fprintf(writer->out, "# It does not poll, so from %" PRIu32 " seconds on a count may be 'overflowed'.\n",
+                seconds);
     if (many_cpus)
         fprintf(writer->out, "# warning: msr-tools 1.3 refuses CPU numbers from %d up.\n", MSR_TOOLS_CPUS);
 }
@@ -318,17 +378,23 @@ void plan_print_script(const struct printed_plans *printed, FILE *out)
     find_changes(&writer, &writer.plan->setup);
     find_changes(&writer, &writer.plan->closing);
     print_head(&writer);
+    print_busy_checks(&writer);
     print_saves(&writer);
     print_restores(&writer);
     fputs("\n# Set up\n", out);
     print_ops(&writer, &writer.plan->setup);
-    fputs("\n# Read the counters, run the command, read them again\nstatus=0\n", out);
+    fputs("\n# Read the counters, run the command, read them again\nstatus=0\nbegan=$(date +%s)\n", out);
     if (has_split_counters(writer.plan))
         fputs("# A PCI counter comes in halves, so the high one is read twice, to catch a carry\n", out);
     print_samples(&writer, "start");
     fprintf(out, "%s%s%s\"$@\" || status=$?\n", *cpus ? "taskset -c " : "", cpus, *cpus ? " " : "");
     print_samples(&writer, "end");
     print_share_samples(&writer);
+    fputs("ended=$(date +%s)\n\n# No number for a counter that may have overflowed, or whose controls were changed\n",
+          out);
+    for (size_t i = 0; i < writer.plan->counter_count; i++)
+        if (writer.plan->counters[i].slots == NO_INDEX)
+            print_fault_checks(&writer, i);
     print_ops(&writer, &writer.plan->closing);
     fputs("\n# Report each difference; its mask undoes a wrap\n", out);
     for (size_t i = 0; i < writer.plan->tally_count; i++)
