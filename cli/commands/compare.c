@@ -129,7 +129,8 @@ const struct command compare_command = {
                "files prove a cause for a difference, it names it.\n"
                "\n"
                "It exits with 1 if two values differ by more than the tolerance or a side\n"
-               "counted the wrong event, and with 2 if nothing could be compared.",
+               "counted the wrong event, and with 2 if nothing could be compared or a count is\n"
+               "disturbed or overflowed.",
     .examples = "msrstat compare ours.json perf.txt\n"
                 "msrstat compare --model genoa likwid.txt perf.csv\n"
                 "msrstat compare --tolerance 0.5 -A before.json after.json",

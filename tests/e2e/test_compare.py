@@ -37,6 +37,15 @@ class Comparing(harness.TestCase):
         return (machine.folder / "ours.json").read_text()
 
 
+class SpoiltCounts(Comparing):
+    def test_one_disturbed_event_is_trouble_although_the_other_agrees(self):
+        good = self.measured("genoa", "-C", "0", "-e", "instructions,cycles", workload=["inject cpu:0 0xc0 5"])
+        spoilt = json.loads(good)
+        spoilt["counts"][1]["status"] = "disturbed"
+        self.compare(good, good, status=0)
+        self.assertIn("cycles could not be compared", self.compare(good, json.dumps(spoilt), status=2).stderr)
+
+
 class Pairing(Comparing):
     def test_a_nested_region_pairs_with_likwids_unless_that_may_be_the_sum_of_several(self):
         marks = [word for outer, inner in ("ax", "ay", "by") for word in (
