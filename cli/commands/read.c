@@ -8,14 +8,14 @@
 struct reader {
     struct access *access;
     struct setup setup;
-    struct moment moment;
+    struct checkpoint snapshot;
     struct report *report;
 };
 
 static void reader_free(struct reader *reader)
 {
     report_close(reader->report);
-    moment_free(&reader->moment);
+    checkpoint_free(&reader->snapshot);
     setup_free(&reader->setup);
     access_free(reader->access);
 }
@@ -26,7 +26,7 @@ static bool load_snapshot(struct reader *reader, const char *path, struct error 
 
     if (!json)
         return false;
-    const bool ok = snapshot_from_json(&reader->moment, &reader->setup, json, err);
+    const bool ok = checkpoint_from_json(&reader->snapshot, &reader->setup, json, err);
 
     if (!ok)
         error_context(err, "%s", path);
@@ -41,9 +41,11 @@ static bool take_counts(struct reader *reader, const struct arguments *arguments
 
     if (!steps_find(&reader->setup, err) || (since && !load_snapshot(reader, since, err)))
         return false;
+    if (!since)
+        checkpoint_begin(&reader->snapshot, &reader->setup);
     reader->report = report_from_arguments(arguments, stdout, err);
     if (reader->report)
-        steps_count(&reader->setup, reader->access, since ? &reader->moment : &reader->setup.beginning);
+        steps_count(&reader->setup, reader->access, &reader->snapshot);
     return reader->report != NULL;
 }
 
@@ -60,7 +62,7 @@ static bool write_snapshot(const struct reader *reader, struct output *output, s
 
     if (!out)
         return false;
-    json_print_new(snapshot_to_json(&reader->setup, &reader->moment), JSON_INDENT(1), out);
+    json_print_new(checkpoint_to_json(&reader->snapshot, &reader->setup), JSON_INDENT(1), out);
     return output_commit(output, err);
 }
 
@@ -93,7 +95,7 @@ static int take_snapshot(struct reader *reader, const struct arguments *argument
     if (output) {
         const size_t earlier_notes = reader->setup.result.notes.count;
 
-        steps_snapshot(&reader->setup, reader->access, &reader->moment);
+        steps_snapshot(&reader->setup, reader->access, &reader->snapshot);
         if (write_snapshot(reader, output, err))
             status = judge_snapshot(&reader->setup.result.notes, earlier_notes, err);
     }
@@ -119,6 +121,17 @@ static int read_main(const struct arguments *arguments, struct error *err)
     return status;
 }
 
+/* That the registers are not back matters more than a spoilt count, which the report has told of. */
+static bool undo_setup(struct reader *reader, struct error *err)
+{
+    struct error why = { 0 };
+    const bool undone = steps_stop(reader->access, &reader->setup.result.notes, &why);
+
+    if (!undone)
+        *err = why;
+    return undone;
+}
+
 static int stop_main(const struct arguments *arguments, struct error *err)
 {
     struct reader reader = { .access = access_new() };
@@ -127,10 +140,11 @@ static int stop_main(const struct arguments *arguments, struct error *err)
 
     if (arguments_exclusive(arguments, "quiet", "since", err) &&
         arguments_exclusive(arguments, "quiet", "output", err) && (quiet || take_counts(&reader, arguments, err))) {
-        const bool stopped = steps_stop(reader.access, &reader.setup.result.notes, err);
-        const int reported = quiet ? STATUS_OK : report_counts(&reader, err);
-
-        status = stopped ? reported : STATUS_TROUBLE;
+        status = quiet ? STATUS_OK : report_counts(&reader, err);
+        if (status == STATUS_TROUBLE)
+            error_remedy(err, "the counters are still running: give 'msrstat stop' another output, or --quiet");
+        else if (!undo_setup(&reader, err))
+            status = STATUS_TROUBLE;
     }
     reader_free(&reader);
     return status;
@@ -149,7 +163,7 @@ const struct command read_command = {
                "--since it reports the counts and metrics since an earlier one; in another\n"
                "format and without --since, those since the start. It writes no register.\n"
                "\n"
-               "It exits with 1 if a count is spoilt, as by a gap in which it may have wrapped.",
+               "It exits with 1 if a count is spoilt, as by another user of its counter.",
     .examples = "sudo msrstat read -o before.json\n"
                 "sudo msrstat read --since before.json --per-socket\n"
                 "sudo msrstat read --format text",
@@ -168,9 +182,10 @@ static const struct option_spec stop_options[] = {
 const struct command stop_command = {
     .name = "stop",
     .summary = "report on started counters, and put the registers back",
-    .details = "Reports what was counted since 'msrstat start', and undoes its set-up.\n"
+    .details = "Reports what was counted since 'msrstat start', and undoes its set-up. If the\n"
+               "report cannot be written, the counters run on.\n"
                "\n"
-               "It exits with 1 if a count is spoilt, as by a gap in which it may have wrapped.",
+               "It exits with 1 if a count is spoilt, as by another user of its counter.",
     .examples = "sudo msrstat stop\n"
                 "sudo msrstat stop --quiet",
     .options = stop_options,

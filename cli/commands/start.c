@@ -52,8 +52,9 @@ const struct command start_command = {
     .name = "start",
     .summary = "program the counters and leave them running",
     .details = "Counts around something that is already running: 'msrstat read' takes snapshots\n"
-               "and counts between them, and 'msrstat stop' puts the registers back. No process\n"
-               "stays behind. One set-up can stand at a time.",
+               "and counts between them, and 'msrstat stop' puts the registers back. Until then\n"
+               "a process named msr-poller reads the counters before they can wrap. One set-up\n"
+               "can stand at a time.",
     .examples = "sudo msrstat start -a -g mem\n"
                 "sudo msrstat start --recipe uncore.sh",
     .options = options,

@@ -95,8 +95,10 @@ static void check_journal(struct examination *exam)
 
     if (error_is_set(&exam->no_device))
         return;
-    if (state_open(&state, true, &exam->no_journal))
+    if (state_open(&state, true, &exam->no_journal)) {
+        state_has_room(&state, &exam->no_journal);
         state_close(&state);
+    }
     survey_runs(&survey);
     for (size_t i = 0; i < survey.count; i++)
         leftovers |= survey.runs[i].state == RUN_DEAD || survey.runs[i].state == RUN_DOUBTFUL;

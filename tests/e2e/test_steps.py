@@ -80,13 +80,6 @@ class Steps(harness.TestCase):
         machine.msrstat("stop", "-o", "missing/counts.csv", status=2)
         machine.msrstat("stop", status=0)
 
-    def test_a_gap_long_enough_for_an_unseen_wrap_is_flagged_on_that_counter_alone(self):
-        machine = self.started("-e", "instructions,power/energy-pkg/")
-        machine.msrstat("read", "-o", "before.json", status=0)
-        machine.simctl("inject cpu:2 0xc0 5", "advance 300s")
-        counts = self.since(machine, status=1).csv()
-        self.assertEqual([(row["value"], row["status"]) for row in counts], [("5", "ok"), ("", "overflowed")])
-
     def test_a_control_that_was_anothers_at_either_end_gives_no_number(self):
         machine = self.started()
         ours = machine.peek("cpu:2", 0xC001020A)

@@ -51,18 +51,19 @@ static int open_directory(bool create)
     return open(host_state_directory(), flags);
 }
 
-bool state_open(struct state *state, bool create, struct error *err)
+bool state_open(struct state *state, bool writing, struct error *err)
 {
     struct stat status;
 
-    *state = (struct state){ .directory = open_directory(create), .locks = -1 };
+    *state = (struct state){ .directory = open_directory(writing), .locks = -1 };
     if (state->directory < 0)
         return cannot(err, "open", "");
     if (fstat(state->directory, &status) != 0 || !is_private(&status))
         error_record(err, REMEDY("look at what is in it, then remove it"),
                      "%s is another user's, or others can write to it", host_state_directory());
-    else if ((state->locks = openat(state->directory, "lock", O_RDWR | O_NOFOLLOW | O_CLOEXEC | (create ? O_CREAT : 0),
-                                    S_IRUSR | S_IWUSR)) < 0)
+    else if ((state->locks =
+                  openat(state->directory, "lock", O_NOFOLLOW | O_CLOEXEC | (writing ? O_RDWR | O_CREAT : O_RDONLY),
+                         S_IRUSR | S_IWUSR)) < 0)
         cannot(err, "open", "lock");
     else
         return true;
@@ -208,6 +209,17 @@ bool state_store(const struct state *state, const char *name, const json_t *json
         unlinkat(state->directory, draft, 0);
     free(draft);
     free(text);
+    return ok;
+}
+
+bool state_has_room(const struct state *state, struct error *err)
+{
+    char *name = xasprintf("trial-%d", getpid());
+    json_t *json = json_object();
+    const bool ok = state_store(state, name, json, err) && state_remove(state, name, err);
+
+    json_decref(json);
+    free(name);
     return ok;
 }
 

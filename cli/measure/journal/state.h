@@ -13,8 +13,8 @@ struct state {
     sigset_t mask_before_turn;
 };
 
-/* Makes the directory if `create` is set. Refuses one that another user could write to. */
-bool state_open(struct state *state, bool create, struct error *err);
+/* For `writing` it makes the directory; otherwise it may be read-only. Refuses one that another user could write to. */
+bool state_open(struct state *state, bool writing, struct error *err);
 void state_close(struct state *state);
 
 enum patience {
@@ -37,6 +37,9 @@ bool state_is_alive(const struct state *state, uint64_t id);
 
 /* Replaces a file atomically. Only one process at a time may store under a name. */
 bool state_store(const struct state *state, const char *name, const json_t *json, struct error *err);
+
+/* Tries whether a file can be stored. */
+bool state_has_room(const struct state *state, struct error *err);
 
 bool state_has(const struct state *state, const char *name);
 

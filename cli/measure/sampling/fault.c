@@ -1,5 +1,6 @@
 #include "cli/measure/sampling/fault.h"
 
+#include "base/memory.h"
 #include "base/text.h"
 
 #include <stdarg.h>
@@ -31,6 +32,19 @@ void fault_mark(struct count *count, enum fault fault)
     count->status = faults[fault].status;
     count->note = faults[fault].code;
     count->value = 0;
+}
+
+const char *fault_code(enum fault fault)
+{
+    return faults[fault].code;
+}
+
+enum fault fault_of_code(const char *code)
+{
+    for (size_t i = FAULT_NONE + 1; code && i < ARRAY_SIZE(faults); i++)
+        if (text_equal(code, faults[i].code))
+            return (enum fault)i;
+    return FAULT_BAD_SNAPSHOT;
 }
 
 void fault_note(struct notes *notes, enum fault fault, const char *format, ...)

@@ -22,6 +22,10 @@ enum fault {
 /* Gives the count the fault's status and note code, and no value. */
 void fault_mark(struct count *count, enum fault fault);
 
+/* A fault's note code, and back. An unknown code, or NULL, is FAULT_BAD_SNAPSHOT. */
+const char *fault_code(enum fault fault);
+enum fault fault_of_code(const char *code);
+
 /* Says what happened. Only the first few notes of a kind are kept, since one cause may strike every CPU. */
 void fault_note(struct notes *notes, enum fault fault, const char *format, ...) PRINTF_LIKE(3, 4);
 

@@ -407,6 +407,23 @@ void sampler_resume(struct sampler *sampler, const struct moment *moment)
     for_each_counter(sampler, begin_one);
 }
 
+void sampler_advance_to(struct sampler *sampler, const struct moment *moment)
+{
+    for (size_t i = 0; i < sampler->plan->counter_count; i++)
+        sampler->readings[i] = moment->readings[i];
+    check_hotplug(sampler);
+    check_suspend(sampler);
+    for_each_counter(sampler, advance_one);
+}
+
+void sampler_mark(const struct sampler *sampler, struct moment *moment)
+{
+    for (size_t i = 0; i < sampler->plan->counter_count; i++) {
+        moment->readings[i].value = sampler->tracks[i].last;
+        moment->readings[i].time_ns = sampler->tracks[i].last_ns;
+    }
+}
+
 void moment_allocate(struct moment *moment, const struct plan *plan)
 {
     moment->readings = xcalloc(plan->counter_count, sizeof *moment->readings);

@@ -51,6 +51,13 @@ void moment_allocate(struct moment *moment, const struct plan *plan);
 
 void sampler_capture(struct sampler *sampler, struct moment *moment);
 void sampler_resume(struct sampler *sampler, const struct moment *moment);
+
+/* Counts on to a moment that another sampler has just captured. */
+void sampler_advance_to(struct sampler *sampler, const struct moment *moment);
+
+/* Brings the moment at which it was resumed up to where its totals end. */
+void sampler_mark(const struct sampler *sampler, struct moment *moment);
+
 void moment_free(struct moment *moment);
 
 #endif

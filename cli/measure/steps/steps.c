@@ -2,6 +2,7 @@
 
 #include "base/host.h"
 #include "base/memory.h"
+#include "cli/measure/steps/poller.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -22,63 +23,89 @@ static bool nothing_started(struct error *err)
     return error_set(err, REMEDY("run 'msrstat start' first, as the same user"), "nothing has been started");
 }
 
-/* No process stays behind to poll or to zero a counter. */
-static void note_limits(const struct plan *plan, struct notes *notes)
+/* The longest that the counters can go unread, or 0 if there is no limit. */
+static uint32_t shortest_poll_seconds(const struct plan *plan)
 {
-    uint32_t shortest = UINT32_MAX;
+    uint32_t shortest = 0;
 
-    for (size_t i = 0; i < plan->counter_count; i++) {
-        const struct plan_counter *counter = &plan->counters[i];
-
-        if (counter->overflow == OVERFLOW_WRAPS && counter->poll_seconds && counter->poll_seconds < shortest)
-            shortest = counter->poll_seconds;
-        if (counter->slots != NO_INDEX)
-            notes_add(notes, NOTE_WARNING, "shares-coarse",
-                      "top-down shares are in 255ths of all slots since 'msrstat start', so a short stretch long "
-                      "after it is coarse");
-    }
-    if (shortest != UINT32_MAX)
-        notes_add(notes, NOTE_INFO, "wrap-limit",
-                  "take snapshots at most %" PRIu32 " s apart, or a counter may wrap unseen", shortest);
+    for (size_t i = 0; i < plan->counter_count; i++)
+        if (plan->counters[i].poll_seconds && (!shortest || plan->counters[i].poll_seconds < shortest))
+            shortest = plan->counters[i].poll_seconds;
+    return shortest;
 }
 
-static bool leave_counting(struct meter *meter, const struct plan *plan, struct error *err)
+static void note_coarse_shares(const struct plan *plan, struct notes *notes)
 {
+    for (size_t i = 0; i < plan->counter_count; i++)
+        if (plan->counters[i].slots != NO_INDEX)
+            notes_add(notes, NOTE_WARNING, "shares-coarse",
+                      "top-down shares are in 255ths of all slots since the last poll, which may be minutes ago, so a "
+                      "short stretch is coarse");
+}
+
+static struct crew *crew_for(struct access *access, const struct plan *plan)
+{
+    struct cpuset cpus = { 0 };
+
+    sampler_add_cpus(&cpus, plan);
+    return crew_is_worthwhile(access, &cpus) ? crew_start(access, &cpus) : NULL;
+}
+
+static void capture(const struct plan *plan, struct access *access, struct moment *moment, struct notes *notes)
+{
+    struct crew *crew = crew_for(access, plan);
+    struct sampler *sampler = sampler_new(access, crew, plan, notes);
+
+    sampler_capture(sampler, moment);
+    sampler_free(sampler);
+    crew_stop(crew);
+}
+
+/* `setup` has its plan. It borrows the meter's result. */
+static bool leave_counting(struct meter *meter, struct setup *setup, struct error *err)
+{
+    const struct plan *plan = &setup->plan;
     struct claim *claim = &meter->claim;
     struct result *result = meter->result;
 
     result_record_plan(result, 0, plan);
     for (size_t i = 0; i < plan->tally_count; i++)
         *ARRAY_APPEND(result->counts, result->count_count) = meter_blank_count(meter, &plan->tallies[i]);
-    note_limits(plan, &result->notes);
-
-    struct setup borrowed = { .id = claim->id, .plan = *plan, .result = *result };
-
-    memcpy(borrowed.boot, claim->journal.boot, sizeof borrowed.boot);
-    steps_snapshot(&borrowed, claim->access, &borrowed.beginning);
-    *result = borrowed.result;
-    json_t *json = setup_to_json(&borrowed);
+    note_coarse_shares(plan, &result->notes);
+    capture(plan, claim->access, &setup->beginning, &result->notes);
+    setup->id = claim->id;
+    setup->result = *result;
+    memcpy(setup->boot, claim->journal.boot, sizeof setup->boot);
+    json_t *json = setup_to_json(setup);
     const bool ok = state_store(&claim->state, SETUP_NAME, json, err) && claim_leave_standing(claim, err);
 
     json_decref(json);
-    moment_free(&borrowed.beginning);
     return ok;
 }
 
 bool steps_start(const struct subject *subject, struct settings settings, struct result *result, struct error *err)
 {
-    struct plan plan = { 0 };
+    struct setup setup = { 0 };
     struct meter meter;
 
     if (!meter_open(&meter, subject, &(struct meter_options){ .settings = settings }, result, err))
         return false;
-    const bool ok = (!find_started(&meter.claim.others) ||
-                     error_set(err, REMEDY("end it with 'msrstat stop', or count beside it with 'msrstat run'"),
-                               "a set-up has been started already")) &&
-                    meter_program(&meter, 0, &plan, err) && leave_counting(&meter, &plan, err);
+    const struct cpuset zones = meter.claim.journal.zones;
+    const bool standing = (!find_started(&meter.claim.others) ||
+                           error_set(err, REMEDY("end it with 'msrstat stop', or count beside it with 'msrstat run'"),
+                                     "a set-up has been started already")) &&
+                          meter_program(&meter, 0, &setup.plan, err) && leave_counting(&meter, &setup, err);
+    const bool ok = meter_close(&meter, err) && standing;
+    const uint32_t seconds = shortest_poll_seconds(&setup.plan);
 
-    meter_free_plan(&meter, &plan);
-    return meter_close(&meter, err) && ok;
+    if (ok && seconds && !poller_start(&setup, subject->access, &zones))
+        notes_add(&result->notes, NOTE_WARNING, "wrap-limit",
+                  "no process could be left to poll the counters: take snapshots at most %" PRIu32
+                  " s apart, or a counter may wrap unseen",
+                  seconds);
+    moment_free(&setup.beginning);
+    meter_free_plan(&meter, &setup.plan);
+    return ok;
 }
 
 static bool load_setup(struct setup *setup, uint64_t id, struct error *err)
@@ -91,6 +118,9 @@ static bool load_setup(struct setup *setup, uint64_t id, struct error *err)
     const bool ok = json && setup_from_json(setup, json, err) &&
                     (setup->id == id || error_set(err, REMEDY(""), "it is of another set-up"));
 
+    for (size_t i = 0; ok && i < setup->plan.counter_count; i++)
+        if (setup->plan.counters[i].slots != NO_INDEX)
+            setup->plan.counters[setup->plan.counters[i].slots].is_slots = true;
     if (!ok) {
         error_context(err, "%s/" SETUP_NAME, host_state_directory());
         error_remedy(err, "put the registers back with 'msrstat stop --quiet', and start again");
@@ -112,22 +142,40 @@ bool steps_find(struct setup *setup, struct error *err)
     return ok;
 }
 
-static struct crew *crew_for(struct access *access, const struct plan *plan)
+/* The poller's last checkpoint, or else the beginning. It stays the last until `state` is closed. */
+static void hold_latest(struct checkpoint *latest, const struct setup *setup, struct state *state)
 {
-    struct cpuset cpus = { 0 };
+    struct error absent = { 0 };
+    json_t *json = NULL;
 
-    sampler_add_cpus(&cpus, plan);
-    return crew_is_worthwhile(access, &cpus) ? crew_start(access, &cpus) : NULL;
+    *latest = (struct checkpoint){ 0 };
+    if (state_open(state, false, &absent)) {
+        poller_hold(state);
+        json = state_load(state, POLLED_NAME, &absent);
+    }
+    if (!json || !checkpoint_from_json(latest, setup, json, &absent)) {
+        checkpoint_free(latest);
+        checkpoint_begin(latest, setup);
+    }
+    json_decref(json);
 }
 
-void steps_snapshot(struct setup *setup, struct access *access, struct moment *moment)
+void steps_snapshot(struct setup *setup, struct access *access, struct checkpoint *snapshot)
 {
-    struct crew *crew = crew_for(access, &setup->plan);
-    struct sampler *sampler = sampler_new(access, crew, &setup->plan, &setup->result.notes);
+    struct notes ignored = { 0 }; /* a total that is lost spoils no count from this snapshot on */
+    struct sampler *sampler = sampler_new(access, NULL, &setup->plan, &ignored);
+    struct state state;
 
-    sampler_capture(sampler, moment);
+    hold_latest(snapshot, setup, &state);
+    notes_free(&snapshot->notes);
+    sampler_resume(sampler, &snapshot->moment);
+    moment_free(&snapshot->moment);
+    capture(&setup->plan, access, &snapshot->moment, &setup->result.notes);
+    state_close(&state);
+    sampler_advance_to(sampler, &snapshot->moment);
+    checkpoint_add(snapshot, sampler, &setup->plan);
     sampler_free(sampler);
-    crew_stop(crew);
+    notes_free(&ignored);
 }
 
 /* The process that knew the machine and the events has gone, but the result has enough of both. */
@@ -156,30 +204,44 @@ static void check_bounds(struct result *result)
     machine_free(&machine);
 }
 
-void steps_count(struct setup *setup, struct access *access, const struct moment *since)
+static void count_until_now(struct setup *setup, struct access *access, struct checkpoint *since)
+{
+    struct notes *notes = &setup->result.notes;
+    struct crew *crew = crew_for(access, &setup->plan);
+    struct sampler *sampler = sampler_new(access, crew, &setup->plan, notes);
+    struct checkpoint latest;
+    struct state state;
+
+    hold_latest(&latest, setup, &state);
+    checkpoint_catch_up(since, &latest, &setup->plan, notes);
+    sampler_resume(sampler, &since->moment);
+    sampler_end(sampler);
+    state_close(&state);
+    checkpoint_add(since, sampler, &setup->plan);
+    checkpoint_free(&latest);
+    sampler_free(sampler);
+    crew_stop(crew);
+}
+
+void steps_count(struct setup *setup, struct access *access, struct checkpoint *since)
 {
     struct result *result = &setup->result;
-    struct crew *crew = crew_for(access, &setup->plan);
-    struct sampler *sampler = sampler_new(access, crew, &setup->plan, &result->notes);
+    const uint64_t since_ns = setup->plan.counter_count ? since->moment.readings[0].time_ns : host_now_ns();
 
-    sampler_resume(sampler, since);
-    sampler_end(sampler);
-    ARRAY_APPEND(result->executions, result->execution_count)->elapsed_ns =
-        setup->plan.counter_count ? host_now_ns() - since->readings[0].time_ns : 0;
+    count_until_now(setup, access, since);
+    ARRAY_APPEND(result->executions, result->execution_count)->elapsed_ns = host_now_ns() - since_ns;
     for (size_t i = 0; i < setup->plan.tally_count; i++) {
+        const struct total *total = &since->totals[i];
+
         if (setup->plan.tallies[i].counter == NO_INDEX)
             continue;
-        const struct total total = sampler_total(sampler, &setup->plan.tallies[i]);
-
-        result->counts[i].value = total.value;
-        result->counts[i].span_ns = result->counts[i].counted_ns = total.counted_ns;
-        if (total.fault)
-            fault_mark(&result->counts[i], total.fault);
+        result->counts[i].value = total->value;
+        result->counts[i].span_ns = result->counts[i].counted_ns = total->counted_ns;
+        if (total->fault)
+            fault_mark(&result->counts[i], total->fault);
     }
     result_end(result);
     check_bounds(result);
-    sampler_free(sampler);
-    crew_stop(crew);
 }
 
 static bool undo_started(struct claim *claim, struct error *err)
@@ -190,7 +252,7 @@ static bool undo_started(struct claim *claim, struct error *err)
         return nothing_started(err);
     const bool undone = claim_undo_other(claim, started, err);
 
-    return state_remove(&claim->state, SETUP_NAME, err) && undone;
+    return state_remove(&claim->state, SETUP_NAME, err) && state_remove(&claim->state, POLLED_NAME, err) && undone;
 }
 
 bool steps_stop(struct access *access, struct notes *notes, struct error *err)
@@ -199,6 +261,7 @@ bool steps_stop(struct access *access, struct notes *notes, struct error *err)
 
     if (!claim_open(&claim, access, notes, err))
         return false;
+    poller_hold(&claim.state);
     const bool ok = claim_take_turn(&claim, PATIENCE_UNTIL_SIGNAL, err) && undo_started(&claim, err);
 
     return claim_close(&claim, err) && ok;
