@@ -20,15 +20,21 @@ struct task {
     struct sites sites;
 };
 
+bool schedule_request_counts(const struct schedule_request *request, size_t event)
+{
+    return event_is_countable(&request->events->items[event]) && !(request->ceded && request->ceded[event]);
+}
+
 static struct task task_of(const struct schedule_request *request, const struct event_set *chosen,
                            const struct pmu *pmu)
 {
     struct task task = { .request = request, .pmu = pmu };
 
     for (size_t i = 0; i < (chosen ? chosen->count : request->events->count); i++) {
-        const struct event *event = &request->events->items[chosen ? chosen->items[i] : i];
+        const size_t index = chosen ? chosen->items[i] : i;
+        const struct event *event = &request->events->items[index];
 
-        if (event->pmu == pmu && event_is_countable(event))
+        if (event->pmu == pmu && schedule_request_counts(request, index))
             *ARRAY_APPEND(task.demands, task.count) =
                 pmu->unit->free_counter_count ? (struct demand){ .event = event } : demand_of(event);
     }

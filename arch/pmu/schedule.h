@@ -10,13 +10,17 @@ struct event_set {
     size_t count;
 };
 
-/* Events that are lacking, or whose PMU is unavailable, and absent instances are passed over. */
+/* Events that are lacking or ceded, or whose PMU is unavailable, and absent instances are passed over. */
 struct schedule_request {
     const struct machine *machine;
     const struct cpuset *cpus;
     const struct event_list *events;
-    bool force; /* take busy counters where the free ones do not do */
+    const bool *ceded; /* by event: it is left to someone else to count; or NULL */
+    bool force;        /* take busy counters where the free ones do not do */
 };
+
+/* Whether that event needs a counter. */
+bool schedule_request_counts(const struct schedule_request *request, size_t event);
 
 /* One event on one instance. */
 struct placement {

@@ -40,7 +40,7 @@ bool cross_check_prepare(struct cross_check *check, const struct request *reques
                          "--cross-check needs perf on the PATH: %s", strerror(errnum));
     check->speller =
         (struct speller){ .machine = request->machine, .catalogue = request->catalogue, .force = true, .terse = true };
-    for (size_t i = 0; i < request->events.count; i++)
+    for (size_t i = 0; i < request_own_event_count(request); i++)
         if (!request->events.items[i].lacking && !error_is_set(&request->events.items[i].pmu->unavailable))
             add_event(check, &request->events.items[i]);
     return check->event_count ||

@@ -6,6 +6,8 @@
 #include "cli/measure/journal/zones.h"
 #include "cli/measure/sampling/fault.h"
 
+#include <stdlib.h>
+
 struct subject subject_of_request(struct request *request)
 {
     return (struct subject){ .machine = request->machine,
@@ -82,10 +84,8 @@ static bool divide_into_passes(struct meter *meter, struct error *err)
         return true;
     if (!look_for_busy(meter, err))
         return false;
-    ranks_withhold(&meter->ranks, meter->subject.events, true);
     const bool ok = request_passes(meter->subject.request, &meter->passes, err);
 
-    ranks_withhold(&meter->ranks, meter->subject.events, false);
     meter->pass_count = meter->passes.count;
     if (!ok)
         name_holder(meter, err);
@@ -112,6 +112,16 @@ static bool prepare(struct meter *meter, const struct meter_options *options, st
     return divide_into_passes(meter, err);
 }
 
+/* What a twin (elsewhere.h) programs is left unsaid, or a later metric or comparison could take it for its original. */
+static void record_request(struct result *result, const struct request *request)
+{
+    notes_add_all(&result->notes, &request->notes);
+    for (size_t i = request_own_event_count(request); i < result->event_count; i++) {
+        free(result->events[i].perf);
+        result->events[i].perf = NULL;
+    }
+}
+
 bool meter_open(struct meter *meter, const struct subject *subject, const struct meter_options *options,
                 struct result *result, struct error *err)
 {
@@ -125,7 +135,7 @@ bool meter_open(struct meter *meter, const struct subject *subject, const struct
     if (ok) {
         result_begin(result, subject->machine, subject->cpus, subject->events, subject->metrics, options->command);
         if (subject->request)
-            notes_add_all(&result->notes, &subject->request->notes);
+            record_request(result, subject->request);
         notes_add_all(&result->notes, &early);
     }
     meter->claim.notes = &result->notes;
@@ -144,10 +154,8 @@ bool meter_plan(struct meter *meter, size_t pass, struct plan *plan, struct erro
         *plan = meter->subject.recipe->plan;
         return true;
     }
-    ranks_withhold(&meter->ranks, meter->subject.events, true);
     const enum schedule_outcome outcome = request_plan(meter->subject.request, &meter->passes.sets[pass], plan, err);
 
-    ranks_withhold(&meter->ranks, meter->subject.events, false);
     if (outcome == SCHEDULE_BUSY)
         name_holder(meter, err);
     return outcome == SCHEDULE_DONE;

@@ -4,6 +4,7 @@
 #include "arch/pmu/codec.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "cli/measure/elsewhere.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -281,8 +282,10 @@ bool request_resolve(struct request *request, struct machine *machine, struct ac
         (struct request){ .machine = machine, .access = access, .force = options->force, .split = options->split };
     request->catalogue = request_open_catalogue(machine, options->events_json, &request->notes, err);
     if (!request->catalogue || !choose_cpus(request, options, err) ||
-        !catalogue_check_cpus(request->catalogue, &request->cpus, err) || !add_what_was_asked(request, options, err) ||
-        !probe_units(request, err))
+        !catalogue_check_cpus(request->catalogue, &request->cpus, err) || !add_what_was_asked(request, options, err))
+        return false;
+    elsewhere_find_cpus(request);
+    if (!probe_units(request, err))
         return false;
     if (request->split) {
         add_filler(request, "cycles");
@@ -291,6 +294,7 @@ bool request_resolve(struct request *request, struct machine *machine, struct ac
             machine_probe_pmu(machine, access, request->events.items[request->fillers.items[i]].pmu);
     }
     event_list_name_apart(&request->events);
+    elsewhere_add_twins(request);
     probe_tsc_if_used(request);
     return true;
 }
@@ -312,35 +316,48 @@ bool request_probe_busy(struct request *request, struct error *err)
             !machine_probe_busy(request->machine, request->access, pmu, &request->cpus, err))
             return false;
     }
+    elsewhere_probe_busy(request);
     return true;
 }
 
 static struct schedule_request schedule_request_of(const struct request *request)
 {
-    return (struct schedule_request){
-        .machine = request->machine, .cpus = &request->cpus, .events = &request->events, .force = request->force
-    };
+    return (struct schedule_request){ .machine = request->machine,
+                                      .cpus = &request->cpus,
+                                      .events = &request->events,
+                                      .ceded = request->ceded,
+                                      .force = request->force };
 }
 
-bool request_passes(const struct request *request, struct passes *passes, struct error *err)
+static bool split_into_passes(const struct request *request, struct passes *passes, struct error *err)
+{
+    const struct event_list own = { request->events.items, request_own_event_count(request) };
+    struct schedule_request scheduling = schedule_request_of(request);
+    struct event_set *together = xcalloc(request->metrics.count, sizeof *together);
+
+    scheduling.events = &own;
+    for (size_t i = 0; i < request->metrics.count; i++)
+        if (!request->elsewhere.originals.count || i != request->elsewhere.metric)
+            together[i] = request->metrics.items[i].operands;
+    const bool ok = schedule_passes(&scheduling, together, request->metrics.count, &request->fillers, passes, err);
+
+    free(together);
+    return ok;
+}
+
+bool request_passes(struct request *request, struct passes *passes, struct error *err)
 {
     *passes = (struct passes){ 0 };
     if (!request->split) {
         struct event_set *all = ARRAY_APPEND(passes->sets, passes->count);
 
-        for (size_t i = 0; i < request->events.count; i++)
+        for (size_t i = 0; i < request_own_event_count(request); i++)
             *ARRAY_APPEND(all->items, all->count) = i;
-        return true;
+    } else if (!split_into_passes(request, passes, err)) {
+        return false;
     }
-    const struct schedule_request scheduling = schedule_request_of(request);
-    struct event_set *together = xcalloc(request->metrics.count, sizeof *together);
-
-    for (size_t i = 0; i < request->metrics.count; i++)
-        together[i] = request->metrics.items[i].operands;
-    const bool ok = schedule_passes(&scheduling, together, request->metrics.count, &request->fillers, passes, err);
-
-    free(together);
-    return ok;
+    elsewhere_check_fit(request, passes);
+    return true;
 }
 
 enum schedule_outcome request_plan(const struct request *request, const struct event_set *set, struct plan *plan,
@@ -351,9 +368,11 @@ enum schedule_outcome request_plan(const struct request *request, const struct e
     const enum schedule_outcome outcome = schedule_events(&scheduling, set, &schedule, err);
 
     *plan = (struct plan){ 0 };
-    if (outcome == SCHEDULE_DONE)
+    if (outcome == SCHEDULE_DONE) {
         plan_build(plan, &scheduling, set, &schedule);
-    else if (outcome == SCHEDULE_TOO_MANY)
+        elsewhere_plan(request, set, plan);
+    }
+    if (outcome == SCHEDULE_TOO_MANY)
         error_remedy(err, "add --passes to run the workload once for each set of events (exact counts), or --multiplex "
                           "to rotate the sets in one run (scaled counts)");
     else if (outcome == SCHEDULE_BUSY)
@@ -367,6 +386,7 @@ void request_free(struct request *request)
 {
     notes_free(&request->notes);
     free(request->fillers.items);
+    free(request->elsewhere.originals.items);
     metric_list_free(&request->metrics);
     event_list_free(&request->events);
     catalogue_close(request->catalogue);

@@ -18,6 +18,14 @@ struct request_options {
     bool split; /* --passes or --multiplex: more events than counters are allowed */
 };
 
+/* See elsewhere.h. */
+struct elsewhere {
+    struct cpuset cpus;         /* one for each socket or node; may be empty */
+    struct event_set originals; /* of the twins, in their order */
+    size_t metric;
+    bool unreachable; /* at the last look for busy counters */
+};
+
 struct request {
     struct machine *machine;
     struct access *access; /* NULL unless the machine is probed */
@@ -27,9 +35,16 @@ struct request {
     struct metric_list metrics;
     struct event_set fillers; /* cycles and instructions, where passes are allowed */
     const bool *ceded;        /* by event: other ranks count it (ranks.h); or NULL. Not owned */
+    struct elsewhere elsewhere;
     bool force, split;
     struct notes notes;
 };
+
+/* How many of its events, from the first, are counted on its own CPUs. */
+static inline size_t request_own_event_count(const struct request *request)
+{
+    return request->events.count - request->elsewhere.originals.count;
+}
 
 /* Resolves CPUs, events, groups (`ipc` if nothing is asked for) and metrics, and probes the units that they need. It
  * writes no register. It fails if nothing at all can be counted. Call request_free whatever it returns. */
@@ -40,7 +55,7 @@ bool request_resolve(struct request *request, struct machine *machine, struct ac
 bool request_probe_busy(struct request *request, struct error *err);
 
 /* One set of all events, or with `split` the fewest that fit. */
-bool request_passes(const struct request *request, struct passes *passes, struct error *err);
+bool request_passes(struct request *request, struct passes *passes, struct error *err);
 
 /* Schedules one set and makes its plan. A refusal's remedy names the options that would help. */
 enum schedule_outcome request_plan(const struct request *request, const struct event_set *set, struct plan *plan,

@@ -68,7 +68,7 @@ static void add_empty_tallies(struct plan *plan, const struct schedule_request *
             continue;
         tally.instance = instance;
         tally.cpu = cpu->id;
-        if (!event_is_countable(event) || instance->absent || lacks_free_counter(event, instance))
+        if (!schedule_request_counts(request, index) || instance->absent || lacks_free_counter(event, instance))
             *ARRAY_APPEND(plan->tallies, plan->tally_count) = tally;
         if (lacks_free_counter(event, instance) && !instance->absent && !event->lacking)
             notes_add(&plan->notes, NOTE_WARNING, "counter-missing", "%s: this machine does not have that counter",

@@ -306,7 +306,7 @@ static struct packer packer_new(const struct schedule_request *request)
         const struct event *event = &events->items[i];
         struct sites *sites = &packer.sites[event->pmu - request->machine->pmus];
 
-        if (!event_is_countable(event) || event->pmu->unit->free_counter_count)
+        if (!schedule_request_counts(request, i) || event->pmu->unit->free_counter_count)
             continue;
         packer.demands[i] = demand_of(event);
         if (!sites->count) {

@@ -99,13 +99,6 @@ void ranks_divide(struct ranks *ranks, struct request *request, struct claim *cl
     regmap_free(&ours);
 }
 
-void ranks_withhold(const struct ranks *ranks, struct event_list *events, bool withheld)
-{
-    for (size_t i = 0; ranks->ceded && i < events->count; i++)
-        if (ranks->ceded[i])
-            events->items[i].lacking = withheld;
-}
-
 bool ranks_other_counts(const struct ranks *ranks, const struct event *event, const struct cpu *cpu)
 {
     return ranks->taken.count && regmap_has(&ranks->taken, as_key(holding_of(ranks, event, cpu)));

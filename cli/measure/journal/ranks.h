@@ -17,9 +17,6 @@ struct ranks {
  * others count everywhere that we would are marked as ceded in the request. */
 void ranks_divide(struct ranks *ranks, struct request *request, struct claim *claim);
 
-/* Keeps the ceded events from the scheduler, or shows them again. */
-void ranks_withhold(const struct ranks *ranks, struct event_list *events, bool withheld);
-
 bool ranks_other_counts(const struct ranks *ranks, const struct event *event, const struct cpu *cpu);
 
 void ranks_free(struct ranks *ranks);

@@ -22,9 +22,10 @@ static bool counts_beyond_cores(const struct request *request)
 struct cpuset zones_of_request(const struct request *request)
 {
     const bool with_sockets = counts_beyond_cores(request);
-    struct cpuset zones = { 0 };
+    struct cpuset cpus = request->cpus, zones = { 0 };
 
-    CPUSET_FOR_EACH (id, &request->cpus) {
+    cpuset_unite(&cpus, &request->elsewhere.cpus);
+    CPUSET_FOR_EACH (id, &cpus) {
         const struct cpu *cpu = machine_cpu(request->machine, id);
 
         cpuset_add(&zones, cpu->core % MAX_CPUS);
