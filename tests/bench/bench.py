@@ -9,6 +9,7 @@ import sys
 import tempfile
 import unittest
 
+from tests.bench.ranks import rotation_microseconds
 from tests.bench.timing import Contender, Race
 from tests.e2e import harness
 from tests.guest import guest
@@ -196,7 +197,13 @@ def regions(_):
               pair_row("msrstat reads for it", machine, marks, [*run, *EVENTS, "--as-caller", "--"], 2000))
 
 
-# ---- Merging
+# ---- Jobs
+
+
+def ranks(_):
+    costs = {count: rotation_microseconds(count) for count in (1, 19, 192)}
+    table(["ranks", "µs a rotation", "against one rank"],
+          *([count, round(cost), f"{cost / costs[1]:.2f}"] for count, cost in costs.items()))
 
 
 def merging(folder):
@@ -222,7 +229,7 @@ def merging(folder):
             for count in commands))
 
 
-PARTS = {part.__name__: part for part in (small, models, scaling, reading, regions, merging)}
+PARTS = {part.__name__: part for part in (small, models, scaling, reading, regions, ranks, merging)}
 
 
 def describe_host():
