@@ -5,6 +5,7 @@
 #include "base/lines.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "cli/recipe/pasted.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -129,6 +130,7 @@ static bool print_pcm_register(FILE *out, const char *line, struct error *err)
 /* Without its comment, and without the comma or semicolon with which pcm-raw ends an event or a set. */
 static char *bare_line(char *line)
 {
+    clean_pasted_line(line);
     for (char *hash = strchr(line, '#'); hash; hash = strchr(hash + 1, '#'))
         if (hash == line || strchr(BLANKS ",;", hash[-1])) {
             *hash = '\0';

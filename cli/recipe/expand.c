@@ -59,7 +59,7 @@ const struct value *shell_variable(struct shell *shell, struct span name)
     return value;
 }
 
-void shell_assign(struct shell *shell, struct span name, struct value value)
+static void set_variable(struct shell *shell, struct span name, struct value value)
 {
     struct value *variable = find_variable(shell, name);
 
@@ -92,7 +92,7 @@ static void assign_element(struct shell *shell, struct span name, uint64_t index
 {
     char *key = element_name(name, index);
 
-    shell_assign(shell, span_of(key), value);
+    set_variable(shell, span_of(key), value);
     free(key);
 }
 
@@ -105,6 +105,13 @@ static const struct value *find_element(struct shell *shell, struct span name, u
     return value;
 }
 
+void shell_assign(struct shell *shell, struct span name, struct value value)
+{
+    if (find_element(shell, name, 0))
+        assign_element(shell, name, 0, value_copy(&value));
+    set_variable(shell, name, value);
+}
+
 void shell_assign_list(struct shell *shell, struct span name, struct values elements)
 {
     struct value length = { .text = xasprintf("%zu", elements.count) };
@@ -115,7 +122,7 @@ void shell_assign_list(struct shell *shell, struct span name, struct values elem
             length.number.kind = VALUE_UNKNOWN;
     }
     assign_element(shell, name, LIST_LENGTH, length);
-    shell_assign(shell, name, elements.count ? value_copy(elements.items) : (struct value){ .text = xstrdup("") });
+    set_variable(shell, name, elements.count ? value_copy(elements.items) : (struct value){ .text = xstrdup("") });
 }
 
 /* The field being made from a word. */

@@ -11,7 +11,7 @@
 #define SILENT_COMMANDS ": true echo printf cd date hostname uname nproc pwd dirname basename clear"
 #define TESTS "[ [[ (( test false grep egrep"
 #define OTHER_COMMANDS                                                                                                 \
-    "id whoami which command type hash lsmod lscpu lspci dmesg getconf uptime ls cat tee wc head tail cut tr sort "    \
+    "id whoami which type hash lsmod lscpu lspci dmesg getconf uptime ls cat tee wc head tail cut tr sort "            \
     "uniq awk sed bc column mkdir rm chmod sync realpath readlink apt apt-get yum dnf"
 #define SETTING_COMMANDS "modprobe insmod rmmod sysctl chcpu cpupower"
 
@@ -63,6 +63,8 @@ bool is_housekeeping(const struct statement *statement, struct values words)
 
     if (text_after(words.items[0].text, "./"))
         return false;
+    if (text_equal(name, "command")) /* without -v, it runs its arguments */
+        return words.count > 1 && text_equal_any_case(words.items[1].text, "-v");
     return text_has_word(SILENT_COMMANDS " " TESTS " " OTHER_COMMANDS " " SETTING_COMMANDS " su", name) ||
            (text_has_word("sh bash", name) && changes_setting(statement, words));
 }

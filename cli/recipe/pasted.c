@@ -1,7 +1,7 @@
-/* Text that was pasted from a terminal or a web page: colours, code fences, prompts and what the commands printed. */
+#include "cli/recipe/pasted.h"
+
 #include "base/memory.h"
 #include "base/text.h"
-#include "cli/recipe/shell.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,8 +17,8 @@ struct survey {
     bool console_fence;
 };
 
-/* Removes a terminal's control sequences (CSI, and OSC for window titles) in place. */
-static void strip_escapes(char *text)
+/* The control sequences are CSI, for colours, and OSC, for window titles. */
+void clean_pasted_line(char *text)
 {
     char *kept = text;
 
@@ -180,7 +180,7 @@ char *read_pasted_text(struct lines *lines, struct notes *notes, struct error *e
     size_t count = 0, passed_over;
 
     while (lines_next(lines, err)) {
-        strip_escapes(lines->text);
+        clean_pasted_line(lines->text);
         *ARRAY_APPEND(all, count) = xstrdup(lines->text);
     }
     char *text = join_commands(all, count, &passed_over);

@@ -1,5 +1,6 @@
 /* Follows statements: assignments, functions, conditions and the exit trap. Every command is taken to succeed. */
 #include "base/memory.h"
+#include "cli/recipe/pasted.h"
 #include "cli/recipe/shell.h"
 
 #include <inttypes.h>

@@ -160,11 +160,6 @@ bool asks_for_cpu_count(struct span command);
 void housekeeping_mark(struct shell *shell);
 void housekeeping_report(struct shell *shell);
 
-/* ---- pasted.c */
-
-/* Reads a file, and blanks out what came with it from a terminal or a web page. The caller frees the text. */
-char *read_pasted_text(struct lines *lines, struct notes *notes, struct error *err);
-
 /* ---- tools.c and setpci.c; each takes a command's words */
 
 bool follow_wrmsr(struct shell *shell, struct values words);

@@ -116,6 +116,7 @@ class Loops(harness.TestCase):
             ("for ((c = 0; c < 3; c++))", "", [0, 1, 2]), ("for (( c=1; c<=$N; c+=2 ))", "N=3", [1, 3]),
             ("for ((c=2;c>=0;--c))", "", [2, 1, 0]), ('for c in "${A[@]}"', "A=(2 # first\n {0..1})", [2, 0, 1]),
             ("for c in ${!A[@]} ${#A[@]} ${A[1]}", "A=(9 3)", [0, 1, 2, 3]),
+            ("for c in ${A[@]}", "A=(0 1); A=2", [2, 1]),
         ]:
             with self.subTest(head):
                 self.assertEqual(self.cpus(head, before), expected)
@@ -166,6 +167,7 @@ class Housekeeping(harness.TestCase):
             ("[ -n $1 ] && wrmsr 0x186 0", "condition"), ("grep -q Intel /proc/cpuinfo || wrmsr 0x186 0", "condition"),
             ("C=0; if [ $1 ]; then C=1; fi; wrmsr -p $C 0x186 0", "$C is not known"),
             ("wrmsr 0x186 1; [ $1 ] && exit; wrmsr 0x186 0", "condition"), ("V=1; V+=0; wrmsr 0x186 $V", "V+=0"),
+            ("command wrmsr 0x186 0; wrmsr 0x38f 1", "access registers"),
             ("write_msr 0x186 0x4300c0; wrmsr 0x38f 1", "access registers"),
             ("printf 1 >/dev/cpu/0/msr; wrmsr 0x38f 1", "access registers"),
         ]:
@@ -271,7 +273,7 @@ class EventLists(harness.TestCase):
 
     def test_nanobenchs_give_the_values_that_it_writes(self):
         found = self.named("# comment\n\nD1.20 far loads\n0E.01.CMSK=10.INV.EDG.AnyT STALLS\n48.01.CTR=2\n"
-                           "B7.01.MSR_RSP0=0x10001.TakenAlone ANY\nmsr_611 PKG\n")
+                           "\x1b[32mB7.01.MSR_RSP0=0x10001.TakenAlone ANY\nmsr_611 PKG\n")
         self.assertEqual([found[name] for name in ("far loads", "STALLS", "48.01.CTR=2", "ANY")],
                          [(0x4320d1, 0), (0xae7010e, 0), (0x430148, 0), (0x4301b7, 0x10001)])
         self.assertIn("PKG", found)
