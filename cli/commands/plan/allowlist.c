@@ -133,6 +133,7 @@ void plan_print_allowlist(const struct printed_plans *printed, FILE *out)
         qsort(list.permits, list.count, sizeof *list.permits, by_address);
     fprintf(out, "# msr-safe allowlist made by msrstat plan, for %s.\n", printed_machine_label(printed->machine).text);
     fputs("# As root: cat THIS_FILE >/dev/cpu/msr_allowlist, which replaces the list that is there.\n", out);
+    fputs("# Up to msr-safe 1.4.0, that file is /dev/cpu/msr_whitelist.\n", out);
     if (beyond)
         fputs("# warning: some of these events are in PCI or device memory, which msr-safe does not reach.\n", out);
     notes_print(&printed->notes, "# ", out);
