@@ -100,8 +100,10 @@ static void adopt(struct thread_pinner *pinner, pid_t id)
 
     *thread = (struct thread){ .id = id, .process = description.process, .cpu = NO_CPU };
     pinner->load[NO_CPU]++;
-    if (thread->process == id)
+    if (thread->process == id) {
+        host_set_affinity(id, &pinner->cpus); /* or every worker that a pinned thread forks would share its CPU */
         return;
+    }
     struct thread *leader = find(pinner, thread->process);
 
     if (leader && leader->cpu == NO_CPU && !leader->recorded)

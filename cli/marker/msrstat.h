@@ -205,7 +205,12 @@ enum { /* Linux's values, which a strict -std hides too */
     MSRSTAT_SOCK_DGRAM = 2,
     MSRSTAT_CLOEXEC = 02000000,
     MSRSTAT_DONTWAIT_NOSIGNAL = 0x4040,
-    MSRSTAT_FUTEX_WAIT = 0
+    MSRSTAT_FUTEX_WAIT = 0,
+    MSRSTAT_DUPFD_CLOEXEC = 1030
+};
+
+enum {
+    MSRSTAT_FIRST_DESCRIPTOR = 512
 };
 
 static inline void msrstat_forget_open_regions(void)
@@ -249,24 +254,47 @@ static inline void msrstat_prepare(void)
     msrstat_launcher();
 }
 
-static inline long msrstat_keep_descriptor(long *kept, long descriptor) /* NOLINT(readability-non-const-parameter) */
+/* A program may close descriptors that it did not open. Each of ours has a number of its own, far above those that
+ * the program gets next, so that it then fails and is opened again, and does not name another file. */
+/* NOLINTNEXTLINE(readability-non-const-parameter) */
+static inline long msrstat_keep_descriptor(long *kept, long number, long descriptor)
 {
+    const long high = msrstat_syscall(SYS_fcntl, descriptor, MSRSTAT_DUPFD_CLOEXEC + 0L, number);
+
+    if (high >= 0) {
+        msrstat_syscall(SYS_close, descriptor);
+        descriptor = high;
+    }
     if (descriptor >= 0 && !__sync_bool_compare_and_swap(kept, 0, descriptor + 1))
         msrstat_syscall(SYS_close, descriptor);
     return MSRSTAT_LOAD(*kept) - 1;
 }
 
+/* After a call on `descriptor` has failed: whether it is worth opening again. */
+static inline int msrstat_was_closed(long *kept, long descriptor) /* NOLINT(readability-non-const-parameter) */
+{
+    if (descriptor < 0 || errno != EBADF)
+        return 0;
+    __sync_bool_compare_and_swap(kept, descriptor + 1, 0);
+    return 1;
+}
+
 static inline int msrstat_ring(const struct msrstat_shared *shared)
 {
-    long bell = MSRSTAT_LOAD(msrstat_process_1.doorbell) - 1;
+    long *const kept = &msrstat_process_1.doorbell;
+    long bell;
 
-    if (bell < 0)
-        bell = msrstat_keep_descriptor(
-            &msrstat_process_1.doorbell,
-            msrstat_syscall(SYS_socket, MSRSTAT_AF_UNIX + 0L, MSRSTAT_SOCK_DGRAM + 0L + MSRSTAT_CLOEXEC, 0L));
-    return msrstat_syscall(SYS_sendto, bell, "", 0L, MSRSTAT_DONTWAIT_NOSIGNAL + 0L, shared->doorbell,
-                           shared->doorbell_size + 0L) == 0 ||
-           errno == EAGAIN; /* it has been rung enough */
+    do {
+        bell = MSRSTAT_LOAD(*kept) - 1;
+        if (bell < 0)
+            bell = msrstat_keep_descriptor(
+                kept, MSRSTAT_FIRST_DESCRIPTOR,
+                msrstat_syscall(SYS_socket, MSRSTAT_AF_UNIX + 0L, MSRSTAT_SOCK_DGRAM + 0L + MSRSTAT_CLOEXEC, 0L));
+        if (msrstat_syscall(SYS_sendto, bell, "", 0L, MSRSTAT_DONTWAIT_NOSIGNAL + 0L, shared->doorbell,
+                            shared->doorbell_size + 0L) == 0)
+            return 1;
+    } while (msrstat_was_closed(kept, bell));
+    return errno == EAGAIN; /* it has been rung enough */
 }
 
 static inline struct msrstat_request *msrstat_take_request(struct msrstat_shared *shared)
@@ -349,19 +377,24 @@ static inline uint64_t msrstat_rdpmc(uint32_t index)
 /* With the workload's own privileges, and only to read. */
 static inline uint64_t msrstat_read_msr(const struct msrstat_open_region *open, uint32_t msr)
 {
-    long device = MSRSTAT_LOAD(msrstat_process_1.devices[open->cpu]) - 1;
+    long *const kept = &msrstat_process_1.devices[open->cpu];
+    long device;
     uint64_t value = 0;
 
-    if (device < 0) {
-        char path[32];
+    do {
+        device = MSRSTAT_LOAD(*kept) - 1;
+        if (device < 0) {
+            char path[32];
 
-        snprintf(path, sizeof path, "/dev/cpu/%u/msr", open->cpu);
-        device = msrstat_keep_descriptor(&msrstat_process_1.devices[open->cpu],
-                                         msrstat_syscall(SYS_openat, -1L, path, MSRSTAT_CLOEXEC + 0L));
-    }
-    if (msrstat_syscall(SYS_pread64, device, &value, sizeof value, msr + 0L) != 8)
-        MSRSTAT_FLAG(open->record->befell, MSRSTAT_UNREAD);
-    return value;
+            snprintf(path, sizeof path, "/dev/cpu/%u/msr", open->cpu);
+            device = msrstat_keep_descriptor(kept, MSRSTAT_FIRST_DESCRIPTOR + 1L + open->cpu,
+                                             msrstat_syscall(SYS_openat, -1L, path, MSRSTAT_CLOEXEC + 0L));
+        }
+        if (msrstat_syscall(SYS_pread64, device, &value, sizeof value, msr + 0L) == 8)
+            return value;
+    } while (msrstat_was_closed(kept, device));
+    MSRSTAT_FLAG(open->record->befell, MSRSTAT_UNREAD);
+    return 0;
 }
 
 static inline uint32_t msrstat_read(struct msrstat_shared *shared, const struct msrstat_open_region *open,

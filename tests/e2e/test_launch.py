@@ -8,6 +8,7 @@ import resource
 import shutil
 import signal
 import subprocess
+import sys
 
 from tests.e2e import harness
 
@@ -280,6 +281,11 @@ class Placement(harness.TestCase):
         threads = self.pinned_threads("2-4", "sh", "-c", f"{harness.workload_program('static_threads')} 2 3; true")
         self.assertCountEqual([thread["cpus"] for thread in threads], ["2-4", "2"] + ["3", "4"] * 3)
 
+    def test_a_process_that_a_pinned_thread_forks_has_all_the_cpus_again(self):
+        threads = self.pinned_threads("2-4", sys.executable, "-c", "import os, threading\n"
+                                      "threading.Thread().start(); os.wait() if os.fork() else os._exit(0)")
+        self.assertCountEqual([thread["cpus"] for thread in threads], ["2", "3", "2-4"])
+
     def test_a_followed_workload_still_gets_its_signals(self):
         self.machine().count("-C", "2", "--pin-threads", "--", "sh", "-c", "trap 'exit 9' USR1; kill -USR1 $$", status=9)
 
@@ -305,6 +311,12 @@ class Occupancy(harness.TestCase):
         self.assertEqual(machine.count("-e", "instructions", workload=spending).codes(), {"cpu-shared", "simulated"})
         self.assertIn("cpu-shared", machine.count("-C", "1", "-e", "instructions", "--duration", "2",
                                                   workload=[*spending, "pause"]).codes())
+
+    def test_the_real_taskset_shows_on_the_model_too(self):
+        first, *others = sorted(os.sched_getaffinity(0))
+        harness.require(others, "needs two CPUs")
+        counts = self.machine("genoa:sockets=2,cores=96").count("-C", others[0], "--", "taskset", "-c", first, "true")
+        self.assertIn("cpu-left", counts[0]["notes"])
 
     def test_a_workload_that_leaves_its_cpus_is_reported_however_short_it_is(self):
         machine = self.machine("genoa:clock=manual")

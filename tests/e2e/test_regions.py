@@ -58,6 +58,23 @@ class Regions(harness.TestCase):
         counts = self.count("close-all", "fork", "begin=a", retire(4), "end=a")
         self.assertEqual((counts.value("instructions", region="a"), counts.value("calls", region="a")), (8, 2))
 
+    def test_the_program_may_close_the_marks_descriptors_and_reuse_their_numbers(self):
+        counts = self.count("begin=a", retire(4), "close-all", "open-files", "end=a")
+        self.assertEqual(counts.value("instructions", region="a"), 4)
+
+    def test_on_the_model_a_thread_is_where_it_has_put_itself_as_openmps_do(self):
+        harness.require({0, 1} <= os.sched_getaffinity(0), "needs CPUs 0 and 1")
+        counts = self.count("cpu=1", "begin=a", retire(4, "1"), "end=a", options=["-C", "0-1", "-e", "instructions"])
+        self.assertEqual((counts.value("instructions", region="a"), counts.codes("instructions", region="a")),
+                         (4, {"simulated"}))
+
+    def test_rdpmc_works_where_the_kernels_switch_has_only_two_states(self):
+        for found in 0, 1:
+            machine = self.machine(f"genoa:rdpmc-switch=boolean,rdpmc={found}")
+            changed = machine.count("-C", "2", "--rdpmc", workload=["dump"]).result.stdout
+            self.assertEqual("setting rdpmc 0x0 0x1" in changed, found == 0)
+            machine.assert_as_found()
+
     def test_repeats_keep_regions_apart(self):
         counts = self.count("begin=a", retire(4), "end=a", options=["-C", "2", "-e", "instructions", "-r", "2"])
         self.assertEqual([counts.value("instructions", region="a", repeat=n) for n in (1, 2, "mean")], [4, 4, 4])

@@ -39,6 +39,17 @@ class RegionReads(harness.TestCase):
         self.assertEqual(counts.value("instructions", region="a"), 25)
         self.assertEqual(self.calls_of_one_pair(), 4)
 
+    def test_it_does_not_take_one_of_the_programs_files_for_its_device(self):
+        counts = self.box.count("-C", "1", *EVENTS, "--", MARKS, "begin=a", f"sh={harness.SIMCTL} inject cpu:1 0xc0 5",
+                                "close-all", "open-files", "end=a")
+        self.assertEqual(counts.value("instructions", region="a"), 5)
+
+    def test_where_only_msr_safe_is_loaded_roots_threads_ask_the_launcher(self):
+        with mounted.Machine("milan:cores=2,threads=1,driver=none,msr-safe=on") as box:
+            counts = box.count("-C", "1", *EVENTS, "--", MARKS, "begin=a", f"sh={harness.SIMCTL} inject cpu:1 0xc0 5",
+                               "end=a")
+        self.assertEqual(counts.value("instructions", region="a"), 5)
+
     def test_slots_that_each_interval_zeroes_are_not_left_to_the_thread(self):
         with mounted.Machine("icelake:cores=2,threads=1") as box:
             # Slots that come during a zeroing are lost. Two more intervals without them show that, and they come again.

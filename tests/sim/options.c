@@ -44,6 +44,8 @@ static const struct option known[] = {
     { "freeze", AT(freeze_hidden), .words = { "normal", "hidden" } },
     { "tsx-abort", AT(tsx_abort), .words = { "off", "on" } },
     { "stat", AT(stat), .words = { "off", "on" } },
+    { "rdpmc-switch", AT(rdpmc_boolean), .words = { "normal", "boolean" } },
+    { "detector", AT(buddy_detector), .words = { "normal", "buddy" } },
 
     { "watchdog", AT(watchdog), true, .words = { "off", "on" } },
     { "rdpmc", AT(rdpmc), true, .most = 2 },

@@ -42,7 +42,7 @@ struct options {
     uint32_t model_row; /* unless it is from a dump */
 
     uint64_t sockets, cores, threads, small, numa, stepping, part;
-    uint64_t exact, clock, speed, global, pci, discovery, tsx_abort, stat, freeze_hidden;
+    uint64_t exact, clock, speed, global, pci, discovery, tsx_abort, stat, rdpmc_boolean, buddy_detector, freeze_hidden;
     uint64_t watchdog, rdpmc, boot, no_driver, no_cpuid, permission, lockdown, writes_off, mem_closed;
     uint64_t no_pmu, writes_dropped, msr_safe, miscount, fail, kill, broken, torn;
 

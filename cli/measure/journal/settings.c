@@ -20,14 +20,27 @@ static bool add_switch(struct plan *plan, struct access *access, enum setting se
     return true;
 }
 
-static bool add_rdpmc(struct plan *plan, struct access *access, struct error *err)
+/* Before Linux 4.0 the switch stores 1 for any value but 0, and 1 lets every process use RDPMC. */
+static bool has_two_states(const struct claim *claim)
 {
+    return reg_equal(claim->refused.reg, reg_setting(SETTING_RDPMC)) && claim->refused.mask == (RDPMC_FOR_ALL ^ 1);
+}
+
+static bool allow_rdpmc(struct claim *claim, const struct machine *machine, struct error *err)
+{
+    struct plan plan = { 0 };
+    struct error why = { 0 };
     bool any = false;
 
     for (enum setting setting = SETTING_RDPMC; setting <= SETTING_RDPMC_ATOM; setting++)
-        any = add_switch(plan, access, setting, RDPMC_FOR_ALL) || any;
-    return any || error_set(err, REMEDY("run as root on a kernel with a PMU driver, or leave --rdpmc out"),
-                            "cannot reach the rdpmc switch under /sys/bus/event_source/devices");
+        any = add_switch(&plan, claim->access, setting, RDPMC_FOR_ALL) || any;
+    if (!any)
+        return error_set(err, REMEDY("run as root on a kernel with a PMU driver, or leave --rdpmc out"),
+                         "cannot reach the rdpmc switch under /sys/bus/event_source/devices");
+    const bool ok = claim_apply(claim, machine, &plan, &why) || has_two_states(claim);
+
+    plan_free(&plan);
+    return ok || error_set(err, why.remedy, "%s", why.cause);
 }
 
 static bool another_run_paused_watchdog(const struct survey *others)
@@ -79,11 +92,10 @@ bool settings_apply(struct settings settings, struct claim *claim, const struct 
     /* We may be given the counter that another run has freed, so the pause must last as long as we do. */
     if (settings.pause_watchdog || another_run_paused_watchdog(&claim->others))
         add_switch(&plan, claim->access, SETTING_NMI_WATCHDOG, 0);
-    const bool ok = (!settings.rdpmc || add_rdpmc(&plan, claim->access, err)) &&
-                    (plan.setup.count == 0 || claim_apply(claim, machine, &plan, err));
+    const bool ok = plan.setup.count == 0 || claim_apply(claim, machine, &plan, err);
 
     plan_free(&plan);
-    return ok;
+    return ok && (!settings.rdpmc || allow_rdpmc(claim, machine, err));
 }
 
 bool watchdog_is_on(struct access *access)

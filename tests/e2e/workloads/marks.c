@@ -1,10 +1,12 @@
 /*
  * Marks regions as its arguments say:
  *   begin=NAME end=NAME reset=NAME    sh=COMMAND    cpu=N (moves)    pairs=N    scribble=SEED    close-all
+ *   open-files (a few, whose every offset can be read)
  *   emulate-rdpmc (each execution gives 1000 more)    thread (the rest runs in a new thread too)    fork (likewise)
  */
 #include "cli/marker/msrstat.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -106,6 +108,9 @@ static void *perform(void *script)
             scribble(number);
         else if (is(word, "close-all"))
             closefrom(3);
+        else if (is(word, "open-files"))
+            for (int i = 0; i < 8; i++)
+                check(open("/dev/zero", O_RDONLY) >= 0, word);
         else if (is(word, "emulate-rdpmc"))
             sigaction(SIGSEGV, &(struct sigaction){ .sa_sigaction = emulate_rdpmc, .sa_flags = SA_SIGINFO }, NULL);
         else if (is(word, "fork"))

@@ -67,7 +67,7 @@ static void print_topic(FILE *out, uint32_t index, unsigned topic)
     (void)index;
     switch (topic) {
     case WATCHDOG:
-        fprintf(out, "%d\n", sim.state->watchdog && !sim.options->no_pmu);
+        fprintf(out, "%d\n", (sim.state->watchdog && !sim.options->no_pmu) || sim.options->buddy_detector);
         break;
     case RDPMC:
         fprintf(out, "%" PRIu64 "\n", sim.state->rdpmc);
@@ -131,7 +131,7 @@ static int store_rdpmc(uint64_t number)
 {
     if (number > 2)
         return -EINVAL;
-    sim.state->rdpmc = number;
+    sim.state->rdpmc = sim.options->rdpmc_boolean ? number != 0 : number;
     return 0;
 }
 
