@@ -111,16 +111,6 @@ static void check_journal(struct examination *exam)
     survey_free(&survey);
 }
 
-static void check_watchdog(struct examination *exam)
-{
-    if (watchdog_is_on(exam->access))
-        add(exam->diagnosis, "watchdog", FINDING_WARNING,
-            xstrdup("the NMI watchdog holds one core counter of each CPU, and msrstat uses the others"),
-            "'run --pause-watchdog' frees it for the length of a run");
-    else
-        add(exam->diagnosis, "watchdog", FINDING_OK, xstrdup("the NMI watchdog is off"), "");
-}
-
 static uint32_t count_domains(const struct machine *machine, enum scope scope)
 {
     struct cpuset domains = { 0 };
@@ -277,6 +267,29 @@ static void add_working_unit(struct diagnosis *diagnosis, const struct pmu *pmu)
     fclose(out);
     add(diagnosis, pmu->unit->perf_name, busy || warned ? FINDING_WARNING : FINDING_OK, text,
         busy ? "'msrstat status' shows who; msrstat uses the free counters" : "");
+}
+
+static bool cores_are_known_free(const struct examination *exam)
+{
+    struct pmu *core = exam->machine->pmus;
+    bool is_free = exam->machine->pmu_count && unit_can_count(exam, core, &(struct error){ 0 });
+
+    for (size_t i = 0; is_free && i < core->instance_count; i++)
+        is_free = !core->instances[i].busy;
+    return is_free;
+}
+
+/* The switch does not say which detector the kernel has, and the buddy detector needs no counter. */
+static void check_watchdog(const struct examination *exam)
+{
+    if (!watchdog_is_on(exam->access))
+        add(exam->diagnosis, "watchdog", FINDING_OK, xstrdup("the NMI watchdog is off"), "");
+    else if (cores_are_known_free(exam))
+        add(exam->diagnosis, "watchdog", FINDING_OK, xstrdup("the watchdog is on, but holds no counter"), "");
+    else
+        add(exam->diagnosis, "watchdog", FINDING_WARNING,
+            xstrdup("the NMI watchdog holds one core counter of each CPU, and msrstat uses the others"),
+            "'run --pause-watchdog' frees it for the length of a run");
 }
 
 static void check_units(const struct examination *exam)

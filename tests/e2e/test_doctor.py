@@ -82,6 +82,9 @@ class Obstacles(harness.TestCase):
         self.assertIn("firmware", found["uncore_imc"]["remedy"])
         self.assertEqual((found["cpu"]["verdict"], found["uncore_cbox"]["verdict"]), ("ok", "ok"))
 
+    def test_a_watchdog_that_holds_no_counter_is_no_warning(self):
+        self.assertEqual(findings(self.machine("milan:detector=buddy"), 0)["watchdog"]["verdict"], "ok")
+
     def test_the_watchdog_is_a_warning_with_the_option_that_pauses_it(self):
         found = findings(self.machine("milan:watchdog=on"), 0)
         self.assertEqual(found["watchdog"]["verdict"], "warning")

@@ -331,6 +331,10 @@ class Occupancy(harness.TestCase):
         counts = self.machine("genoa:stat=on,clock=manual").count("-C", "1", "-e", "instructions", "--", "sh", "-c", script)
         self.assertIn("cpu-left", counts.codes())
 
+    def test_a_duration_may_be_in_days(self):
+        counts = self.machine("genoa:clock=eager").count("-C", "1", "-e", "instructions", "--duration", "7d")
+        self.assertEqual(float(counts.row()["seconds"]), 7 * 24 * 60 * 60)
+
     def test_cpu_time_leaves_the_delay_out(self):
         machine = self.machine("genoa:clock=manual")
         wait = f"{harness.SIMCTL} await 'advance 2s'"

@@ -223,9 +223,11 @@ static uint64_t suffix_ns(const char *suffix, uint64_t bare_ns)
     static const struct {
         const char *suffix;
         uint64_t ns;
-    } units[] = {
-        { "ms", NS_PER_MS }, { "s", NS_PER_SECOND }, { "m", 60 * NS_PER_SECOND }, { "h", 3600 * NS_PER_SECOND }
-    };
+    } units[] = { { "ms", NS_PER_MS },
+                  { "s", NS_PER_SECOND },
+                  { "m", 60 * NS_PER_SECOND },
+                  { "h", 3600 * NS_PER_SECOND },
+                  { "d", 86400 * NS_PER_SECOND } };
 
     for (size_t i = 0; i < ARRAY_SIZE(units); i++)
         if (text_equal(suffix, units[i].suffix))
@@ -251,7 +253,7 @@ bool arguments_duration(const struct arguments *arguments, const char *name, uin
         return true;
     }
     bad_value(name, value, err);
-    error_remedy(err, "give a time from %g ms to %d days, as in 250ms, 1.5s, 3m or 1h; a bare number is in %s",
+    error_remedy(err, "give a time from %g ms to %d days, as in 250ms, 1.5s, 3m, 1h or 7d; a bare number is in %s",
                  (double)least_ns / 1e6, LONGEST_DURATION_DAYS, unit_ns == NS_PER_MS ? "milliseconds" : "seconds");
     return false;
 }
