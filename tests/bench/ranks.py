@@ -2,6 +2,8 @@
 
 import pathlib
 import statistics
+import tempfile
+import unittest.mock
 
 from tests.e2e import harness
 from tests.e2e.test_sharing import Held
@@ -13,6 +15,7 @@ def processor_ns(runs):
     return sum(int(pathlib.Path(f"/proc/{run.process.pid}/schedstat").read_text().split()[0]) for run in runs)
 
 
+@unittest.mock.patch.object(tempfile, "tempdir", "/dev/shm")  # journals are in memory on a real machine too
 def rotation_microseconds(ranks):
     """Processor time of one rank's rotation. The model's clock is stepped, so their number is exact."""
     with harness.Machine("genoa:sockets=2,cores=96,clock=manual") as machine:

@@ -28,8 +28,8 @@ class Signals(harness.TestCase):
         run = machine.start("run", "-C", "2", "--passes", "-e", TWELVE_EVENTS, "-o", "counts.csv", "--",
                             "sh", "-c", "echo; read _; true", stdin=subprocess.PIPE)
         run.stdout.readline()
-        with open(machine.state_directory / "lock", "r+b") as lock:
-            fcntl.lockf(lock, fcntl.LOCK_EX, 1)  # msrstat waits for its turn to put the registers back
+        with open(machine.state_directory / "zones", "r+b") as lock:
+            fcntl.lockf(lock, fcntl.LOCK_EX)  # msrstat waits for its turn to put the registers back
             machine.simctl("clear-log")
             print(file=run.stdin, flush=True)
             harness.wait_until(machine.log, "the first pass has been read")

@@ -107,7 +107,7 @@ class Polling(StartedCase):
         self.assertEqual(len(pollers(self.box)), 1)
         self.box.msrstat("stop", status=0)
         harness.wait_until(lambda: not pollers(self.box), "the poller has gone")
-        self.assertEqual([path.name for path in self.box.state_directory.iterdir()], ["lock"])
+        self.assertEqual({path.name for path in self.box.state_directory.iterdir()}, {"lock", "zones"})
         self.start("instructions")
         next(self.box.state_directory.glob("journal-*")).write_text("torn")
         self.box.msrstat("restore", "--discard", status=0)

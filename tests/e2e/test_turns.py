@@ -33,8 +33,8 @@ def files_read_in(folder):
 @contextlib.contextmanager
 def turn_held_on_core(machine, core):
     """As by a run that was stopped with SIGSTOP in its turn."""
-    with open(machine.state_directory / "lock", "r+b") as lock:
-        fcntl.lockf(lock, fcntl.LOCK_EX, 1, 1 + core)
+    with open(machine.state_directory / "zones", "r+b") as lock:
+        fcntl.lockf(lock, fcntl.LOCK_EX, 1, core)
         yield
 
 
@@ -59,6 +59,19 @@ class Rotating(harness.TestCase):
     def test_a_rotation_reads_only_the_journals_of_runs_on_the_same_core(self):
         self.assertEqual(self.journals_read_while_rotating(range(6)), 0)
         self.assertIn(self.journals_read_while_rotating([0, 1, 2, 3, 4, 16]), range(2, 11))
+
+    def test_a_run_that_was_alone_notices_a_newcomer_on_its_core(self):
+        machine = self.machine("haswell:threads=1,global=0,clock=manual")
+        first = Held(machine, "first.csv", "-C", "0", "-e", "r124,r224,r324,r424,r524,r624,r724,r824,r924",
+                     "--multiplex", "--rotate", "100ms")
+        machine.simctl("advance 350ms")
+        second = Held(machine, "second.csv", "-C", "0", "-e", "INST_RETIRED.ANY")
+        with files_read_in(machine.state_directory) as names:
+            machine.simctl("advance 100ms", "inject cpu:0 0xc0 7")
+        self.assertTrue(any(name.startswith("journal-") for name in names))
+        first.release()
+        self.assertEqual(second.release().value(), 7)
+        machine.assert_as_found()
 
     def test_a_set_that_had_only_a_moment_gives_no_estimate(self):
         machine = self.machine("genoa:clock=manual")
@@ -111,11 +124,11 @@ class Stopped(harness.TestCase):
         def is_in_its_turn():
             return blocked_signals(pid, pid) >> (signal.SIGTSTP - 1) & 1
 
-        with open(machine.state_directory / "lock", "r+b") as lock:
+        with open(machine.state_directory / "zones", "r+b") as lock:
             for _ in range(5):
                 harness.wait_until(is_in_its_turn, "it rotates")
                 os.kill(pid, signal.SIGTSTP)
                 harness.wait_until(is_stopped, "it has stopped")
-                fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB, 8193)
-                fcntl.lockf(lock, fcntl.LOCK_UN, 8193)
+                fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB, 8192)
+                fcntl.lockf(lock, fcntl.LOCK_UN, 8192)
                 os.kill(pid, signal.SIGCONT)

@@ -21,9 +21,14 @@ bool claim_open(struct claim *claim, struct access *access, struct notes *notes,
     return false;
 }
 
+static bool is_empty(const struct journal *journal)
+{
+    return journal->entry_count == 0 && journal->holding_count == 0 && !journal->started;
+}
+
 static bool store_journal(const struct state *state, uint64_t id, const struct journal *journal, struct error *err)
 {
-    if (journal->entry_count == 0 && journal->holding_count == 0 && !journal->started)
+    if (is_empty(journal))
         return state_remove(state, journal_name(id).text, err);
     json_t *json = journal_to_json(journal);
     const bool ok = state_store(state, journal_name(id).text, json, err);
@@ -34,7 +39,11 @@ static bool store_journal(const struct state *state, uint64_t id, const struct j
 
 static bool store_own_journal(struct claim *claim, struct error *err)
 {
-    claim->stale = !store_journal(&claim->state, claim->id, &claim->journal, err);
+    const bool is_new = !claim->has_file && !is_empty(&claim->journal);
+
+    claim->stale = (is_new && !state_announce(&claim->state, err)) ||
+                   !store_journal(&claim->state, claim->id, &claim->journal, err);
+    claim->has_file = !claim->stale && !is_empty(&claim->journal);
     return !claim->stale;
 }
 
@@ -78,6 +87,17 @@ static void clear_up_after(struct claim *claim, struct surveyed *run)
                   why.cause);
 }
 
+/* A run that had no neighbour has none until some run arrives, so it need not even list the directory. */
+static void look_for_neighbours(struct claim *claim)
+{
+    const uint64_t arrival = state_last_arrival(&claim->state);
+
+    if (arrival && arrival == claim->alone_since && claim->others.count == 0)
+        return;
+    survey_neighbours(&claim->others, &claim->state, &claim->journal, claim->id, &claim->distant);
+    claim->alone_since = claim->others.count == 0 && claim->has_turn ? arrival : 0;
+}
+
 static bool lock_and_survey(struct claim *claim, const struct cpuset *zones, bool common, enum patience patience,
                             struct error *err)
 {
@@ -85,7 +105,7 @@ static bool lock_and_survey(struct claim *claim, const struct cpuset *zones, boo
     if (common)
         survey_take(&claim->others, &claim->state, claim->journal.boot, claim->id);
     else
-        survey_neighbours(&claim->others, &claim->state, &claim->journal, claim->id, &claim->distant);
+        look_for_neighbours(claim);
     return claim->has_turn;
 }
 

@@ -19,7 +19,8 @@ struct claim {
     struct guardian guardian;
     struct survey others;  /* as they were when this turn began; after the first turn, only the neighbours */
     struct regmap distant; /* for survey_neighbours */
-    bool has_had_turn;
+    uint64_t alone_since;  /* the last arrival at which it had no neighbour; or 0 */
+    bool has_had_turn, has_file;
     bool has_turn;
     struct reg
         reads_zero; /* after a failed claim_apply: a register that was written and read back 0; else its bytes are 0 */

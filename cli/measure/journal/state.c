@@ -15,14 +15,7 @@
 #define STATE_FILE_LIMIT (INT64_C(256) << 20)
 
 enum {
-    /* Of the lock file. Beyond these, byte N is the sign of life of run N. */
-    MACHINE_BYTE = 0, /* shared; version 1.0.0, which has no zones, takes it for itself */
-    FIRST_ZONE_BYTE = 1,
-    COMMON_BYTE = FIRST_ZONE_BYTE + MAX_CPUS,
-    TURN_BYTES,
-};
-
-enum {
+    COMMON_BYTE = 0, /* of the lock file; byte N is the sign of life of run N */
     BRIEF_PATIENCE_MS = 1000,
     FULL_PATIENCE_MS = 60000,
     LONGEST_PAUSE_MS = 50,
@@ -51,21 +44,25 @@ static int open_directory(bool create)
     return open(host_state_directory(), flags);
 }
 
+static bool open_file(const struct state *state, const char *name, bool writing, int *file, struct error *err)
+{
+    *file = openat(state->directory, name, O_NOFOLLOW | O_CLOEXEC | (writing ? O_RDWR | O_CREAT : O_RDONLY),
+                   S_IRUSR | S_IWUSR);
+    return *file >= 0 || cannot(err, "open", name);
+}
+
 bool state_open(struct state *state, bool writing, struct error *err)
 {
     struct stat status;
 
-    *state = (struct state){ .directory = open_directory(writing), .locks = -1 };
+    *state = (struct state){ .directory = open_directory(writing), .locks = -1, .zones = -1 };
     if (state->directory < 0)
         return cannot(err, "open", "");
     if (fstat(state->directory, &status) != 0 || !is_private(&status))
         error_record(err, REMEDY("look at what is in it, then remove it"),
                      "%s is another user's, or others can write to it", host_state_directory());
-    else if ((state->locks =
-                  openat(state->directory, "lock", O_NOFOLLOW | O_CLOEXEC | (writing ? O_RDWR | O_CREAT : O_RDONLY),
-                         S_IRUSR | S_IWUSR)) < 0)
-        cannot(err, "open", "lock");
-    else
+    else if (open_file(state, "lock", writing, &state->locks, err) &&
+             (!writing || open_file(state, "zones", writing, &state->zones, err)))
         return true;
     state_close(state);
     return false;
@@ -73,11 +70,13 @@ bool state_open(struct state *state, bool writing, struct error *err)
 
 void state_close(struct state *state)
 {
+    if (state->zones >= 0)
+        close(state->zones);
     if (state->locks >= 0)
         close(state->locks);
     if (state->directory >= 0)
         close(state->directory);
-    *state = (struct state){ .directory = -1, .locks = -1 };
+    *state = (struct state){ .directory = -1, .locks = -1, .zones = -1 };
 }
 
 static struct flock byte_lock(uint64_t byte, uint32_t length, short type)
@@ -85,11 +84,11 @@ static struct flock byte_lock(uint64_t byte, uint32_t length, short type)
     return (struct flock){ .l_type = type, .l_whence = SEEK_SET, .l_start = (off_t)byte, .l_len = length };
 }
 
-static bool set_lock(const struct state *state, uint64_t byte, uint32_t length, short type)
+static bool set_lock(int file, uint64_t byte, uint32_t length, short type)
 {
     const struct flock lock = byte_lock(byte, length, type);
 
-    return fcntl(state->locks, F_OFD_SETLK, &lock) == 0;
+    return fcntl(file, F_OFD_SETLK, &lock) == 0;
 }
 
 static bool lock_zones(const struct state *state, const struct cpuset *zones)
@@ -97,7 +96,7 @@ static bool lock_zones(const struct state *state, const struct cpuset *zones)
     for (uint32_t first = cpuset_next(zones, 0), end; first < MAX_CPUS; first = cpuset_next(zones, end)) {
         for (end = first; end < MAX_CPUS && cpuset_has(zones, end);)
             end++;
-        if (!set_lock(state, FIRST_ZONE_BYTE + first, end - first, F_WRLCK))
+        if (!set_lock(state->zones, first, end - first, F_WRLCK))
             return false;
     }
     return true;
@@ -138,8 +137,8 @@ bool state_lock(struct state *state, const struct cpuset *zones, bool common, en
 
     for (unsigned pause_ms = 0; can_wait(patience, waited_ms); waited_ms += pause_ms) {
         defer_stopping(state);
-        if (set_lock(state, MACHINE_BYTE, 1, F_RDLCK) && (!common || set_lock(state, COMMON_BYTE, 1, F_WRLCK)) &&
-            lock_zones(state, zones))
+        state->has_common = common && set_lock(state->locks, COMMON_BYTE, 1, F_WRLCK);
+        if (state->has_common == common && lock_zones(state, zones))
             return true;
         const bool failed = errno != EAGAIN && !cannot(err, "lock", "lock");
 
@@ -155,7 +154,9 @@ bool state_lock(struct state *state, const struct cpuset *zones, bool common, en
 
 void state_unlock(const struct state *state)
 {
-    set_lock(state, MACHINE_BYTE, TURN_BYTES, F_UNLCK);
+    set_lock(state->zones, 0, MAX_CPUS, F_UNLCK);
+    if (state->has_common)
+        set_lock(state->locks, COMMON_BYTE, 1, F_UNLCK);
     sigprocmask(SIG_SETMASK, &state->mask_before_turn, NULL);
 }
 
@@ -165,10 +166,27 @@ bool state_enrol(const struct state *state, uint64_t *id, struct error *err)
 
     clock_gettime(CLOCK_REALTIME, &now);
     *id = (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec + 1;
-    for (; !set_lock(state, *id, 1, F_WRLCK); ++*id)
+    for (; !set_lock(state->locks, *id, 1, F_WRLCK); ++*id)
         if (errno != EAGAIN)
             return cannot(err, "lock", "lock");
     return true;
+}
+
+bool state_announce(const struct state *state, struct error *err)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    const uint64_t arrival = (uint64_t)getpid() << 40 ^ ((uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec);
+
+    return pwrite(state->zones, &arrival, sizeof arrival, 0) == sizeof arrival || cannot(err, "write", "zones");
+}
+
+uint64_t state_last_arrival(const struct state *state)
+{
+    uint64_t arrival;
+
+    return pread(state->zones, &arrival, sizeof arrival, 0) == sizeof arrival ? arrival : 0;
 }
 
 bool state_is_alive(const struct state *state, uint64_t id)
