@@ -11,7 +11,7 @@ It is a harness.Machine, which can be looked at afterwards as the guest left it.
 import collections
 import os
 import shutil
-import subprocess
+import socket
 
 from tests.e2e import harness
 from tests.guest import guest, kernel
@@ -62,14 +62,16 @@ class Machine(harness.Machine):
         mailbox = kernel.write_hooked(kernel_symbols(), self.folder / "vmlinux")
         ram, ram_object = shared_memory("ram", guest.MEBIBYTES << 20)
         window, window_object = shared_memory("window", shape["window_size"])
-        with open(self.folder / "report", "w") as report:
-            bridge = self.spawn([PROGRAMS / "guest-bridge", ram, mailbox, window], stdin=subprocess.PIPE,
-                                stdout=report, pass_fds=[ram, window])
-        doorbell = bridge.stdin.fileno()
+        doorbell, ear = socket.socketpair()
+        doorbell.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1)
+        with ear, open(self.folder / "report", "w") as report:
+            bridge = self.spawn([PROGRAMS / "guest-bridge", ram, mailbox, window], stdin=ear, stdout=report,
+                                pass_fds=[ram, window])
         variant = guest.Variant(
-            image=self.folder / "vmlinux", descriptors=[ram, window, doorbell],
+            image=self.folder / "vmlinux", descriptors=[ram, window, doorbell.fileno()],
             arguments=[f"nmi_watchdog={watchdog:d}", f"pci=lastbus={shape['last_bus']}", "acpi_no_memhotplug"],
-            options=[*ram_object, "-M", "memory-backend=ram", "-debugcon", f"file:/dev/fd/{doorbell}",
+            options=[*ram_object, "-M", "memory-backend=ram", "-chardev", f"socket,id=bell,fd={doorbell.fileno()}",
+                     "-device", "isa-debugcon,chardev=bell",
                      *(window_object + window_options(shape) if shape["window_size"] else [])])
         try:
             return guest.boot({"load": LOAD, **steps}, cpu=qemu_cpu(shape), variant=variant,
@@ -79,6 +81,7 @@ class Machine(harness.Machine):
         finally:
             os.close(ram)
             os.close(window)
+            doorbell.close()
             bridge.finish(0)
 
     def report(self, *kinds):

@@ -344,7 +344,7 @@ static uint64_t discovery_dword(const struct pci_function *function, uint64_t of
 {
     switch (offset) {
     case 0x18:
-        return (discovery_address(function) & low_bits(32)) | 0xc;
+        return (discovery_address(function) & low_bits(32)) | 4; /* Linux refuses one that is prefetchable */
     case 0x1c:
         return discovery_address(function) >> 32;
     case 0x100:

@@ -16,7 +16,6 @@ static const struct {
     uint32_t leaf, bits[4];
 } model_bits[] = {
     { 1, { [2] = BIT(15) } }, /* PERF_CAPABILITIES */
-    { 6, { [2] = BIT(0) } },  /* APERF and MPERF, which Linux then reads at each tick */
     { 7, { [1] = BIT(11) } }, /* TSX, for its bits in a select */
     { 0xa, { ALL, ALL, ALL, ALL } },
     { 0x80000001, { [2] = MASK(24, 22) | BIT(28) } }, /* topology; core, fabric and L3 counters */

@@ -96,7 +96,7 @@ static struct request ask(struct request request)
     slot->answered = 0;
     ring(number);
     while (!__atomic_load_n(&slot->answered, __ATOMIC_ACQUIRE))
-        continue;
+        ring(KNOCK);
     request = slot->request;
     __atomic_store_n(&slot->taken, 0, __ATOMIC_RELEASE);
     for (uint64_t left = request.interrupts; left; left &= left - 1)

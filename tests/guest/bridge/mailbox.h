@@ -1,6 +1,7 @@
 /*
  * How the guest's kernel asks the bridge. A hook takes a slot of the mailbox, which is in memory that both can see,
- * writes the slot's number to a port, and spins until the bridge has answered. QEMU never stops.
+ * writes the slot's number to a port, and knocks there until the bridge has answered. The port leads to a socket that
+ * holds only a few bytes, so QEMU soon sleeps, and leaves the host's CPU to the bridge.
  */
 #ifndef TESTS_GUEST_BRIDGE_MAILBOX_H
 #define TESTS_GUEST_BRIDGE_MAILBOX_H
@@ -9,6 +10,7 @@
 
 #define DOORBELL_PORT 0xe9 /* QEMU's isa-debugcon */
 #define MAILBOX_SLOTS 32   /* an NMI can come while a CPU waits, so each may need two */
+#define KNOCK 0xff
 
 /* Registers of the bridge itself, for programs in the guest. */
 #define MSR_SCRIPT 0x51300000   /* takes simctl's commands, eight bytes a write, and then gives their output */

@@ -92,6 +92,8 @@ static int serve(uint64_t ram, uint64_t mailbox_address, uint64_t window)
     if (window_size())
         window_open(map(window));
     for (int number; (number = getchar()) != EOF;) {
+        if (number == KNOCK)
+            continue;
         answer(&mailbox[number].request);
         __atomic_store_n(&mailbox[number].answered, 1, __ATOMIC_RELEASE);
     }

@@ -147,7 +147,8 @@ static void build_core(enum era era)
     if (era >= ZEN4) {
         bank_add(core, (struct reg){ CELL_STATUS, 0xc0000300, .valid = 0 });
         bank_add(core, (struct reg){ CELL_GLOBAL, 0xc0000301, 0x3f, .boot = sim.options->global ? 0x3f : 0 });
-        bank_add(core, (struct reg){ CELL_NONE, 0xc0000302, 0x3f, .store = clear_status });
+        /* Linux's interrupt handler writes ones to every bit. */
+        bank_add(core, (struct reg){ CELL_NONE, 0xc0000302, UINT64_MAX, .store = clear_status });
         bank_add(core, (struct reg){ CELL_NONE, 0xc0000303, 0x3f, .store = set_status });
     }
 }

@@ -242,6 +242,8 @@ static void build_energy(enum era era, enum era server)
     add_energy(package, CELL_PACKAGE_ENERGY, 0x611, shift);
     if (server <= IVB)
         add_energy(package, CELL_CORE_ENERGY, 0x639, shift);
+    else /* real servers read 0 there */
+        bank_add(package, (struct reg){ CELL_NONE, .address = 0x639 });
     if (server || (era >= HSW && era <= SKL))
         add_energy(package, CELL_DRAM_ENERGY, 0x619, server >= HSW && server <= ICL ? 16 : shift);
     if (!server)

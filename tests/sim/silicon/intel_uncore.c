@@ -1,4 +1,5 @@
 /* Intel's server uncores. Sources: Linux arch/x86/events/intel/uncore_{snb,snbep,discovery}.c; Intel PCM; LIKWID. */
+#include "base/memory.h"
 #include "tests/sim/counting.h"
 #include "tests/sim/pci.h"
 #include "tests/sim/physical.h"
@@ -266,7 +267,24 @@ static void build_links(enum era era)
         shape = (struct shape){ SPACE_PCI, 0x378, 0x350, 0x318, 8, .fields = MASK(55, 32) };
     if (era >= ICL)
         shape = (struct shape){ SPACE_PCI, 0x318, 0x350, 0x320, 8, .fields = MASK(55, 32) };
-    build_box(KIND_UPI, sim.model.links, shape);
+    struct bank *links = build_box(KIND_UPI, sim.model.links, shape);
+
+    if (era == ICL) /* Linux resets these links through Skylake's box control */
+        bank_add(links, (struct reg){ CELL_NONE, 0x378, .valid = MASK(1, 0) });
+}
+
+/* The six stacks of IIO, IRP and M2PCIe boxes are not modelled, but for the controls through which Linux resets them.
+ */
+static void build_stack_controls(enum era era)
+{
+    struct bank *stacks = bank_new(KIND_SHARED, PER_SOCKET, era, 1);
+    const uint64_t controls[] = { 0xa40, era == SKL ? 0xa58 : 0xa4a, era == SKL ? 0 : 0xa50 };
+
+    for (size_t i = 0; i < ARRAY_SIZE(controls) && controls[i]; i++)
+        for (uint64_t stack = 0; stack < 6; stack++)
+            bank_add(stacks,
+                     (struct reg){ CELL_NONE, controls[i] + 0x20 * stack + (era == ICL && stack >= 3 ? 0x30 : 0),
+                                   .valid = MASK(1, 0) });
 }
 
 static bool nehalem_enabled(struct place place, unsigned cell)
@@ -310,4 +328,6 @@ void intel_uncore_build(void)
         build_box(KIND_HA, sim.model.channels > 4 ? 2 : 1, pci_box);
     if (sim.model.links)
         build_links(era);
+    if (era == SKL || era == ICL)
+        build_stack_controls(era);
 }
