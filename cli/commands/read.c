@@ -1,7 +1,7 @@
 /* The commands that read a started set-up: `read`, and `stop`, which then ends it. */
 #include "arch/access/access.h"
 #include "base/text.h"
-#include "cli/commands/options/subject.h"
+#include "cli/commands/options/counting.h"
 #include "cli/measure/steps/steps.h"
 
 /* Start with { 0 }. */

@@ -1,7 +1,7 @@
 #include "base/host.h"
 #include "base/rank.h"
 #include "base/text.h"
-#include "cli/commands/options/subject.h"
+#include "cli/commands/options/counting.h"
 #include "cli/compare/comparison.h"
 #include "cli/compare/cross_check.h"
 #include "cli/launch/program.h"
@@ -15,7 +15,8 @@ enum {
 };
 
 struct run {
-    struct chosen chosen;
+    struct target target;
+    struct measurement_spec spec;
     struct measure_options options;
     struct cpuset pinned;
     struct caller caller;
@@ -78,7 +79,7 @@ static bool check_ending(const struct measure_options *options, const struct arg
 /* It comes before the events are chosen: a list such as S1:0 probes more CPUs, which starts the units afresh. */
 static bool read_pinning(struct run *run, const struct arguments *arguments, struct error *err)
 {
-    struct target *target = &run->chosen.target;
+    struct target *target = &run->target;
     const char *list = arguments_value(arguments, arguments_have(arguments, "pin") ? "pin" : "cpus");
 
     if (list)
@@ -88,11 +89,11 @@ static bool read_pinning(struct run *run, const struct arguments *arguments, str
 
 static const struct cpuset *implied_pinning(const struct run *run)
 {
-    const struct recipe *recipe = run->chosen.subject.recipe;
+    const struct recipe *recipe = run->spec.recipe;
 
     if (recipe && cpuset_count(&recipe->pinned))
         return &recipe->pinned;
-    return run->options.workload.pin_threads || launch_rank() >= 0 ? &run->chosen.target.machine.allowed : NULL;
+    return run->options.workload.pin_threads || launch_rank() >= 0 ? &run->target.machine.allowed : NULL;
 }
 
 /* perf would run the workload with its own privileges, and pins no threads. */
@@ -108,7 +109,7 @@ static bool prepare_cross_check(struct run *run, const struct arguments *argumen
            arguments_need(arguments, "cross-check", launch_rank() < 0, "a run of its own, outside mpirun and srun",
                           err) &&
            tolerance_from_arguments(arguments, &run->tolerance, err) &&
-           cross_check_prepare(&run->cross_check, &run->chosen.request, err);
+           cross_check_prepare(&run->cross_check, run->spec.request, err);
 }
 
 static bool find_caller(struct run *run, const struct arguments *arguments, struct error *err)
@@ -141,15 +142,15 @@ static bool open_report(struct run *run, const struct arguments *arguments, stru
 static bool prepare(struct run *run, const struct arguments *arguments, int *status, struct error *err)
 {
     struct measure_options *options = &run->options;
-    const struct machine *machine = &run->chosen.target.machine;
+    const struct machine *machine = &run->target.machine;
 
     if (!read_options(options, arguments, err) ||
         (!arguments_have(arguments, "recipe") && !check_ending(options, arguments, err)) ||
-        !target_open(&run->chosen.target, arguments, err) || !read_pinning(run, arguments, err) ||
-        !chosen_from_arguments(&run->chosen, arguments, err))
+        !target_open(&run->target, arguments, err) || !read_pinning(run, arguments, err) ||
+        !spec_from_arguments(&run->spec, &run->target, arguments, err))
         return false;
-    if (run->chosen.subject.recipe && !options->workload.argv && !options->duration_ns)
-        options->duration_ns = run->chosen.subject.recipe->sleep_ns;
+    if (run->spec.recipe && !options->workload.argv && !options->duration_ns)
+        options->duration_ns = run->spec.recipe->sleep_ns;
     if (!options->workload.cpus)
         options->workload.cpus = implied_pinning(run);
     if (!check_ending(options, arguments, err) || !prepare_cross_check(run, arguments, err) ||
@@ -189,8 +190,7 @@ static int await_lingering(struct run *run, int status)
 static int measure_and_report(struct run *run, struct error *err)
 {
     int status;
-    const bool measured =
-        measure_workload(&run->chosen.subject, &run->options, &run->launcher, &run->result, &status, err);
+    const bool measured = measure_workload(&run->spec, &run->options, &run->launcher, &run->result, &status, err);
 
     if (run->result.count_count == 0 && (!measured || run->launcher.stop_signal))
         return measured || status == EXIT_CANNOT_EXECUTE || status == EXIT_NOT_FOUND ? status : STATUS_RUN_FAILED;
@@ -226,10 +226,9 @@ static int compare_with(const struct run *run, const struct result *perf, struct
 static int cross_check(struct run *run, struct error *err)
 {
     struct result perf = { 0 };
-    const int status =
-        cross_check_run(&run->cross_check, &run->chosen.request, &run->options, &run->launcher, &perf, err)
-            ? compare_with(run, &perf, err)
-            : STATUS_RUN_FAILED;
+    const int status = cross_check_run(&run->cross_check, run->spec.request, &run->options, &run->launcher, &perf, err)
+                           ? compare_with(run, &perf, err)
+                           : STATUS_RUN_FAILED;
 
     result_free(&perf);
     return status;
@@ -251,7 +250,8 @@ static int run_main(const struct arguments *arguments, struct error *err)
     caller_free(&run.caller);
     cross_check_free(&run.cross_check);
     result_free(&run.result);
-    chosen_free(&run.chosen);
+    spec_free(&run.spec);
+    target_close(&run.target);
     return status;
 }
 

@@ -1,4 +1,4 @@
-#include "cli/commands/options/subject.h"
+#include "cli/commands/options/counting.h"
 #include "cli/measure/steps/steps.h"
 #include "cli/print/prose.h"
 #include "cli/results/values/findings.h"
@@ -26,21 +26,22 @@ static bool print_started(const struct result *result, enum table_format format,
 static int start_main(const struct arguments *arguments, struct error *err)
 {
     const struct settings settings = { .pause_watchdog = arguments_have(arguments, "pause-watchdog") };
-    struct chosen chosen = { 0 };
+    struct target target = { 0 };
+    struct measurement_spec spec = { 0 };
     struct result result = { 0 };
     enum table_format format;
     struct output *output = table_output_from_arguments(arguments, &format, err);
-    const bool started =
-        output && (!arguments_have(arguments, "recipe") || arguments_exclusive(arguments, "recipe", "cpus", err)) &&
-        target_open(&chosen.target, arguments, err) && chosen_from_arguments(&chosen, arguments, err) &&
-        steps_start(&chosen.subject, settings, &result, err);
+    const bool started = output && check_cpus_apply(arguments, err) && target_open(&target, arguments, err) &&
+                         spec_from_arguments(&spec, &target, arguments, err) &&
+                         steps_start(&spec, settings, &result, err);
     const bool ok = started && print_started(&result, format, output, err);
 
     if (started && !ok)
         error_remedy(err, "the counters are running all the same, until 'msrstat stop'");
     output_close(output);
     result_free(&result);
-    chosen_free(&chosen);
+    spec_free(&spec);
+    target_close(&target);
     return ok ? STATUS_OK : STATUS_TROUBLE;
 }
 

@@ -8,46 +8,33 @@
 
 #include <stdlib.h>
 
-struct subject subject_of_request(struct request *request)
-{
-    return (struct subject){ .machine = request->machine,
-                             .access = request->access,
-                             .cpus = &request->cpus,
-                             .events = &request->events,
-                             .metrics = &request->metrics,
-                             .request = request,
-                             .force = request->force };
-}
-
 static bool look_for_busy(struct meter *meter, struct error *err)
 {
-    const struct subject *subject = &meter->subject;
+    const struct measurement_spec *spec = &meter->spec;
 
     if (!claim_take_turn(&meter->claim, PATIENCE_UNTIL_SIGNAL, err))
         return false;
     if (!meter->busy_known)
-        meter->busy_known =
-            subject->recipe ? recipe_check_busy(subject->recipe, subject->machine, subject->access, subject->force, err)
-                            : request_probe_busy(subject->request, err);
+        meter->busy_known = spec_probe_busy(spec, spec->request->force, err);
     return meter->busy_known;
 }
 
-static bool is_in_our_units(const struct subject *subject, const struct journal_entry *entry)
+static bool is_in_our_units(const struct measurement_spec *spec, const struct journal_entry *entry)
 {
     struct unit_register found;
     struct reg reg;
 
-    CPUSET_FOR_EACH (cpu, subject->cpus) {
-        if (identity_reached(entry->identity, machine_cpu(subject->machine, cpu), &reg))
-            return register_identify(subject->machine, reg, &found) && found.instance->busy;
+    CPUSET_FOR_EACH (cpu, spec->cpus) {
+        if (identity_reached(entry->identity, machine_cpu(spec->machine, cpu), &reg))
+            return register_identify(spec->machine, reg, &found) && found.instance->busy;
     }
     return false;
 }
 
 /* The watchdog holds one counter of every CPU, so where no more are busy it is the watchdog that is in the way. */
-static bool only_watchdog_counts(const struct subject *subject)
+static bool only_watchdog_counts(const struct measurement_spec *spec)
 {
-    const struct machine *machine = subject->machine;
+    const struct machine *machine = spec->machine;
     bool any = false;
 
     for (const struct pmu *pmu = machine->pmus; pmu < machine->pmus + machine->pmu_count; pmu++)
@@ -56,7 +43,7 @@ static bool only_watchdog_counts(const struct subject *subject)
                 return false;
             any = any || pmu->instances[i].busy;
         }
-    return any && watchdog_is_on(subject->access);
+    return any && watchdog_is_on(spec->access);
 }
 
 /* The scheduler knows that a counter is busy, but not who has it. */
@@ -68,23 +55,20 @@ static void name_holder(const struct meter *meter, struct error *err)
         const struct surveyed *run = &others->runs[i];
 
         for (size_t j = 0; run_stands(run) && j < run->journal.entry_count; j++)
-            if (is_in_our_units(&meter->subject, &run->journal.entries[j])) {
+            if (is_in_our_units(&meter->spec, &run->journal.entries[j])) {
                 error_context(err, "%s holds counters here", run_label(run).text);
                 return;
             }
     }
-    if (only_watchdog_counts(&meter->subject))
+    if (only_watchdog_counts(&meter->spec))
         error_context(err, "the NMI watchdog holds a counter here");
 }
 
 static bool divide_into_passes(struct meter *meter, struct error *err)
 {
-    meter->pass_count = 1;
-    if (meter->subject.recipe)
-        return true;
     if (!look_for_busy(meter, err))
         return false;
-    const bool ok = request_passes(meter->subject.request, &meter->passes, err);
+    const bool ok = spec_passes(&meter->spec, &meter->passes, err);
 
     meter->pass_count = meter->passes.count;
     if (!ok)
@@ -94,8 +78,8 @@ static bool divide_into_passes(struct meter *meter, struct error *err)
 
 static void narrow_zones(struct meter *meter)
 {
-    if (meter->subject.request)
-        meter->claim.journal.zones = zones_of_request(meter->subject.request);
+    if (!meter->spec.recipe)
+        meter->claim.journal.zones = zones_of_request(meter->spec.request);
 }
 
 static bool prepare(struct meter *meter, const struct meter_options *options, struct error *err)
@@ -103,11 +87,11 @@ static bool prepare(struct meter *meter, const struct meter_options *options, st
     narrow_zones(meter);
     if (!claim_guard(&meter->claim, options->launcher, err) ||
         !claim_take_turn(&meter->claim, PATIENCE_UNTIL_SIGNAL, err) ||
-        !settings_apply(options->settings, &meter->claim, meter->subject.machine, err))
+        !settings_apply(options->settings, &meter->claim, meter->spec.machine, err))
         return false;
     meter->lasting_entries = meter->claim.journal.entry_count;
-    if (options->as_rank && meter->subject.request)
-        ranks_divide(&meter->ranks, meter->subject.request, &meter->claim);
+    if (options->as_rank && !meter->spec.recipe)
+        ranks_divide(&meter->ranks, meter->spec.request, &meter->claim);
     narrow_zones(meter);
     return divide_into_passes(meter, err);
 }
@@ -122,20 +106,19 @@ static void record_request(struct result *result, const struct request *request)
     }
 }
 
-bool meter_open(struct meter *meter, const struct subject *subject, const struct meter_options *options,
+bool meter_open(struct meter *meter, const struct measurement_spec *spec, const struct meter_options *options,
                 struct result *result, struct error *err)
 {
     struct notes early = { 0 };
 
-    *meter = (struct meter){ .subject = *subject, .result = result };
-    if (!claim_open(&meter->claim, subject->access, &early, err))
+    *meter = (struct meter){ .spec = *spec, .result = result };
+    if (!claim_open(&meter->claim, spec->access, &early, err))
         return false;
     const bool ok = prepare(meter, options, err);
 
     if (ok) {
-        result_begin(result, subject->machine, subject->cpus, subject->events, subject->metrics, options->command);
-        if (subject->request)
-            record_request(result, subject->request);
+        result_begin(result, spec->machine, spec->cpus, spec->events, spec->metrics, options->command);
+        record_request(result, spec->request);
         notes_add_all(&result->notes, &early);
     }
     meter->claim.notes = &result->notes;
@@ -150,22 +133,11 @@ bool meter_plan(struct meter *meter, size_t pass, struct plan *plan, struct erro
     *plan = (struct plan){ 0 };
     if (!look_for_busy(meter, err))
         return false;
-    if (meter->subject.recipe) {
-        *plan = meter->subject.recipe->plan;
-        return true;
-    }
-    const enum schedule_outcome outcome = request_plan(meter->subject.request, &meter->passes.sets[pass], plan, err);
+    const enum schedule_outcome outcome = spec_plan(&meter->spec, &meter->passes.sets[pass], plan, err);
 
     if (outcome == SCHEDULE_BUSY)
         name_holder(meter, err);
     return outcome == SCHEDULE_DONE;
-}
-
-void meter_free_plan(const struct meter *meter, struct plan *plan)
-{
-    if (!meter->subject.recipe)
-        plan_free(plan);
-    *plan = (struct plan){ 0 };
 }
 
 /* Some Xeons show devices for memory channels that they lack, which read 0 whatever is written. If every box of a
@@ -176,8 +148,8 @@ static bool mark_phantom_box(const struct meter *meter, struct reg *suspect)
     struct unit_register found;
     size_t present = 0;
 
-    if (meter->subject.recipe || !reads_zero.bytes || reads_zero.space == SPACE_MSR ||
-        !register_identify(meter->subject.machine, reads_zero, &found))
+    if (meter->spec.recipe || !reads_zero.bytes || reads_zero.space == SPACE_MSR ||
+        !register_identify(meter->spec.machine, reads_zero, &found))
         return false;
     for (size_t i = 0; i < found.pmu->instance_count; i++)
         present += found.pmu->instances[i].domain == found.instance->domain && !found.pmu->instances[i].absent;
@@ -207,8 +179,8 @@ static bool rule_out_read_only_counter(const struct meter *meter)
     const struct guard refused = meter->claim.refused;
     struct unit_register at;
 
-    if (meter->subject.recipe || !refused.mask || refused.reg.space != SPACE_MSR ||
-        !access_uses_msr_safe(meter->subject.access) || !register_identify(meter->subject.machine, refused.reg, &at))
+    if (meter->spec.recipe || !refused.mask || refused.reg.space != SPACE_MSR ||
+        !access_uses_msr_safe(meter->spec.access) || !register_identify(meter->spec.machine, refused.reg, &at))
         return false;
     const uint64_t counters = counters_behind(&at, refused.mask) & at.instance->counters;
 
@@ -231,13 +203,13 @@ bool meter_program(struct meter *meter, size_t pass, struct plan *plan, struct e
 
         if (!meter_plan(meter, pass, plan, error_is_set(&read_only) ? &why : err))
             return error_is_set(&read_only) && error_set(err, read_only.remedy, "%s", read_only.cause);
-        if (claim_apply(&meter->claim, meter->subject.machine, plan, &why))
+        if (claim_apply(&meter->claim, meter->spec.machine, plan, &why))
             return true;
         if (rule_out_read_only_counter(meter))
             read_only = why;
         else if (!mark_phantom_box(meter, &suspect))
             return error_set(err, why.remedy, "%s", why.cause);
-        meter_free_plan(meter, plan);
+        plan_free(plan);
     }
     return false;
 }
@@ -260,7 +232,7 @@ bool meter_end_turn(struct meter *meter, struct error *err)
 
 bool meter_set_aside_offline(struct meter *meter)
 {
-    struct cpuset *cpus = &meter->subject.request->cpus;
+    struct cpuset *cpus = &meter->spec.request->cpus;
     struct cpuset online = { 0 };
     struct cpuset gone = *cpus;
 
@@ -279,20 +251,18 @@ bool meter_set_aside_offline(struct meter *meter)
 
 void meter_take_cpus_back(struct meter *meter)
 {
-    if (meter->subject.request)
-        cpuset_unite(&meter->subject.request->cpus, &meter->set_aside);
+    cpuset_unite(&meter->spec.request->cpus, &meter->set_aside);
     meter->set_aside = (struct cpuset){ 0 };
     meter->stranded_entries = 0;
 }
 
 struct count meter_blank_count(const struct meter *meter, const struct tally *tally)
 {
-    const struct subject *subject = &meter->subject;
-    struct count count = count_for_tally(subject->machine, subject->events, tally);
+    const struct measurement_spec *spec = &meter->spec;
+    struct count count = count_for_tally(spec->machine, spec->events, tally);
 
     if (tally->instance && !tally->instance->absent &&
-        ranks_other_counts(&meter->ranks, &subject->events->items[tally->event],
-                           machine_cpu(subject->machine, tally->cpu)))
+        ranks_other_counts(&meter->ranks, &spec->events->items[tally->event], machine_cpu(spec->machine, tally->cpu)))
         fault_mark(&count, FAULT_OTHER_RANK);
     return count;
 }
@@ -301,8 +271,7 @@ bool meter_close(struct meter *meter, struct error *err)
 {
     result_end(meter->result);
     passes_free(&meter->passes);
-    if (meter->subject.request)
-        meter->subject.request->ceded = NULL;
+    meter->spec.request->ceded = NULL;
     ranks_free(&meter->ranks);
     return claim_close(&meter->claim, err);
 }

@@ -4,22 +4,8 @@
 
 #include "cli/measure/journal/ranks.h"
 #include "cli/measure/journal/settings.h"
-#include "cli/recipe/recipe.h"
+#include "cli/measure/spec.h"
 #include "cli/results/result.h"
-
-/* Events to schedule, or a recipe to follow. */
-struct subject {
-    struct machine *machine;
-    struct access *access;
-    const struct cpuset *cpus;
-    struct event_list *events;
-    struct metric_list *metrics;
-    struct request *request; /* one of these two is NULL */
-    struct recipe *recipe;
-    bool force;
-};
-
-struct subject subject_of_request(struct request *request);
 
 struct meter_options {
     struct settings settings;
@@ -29,7 +15,7 @@ struct meter_options {
 };
 
 struct meter {
-    struct subject subject;
+    struct measurement_spec spec;
     struct result *result;
     struct claim claim;
     struct ranks ranks;
@@ -42,14 +28,13 @@ struct meter {
 };
 
 /* Begins `result` and our turn. On success, call meter_close. */
-bool meter_open(struct meter *meter, const struct subject *subject, const struct meter_options *options,
+bool meter_open(struct meter *meter, const struct measurement_spec *spec, const struct meter_options *options,
                 struct result *result, struct error *err);
 
-/* Takes a turn, and plans a pass around what others hold now. Call meter_free_plan whatever it returns. */
+/* Takes a turn, and plans a pass around what others hold now. Call plan_free whatever it returns. */
 bool meter_plan(struct meter *meter, size_t pass, struct plan *plan, struct error *err);
-void meter_free_plan(const struct meter *meter, struct plan *plan);
 
-/* Takes back the pass before, then plans and programs this one. Call meter_unprogram and meter_free_plan whatever it
+/* Takes back the pass before, then plans and programs this one. Call meter_unprogram and plan_free whatever it
  * returns. Our turn lasts until meter_end_turn. */
 bool meter_program(struct meter *meter, size_t pass, struct plan *plan, struct error *err);
 bool meter_unprogram(struct meter *meter, struct error *err);

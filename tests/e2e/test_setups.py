@@ -241,6 +241,62 @@ class OtherMachines(harness.TestCase):
         self.assertIn("--allow-any-register", follow("wrmsr 0x186 0\nwrmsr 0x1a4 0xf", "--fit", status=2).stderr)
 
 
+class WithEvents(harness.TestCase):
+    def count(self, machine, recipe, *options, **more):
+        (machine.folder / "recipe.sh").write_text(recipe)
+        return machine.count("--recipe", "recipe.sh", *options, **more)
+
+    def test_a_group_is_counted_on_the_recipes_cpus_around_its_counters(self):
+        for model, recipe in [
+            ("milan", "for c in 0 2 4 a; do wrmsr -p 2 0xc001020$c 0x4300c4; done"),
+            ("skylake", "wrmsr -p 2 0x38f 8; wrmsr -p 2 0x38d 0; wrmsr -p 2 0x189 0x4300c4"),
+            ("skylake", "wrmsr -p 2 0x38d 0x22; wrmsr -p 2 0x189 0x4300c4; wrmsr -p 2 0x38f 0x300000008"),
+        ]:
+            with self.subTest(model=model, recipe=recipe):
+                machine = self.machine(model)
+                counted = self.count(machine, recipe, "-g", "ipc", "--force", "-r", "2", workload=[
+                    "inject cpu:self 0xc4 9", "inject cpu:2 0xc0 300", "inject cpu:1 0xc0 5000",
+                    f"inject cpu:2 {'0x76' if model == 'milan' else '0x3c'} 200"])
+                self.assertEqual([counted.value("ipc", repeat=repeat) for repeat in (1, 2)], [1.5, 1.5])
+                self.assertIn("9", {row["value"] for row in counted})
+                self.assertEqual({row["status"] for row in counted.rows(repeat=2) if row["pmu"]}, {"ok"})
+                machine.assert_as_found()
+
+    def test_memory_bandwidth_is_counted_on_both_sockets_beside_it(self):
+        machine = self.machine("skylake-sp:sockets=2,clock=manual")
+        counted = self.count(machine, "wrmsr 0x186 0x4300c4; wrmsr 0x38f 1", "-g", "mem", workload=[
+            "inject cpu:0 0xc4 9", "inject imc:0.0 4/3 1000", "inject imc:1.0 4/3 3000", "advance 1s"])
+        self.assertEqual(counted.value("BR_INST_RETIRED.ALL_BRANCHES"), 9)
+        self.assertEqual(counted.value("UNC_M_CAS_COUNT.RD"), 1000)
+        self.assertAlmostEqual(counted.value("mem_bandwidth_elsewhere"), 3000 * 64 / 1e9)
+        machine.assert_as_found()
+
+    def test_a_recipe_may_only_change_a_setting(self):
+        machine = self.machine("milan")
+        counted = self.count(machine, "wrmsr -p 1 0xc0010015 0", "--allow-any-register", "-C", "1", "-e", "r00c0",
+                             workload=["inject cpu:self 0xc0 4"])
+        self.assertEqual(counted.value("r00c0"), 4)
+        self.assertNotIn("counts-nothing", counted.codes("r00c0"))
+        machine.assert_as_found()
+
+    def test_the_recipes_filter_and_second_register_are_left_alone(self):
+        offcore = "wrmsr 0x1a6 0x10001; wrmsr 0x186 0x4301b7; wrmsr 0x38f 1"
+        planned = follow(offcore, "-e", "cpu/event=0xb7,umask=1,offcore_rsp=0x10002/").json()
+        self.assertEqual([write[1:3] for write in writes(planned) if write[1] in (0x1a6, 0x1a7)],
+                         [(0x1a6, 0x10001), (0x1a7, 0x10002)])
+        refusal = follow("wrmsr 0xe05 0x20000; wrmsr 0xe01 0x400334", "--force", "-e",
+                         "uncore_cha/event=0x34,umask=3,filter_state=0xf0/", status=2)
+        self.assertIn("beside the counters that standard input uses", refusal.stderr)
+
+    def test_they_can_be_started_together(self):
+        machine = self.machine("milan")
+        machine.msrstat("start", "--recipe", "-", "-e", "r00c0", input=BRANCHES, status=0)
+        machine.simctl("inject cpu:0 0xc0 4", "inject cpu:0 0xc2 3")
+        stopped = machine.msrstat("stop", "--format", "csv", status=0).csv()
+        self.assertEqual({row["name"]: row["value"] for row in stopped}, {"r00c0": "4", "ex_ret_brn": "3"})
+        machine.assert_as_found()
+
+
 class Brief(harness.TestCase):
     def test_it_has_a_line_for_each_counter(self):
         recipe = (SETUPS / "recipe-loops.sh").read_text().replace("0x4320d1", "0x4320d1 # to DRAM")

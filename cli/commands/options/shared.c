@@ -6,7 +6,6 @@
 #include "base/rank.h"
 #include "base/text.h"
 #include "cli/compare/comparison.h"
-#include "cli/recipe/event_file.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -56,7 +55,7 @@ void target_close(struct target *target)
         access_free(target->access);
 }
 
-static struct text_list values_of(const struct arguments *arguments, const char *name)
+struct text_list values_of(const struct arguments *arguments, const char *name)
 {
     struct text_list list;
 
@@ -72,52 +71,6 @@ struct catalogue *catalogue_from_arguments(const struct target *target, const st
 
     free(paths.items);
     return catalogue;
-}
-
-/* Those of -e, and then those of each --event-list. */
-static bool gather_events(struct event_spellings *events, const struct arguments *arguments, struct error *err)
-{
-    const struct text_list typed = values_of(arguments, "event"), paths = values_of(arguments, "event-list");
-    bool ok = true;
-
-    for (size_t i = 0; i < typed.count; i++)
-        *ARRAY_APPEND(events->items, events->count) = xstrdup(typed.items[i]);
-    for (size_t i = 0; ok && i < paths.count; i++)
-        ok = event_file_read(events, paths.items[i], err);
-    free(paths.items);
-    free(typed.items);
-    return ok;
-}
-
-bool request_from_arguments(struct request *request, struct target *target, const struct arguments *arguments,
-                            struct error *err)
-{
-    struct event_spellings events = { 0 };
-    const bool gathered = gather_events(&events, arguments, err);
-    const struct request_options options = {
-        .cpus = arguments_value(arguments, "cpus"),
-        .all_cpus = arguments_have(arguments, "all-cpus"),
-        .events = { xcalloc(events.count, sizeof(char *)), events.count },
-        .groups = values_of(arguments, "group"),
-        .metrics = values_of(arguments, "metric"),
-        .events_json = values_of(arguments, "events-json"),
-        .force = arguments_have(arguments, "force"),
-        .split = arguments_have(arguments, "passes") || arguments_have(arguments, "multiplex"),
-    };
-
-    for (size_t i = 0; i < events.count; i++)
-        options.events.items[i] = events.items[i];
-    *request = (struct request){ 0 };
-    const bool ok = gathered && arguments_exclusive(arguments, "passes", "multiplex", err) &&
-                    arguments_exclusive(arguments, "cpus", "all-cpus", err) &&
-                    request_resolve(request, &target->machine, target->access, &options, err);
-
-    event_spellings_free(&events);
-    free(options.events.items);
-    free(options.groups.items);
-    free(options.metrics.items);
-    free(options.events_json.items);
-    return ok;
 }
 
 static const char *output_ending(const struct arguments *arguments)

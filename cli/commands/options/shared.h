@@ -61,9 +61,8 @@ void target_close(struct target *target);
 struct catalogue *catalogue_from_arguments(const struct target *target, const struct arguments *arguments,
                                            struct notes *notes, struct error *err);
 
-/* OPTIONS_SELECTION, and --passes or --multiplex. Call request_free whatever it returns. */
-bool request_from_arguments(struct request *request, struct target *target, const struct arguments *arguments,
-                            struct error *err);
+/* Every value of an option that can be repeated. The caller frees `items`. */
+struct text_list values_of(const struct arguments *arguments, const char *name);
 
 /* The index in `formats` (ended by NULL) of --format, or else of -o's ending, or else 0. An ending that promises
  * another format is refused. */

@@ -1,6 +1,6 @@
 #include "base/host.h"
 #include "base/memory.h"
-#include "cli/commands/options/shared.h"
+#include "cli/commands/options/counting.h"
 #include "cli/commands/plan/formats.h"
 #include "cli/recipe/recipe.h"
 
@@ -91,71 +91,44 @@ static bool print(struct job *job, struct error *err)
     return output_commit(job->output, err);
 }
 
-static bool plan_events(struct job *job, struct error *err)
+static void describe_spec(struct job *job, const struct measurement_spec *spec)
 {
-    struct request request;
+    struct printed_plans *printed = &job->printed;
+
+    printed->events = spec->events;
+    if (spec->recipe) {
+        printed->pinned = spec->recipe->pinned;
+        printed->workload = spec->recipe->workload;
+        printed->wait_line = spec->recipe->wait_line;
+    }
+    if (arguments_have(job->arguments, "cpus"))
+        printed->pinned = spec->request->cpus;
+    notes_add_all(&printed->notes, &spec->request->notes);
+}
+
+/* Where a recipe would disturb others, that is one more warning to show, and no reason to show nothing. */
+static bool plan_and_print(struct job *job, struct error *err)
+{
+    struct measurement_spec spec;
     struct passes passes = { 0 };
-    bool ok = request_from_arguments(&request, &job->target, job->arguments, err) &&
-              (job->format == FORMAT_ALLOWLIST || request_probe_busy(&request, err)) &&
-              request_passes(&request, &passes, err);
+    bool ok = spec_from_arguments(&spec, &job->target, job->arguments, err) &&
+              (job->format == FORMAT_ALLOWLIST || spec_probe_busy(&spec, true, err)) &&
+              spec_passes(&spec, &passes, err);
     struct plan *plans = xcalloc(passes.count, sizeof *plans);
 
     for (size_t i = 0; ok && i < passes.count; i++)
-        ok = request_plan(&request, &passes.sets[i], &plans[i], err) == SCHEDULE_DONE;
-    job->printed.events = &request.events;
+        ok = spec_plan(&spec, &passes.sets[i], &plans[i], err) == SCHEDULE_DONE;
     job->printed.plans = plans;
     job->printed.count = passes.count;
-    if (arguments_have(job->arguments, "cpus"))
-        job->printed.pinned = request.cpus;
-    notes_add_all(&job->printed.notes, &request.notes);
+    if (ok)
+        describe_spec(job, &spec);
     ok = ok && print(job, err);
-    job->printed.events = NULL;
     for (size_t i = 0; i < passes.count; i++)
         plan_free(&plans[i]);
     free(plans);
     passes_free(&passes);
-    request_free(&request);
+    spec_free(&spec);
     return ok;
-}
-
-static bool plan_recipe(struct job *job, struct error *err)
-{
-    const struct recipe_options options = { .path = arguments_value(job->arguments, "recipe"),
-                                            .any_register = arguments_have(job->arguments, "allow-any-register"),
-                                            .fit = arguments_have(job->arguments, "fit") };
-    struct catalogue *catalogue = catalogue_from_arguments(&job->target, job->arguments, &job->printed.notes, err);
-    struct recipe recipe;
-
-    if (!catalogue)
-        return false;
-    /* A clash with others is one more trap to show, not a reason to show nothing. */
-    bool ok = recipe_load(&recipe, &job->target.machine, job->target.access, catalogue, &options, err) &&
-              recipe_check_busy(&recipe, &job->target.machine, job->target.access, true, err);
-
-    job->printed = (struct printed_plans){ .machine = &job->target.machine,
-                                           .events = &recipe.events,
-                                           .plans = &recipe.plan,
-                                           .count = 1,
-                                           .pinned = recipe.pinned,
-                                           .workload = recipe.workload,
-                                           .wait_line = recipe.wait_line,
-                                           .notes = job->printed.notes };
-    ok = ok && print(job, err);
-    job->printed.events = NULL;
-    job->printed.plans = NULL;
-    recipe_free(&recipe);
-    catalogue_close(catalogue);
-    return ok;
-}
-
-static bool check_options(const struct arguments *arguments, struct error *err)
-{
-    static const char *const not_with_recipe[] = { "event", "group", "metric", "cpus", "all-cpus", "passes" };
-
-    for (size_t i = 0; i < ARRAY_SIZE(not_with_recipe); i++)
-        if (!arguments_exclusive(arguments, "recipe", not_with_recipe[i], err))
-            return false;
-    return arguments_need(arguments, "allow-any-register", arguments_have(arguments, "recipe"), "--recipe", err);
 }
 
 static int plan_main(const struct arguments *arguments, struct error *err)
@@ -163,10 +136,9 @@ static int plan_main(const struct arguments *arguments, struct error *err)
     static const char *const formats[] = { "text", "csv", "json", "sh", "allowlist", "brief", NULL };
     struct job job = { .arguments = arguments, .printed.machine = &job.target.machine };
 
-    if (check_options(arguments, err) && format_from_arguments(arguments, formats, &job.format, err))
+    if (check_cpus_apply(arguments, err) && format_from_arguments(arguments, formats, &job.format, err))
         job.output = output_from_arguments(arguments, err);
-    const bool ok = job.output && target_open(&job.target, arguments, err) &&
-                    (arguments_have(arguments, "recipe") ? plan_recipe(&job, err) : plan_events(&job, err));
+    const bool ok = job.output && target_open(&job.target, arguments, err) && plan_and_print(&job, err);
 
     if (!ok && job.target.access && job.target.machine.pmu_count && error_is_set(&job.target.machine.pmus->unavailable))
         error_remedy(err, "%.380s; 'msrstat plan --model NAME' needs no counters",

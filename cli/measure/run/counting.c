@@ -105,7 +105,7 @@ static void begin_slice(struct counting *counting)
     struct meter *meter = counting->meter;
 
     match_tallies(&counting->sets[counting->active], counting->plan, &meter->result->notes);
-    counting->sampler = sampler_new(meter->subject.access, counting->crew, counting->plan, &meter->result->notes);
+    counting->sampler = sampler_new(meter->spec.access, counting->crew, counting->plan, &meter->result->notes);
     sampler_begin(counting->sampler);
 }
 
@@ -136,8 +136,8 @@ void counting_begin(struct counting *counting)
 {
     for (size_t i = 0; i < counting->set_count; i++)
         sampler_add_cpus(&counting->cpus, &counting->sets[i].plan);
-    if (crew_is_worthwhile(counting->meter->subject.access, &counting->cpus))
-        counting->crew = crew_start(counting->meter->subject.access, &counting->cpus);
+    if (crew_is_worthwhile(counting->meter->spec.access, &counting->cpus))
+        counting->crew = crew_start(counting->meter->spec.access, &counting->cpus);
     if (counting->set_count > 1)
         note_cpu_epochs(counting);
     counting->has_begun = true;
@@ -184,7 +184,7 @@ static bool program_active_set(struct counting *counting, struct error *err)
     counting->plan = &counting->replanned;
     do {
         *err = (struct error){ 0 };
-        meter_free_plan(meter, &counting->replanned);
+        plan_free(&counting->replanned);
         if (meter_program(meter, counting->sets[counting->active].pass, &counting->replanned, err))
             return true;
     } while (meter_set_aside_offline(meter));
@@ -287,9 +287,9 @@ bool counting_close(struct counting *counting, struct error *err)
 
     sampler_free(counting->sampler);
     crew_stop(counting->crew);
-    meter_free_plan(meter, &counting->replanned);
+    plan_free(&counting->replanned);
     for (size_t i = 0; i < counting->set_count; i++) {
-        meter_free_plan(meter, &counting->sets[i].plan);
+        plan_free(&counting->sets[i].plan);
         free(counting->sets[i].lines);
     }
     free(counting->sets);

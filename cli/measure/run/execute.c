@@ -269,7 +269,7 @@ bool execute(struct meter *meter, const struct measure_options *options, struct 
                        prepare_workload(&executor, launcher, err) && is_still_wanted(&executor.workload, err);
 
     if (ready && options->workload.argv)
-        executor.occupancy = occupancy_begin(&executor.workload, options->workload.cpus, meter->subject.cpus);
+        executor.occupancy = occupancy_begin(&executor.workload, options->workload.cpus, meter->spec.cpus);
     const bool counted = ready && count_workload(&executor, err);
 
     regions_close(executor.regions);

@@ -39,7 +39,7 @@ static void mark_pass_missed(struct meter *meter, uint32_t pass)
             fault_mark(count, FAULT_NEVER_RAN);
     }
     fault_note(&result->notes, FAULT_NEVER_RAN, "the measurement ended before every pass had run");
-    meter_free_plan(meter, &plan);
+    plan_free(&plan);
 }
 
 /* A part of a repeat would spoil the mean of the whole ones. */
@@ -112,8 +112,8 @@ static void note_unlike_endings(struct result *result)
         }
 }
 
-bool measure_workload(const struct subject *subject, const struct measure_options *options, struct launcher *launcher,
-                      struct result *result, int *exit_status, struct error *err)
+bool measure_workload(const struct measurement_spec *spec, const struct measure_options *options,
+                      struct launcher *launcher, struct result *result, int *exit_status, struct error *err)
 {
     const struct meter_options metering = {
         .settings = options->settings, .launcher = launcher, .command = options->workload.argv, .as_rank = true
@@ -121,29 +121,29 @@ bool measure_workload(const struct subject *subject, const struct measure_option
     struct meter meter;
 
     *exit_status = 0;
-    move_off_measured_cpus(launcher, subject->cpus, options->workload.cpus);
-    if (!meter_open(&meter, subject, &metering, result, err))
+    move_off_measured_cpus(launcher, spec->cpus, options->workload.cpus);
+    if (!meter_open(&meter, spec, &metering, result, err))
         return false;
     result->multiplexed = options->rotation_ns && meter.pass_count > 1;
     const bool executed = execute_all(&meter, options, launcher, exit_status, err);
     const bool closed = meter_close(&meter, err);
 
     note_unlike_endings(result);
-    if (subject->request && !options->rotation_ns)
-        drift_note(result, meter.pass_count, &subject->request->fillers);
-    result_check_bounds(result, subject->machine, subject->events);
+    if (!options->rotation_ns)
+        drift_note(result, meter.pass_count, &spec->request->fillers);
+    result_check_bounds(result, spec->machine, spec->events);
     return executed && closed;
 }
 
 bool measure_call(struct request *request, void (*function)(void *), void *context, struct result *result,
                   struct error *err)
 {
-    const struct subject subject = subject_of_request(request);
+    const struct measurement_spec spec = spec_of_request(request);
     struct counts counts = { 0 };
     struct counting counting;
     struct meter meter;
 
-    if (!meter_open(&meter, &subject, &(struct meter_options){ 0 }, result, err))
+    if (!meter_open(&meter, &spec, &(struct meter_options){ 0 }, result, err))
         return false;
     const bool programmed = counting_program(&counting, &meter, 0, 0, 1, err);
 

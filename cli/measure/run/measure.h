@@ -24,8 +24,8 @@ struct measure_options {
  * `result` starts as { 0 }, and has counts of each execution that was measured to its end, even on failure.
  * *exit_status is that of the first execution that failed, 128 + N if a signal cut the measurement short, else 0.
  */
-bool measure_workload(const struct subject *subject, const struct measure_options *options, struct launcher *launcher,
-                      struct result *result, int *exit_status, struct error *err);
+bool measure_workload(const struct measurement_spec *spec, const struct measure_options *options,
+                      struct launcher *launcher, struct result *result, int *exit_status, struct error *err);
 
 /* Counts around a call on this thread, in one pass and with no wrap polls. */
 bool measure_call(struct request *request, void (*function)(void *), void *context, struct result *result,

@@ -23,18 +23,18 @@ static bool read_total(void *context, size_t index, uint64_t *value)
 
 struct regions *regions_for(struct counting *counting, const struct measure_options *options)
 {
-    const struct subject *subject = &counting->meter->subject;
+    const struct measurement_spec *spec = &counting->meter->spec;
     const struct caller *caller = options->workload.caller;
 
     if (!options->workload.argv)
         return NULL;
     const struct region_options region_options = {
-        .machine = subject->machine,
-        .cpus = subject->cpus,
+        .machine = spec->machine,
+        .cpus = spec->cpus,
         .plan = counting->plan,
         .workload_uid = caller ? caller->uid : own_user(),
         .rdpmc = options->settings.rdpmc,
-        .device = !caller && !access_uses_msr_safe(subject->access),
+        .device = !caller && !access_uses_msr_safe(spec->access),
         .rotating = counting->set_count > 1,
         .read_total = read_total,
         .context = counting,

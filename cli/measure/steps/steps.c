@@ -83,12 +83,13 @@ static bool leave_counting(struct meter *meter, struct setup *setup, struct erro
     return ok;
 }
 
-bool steps_start(const struct subject *subject, struct settings settings, struct result *result, struct error *err)
+bool steps_start(const struct measurement_spec *spec, struct settings settings, struct result *result,
+                 struct error *err)
 {
     struct setup setup = { 0 };
     struct meter meter;
 
-    if (!meter_open(&meter, subject, &(struct meter_options){ .settings = settings }, result, err))
+    if (!meter_open(&meter, spec, &(struct meter_options){ .settings = settings }, result, err))
         return false;
     const struct cpuset zones = meter.claim.journal.zones;
     const bool standing = (!find_started(&meter.claim.others) ||
@@ -98,13 +99,13 @@ bool steps_start(const struct subject *subject, struct settings settings, struct
     const bool ok = meter_close(&meter, err) && standing;
     const uint32_t seconds = shortest_poll_seconds(&setup.plan);
 
-    if (ok && seconds && !poller_start(&setup, subject->access, &zones))
+    if (ok && seconds && !poller_start(&setup, spec->access, &zones))
         notes_add(&result->notes, NOTE_WARNING, "wrap-limit",
                   "no process could be left to poll the counters: take snapshots at most %" PRIu32
                   " s apart, or a counter may wrap unseen",
                   seconds);
     moment_free(&setup.beginning);
-    meter_free_plan(&meter, &setup.plan);
+    plan_free(&setup.plan);
     return ok;
 }
 

@@ -6,7 +6,8 @@
 #include "cli/measure/steps/checkpoint.h"
 
 /* Programs the counters and leaves them running, with a poller. `result` starts as { 0 }, and gets the notes. */
-bool steps_start(const struct subject *subject, struct settings settings, struct result *result, struct error *err);
+bool steps_start(const struct measurement_spec *spec, struct settings settings, struct result *result,
+                 struct error *err);
 
 /* The set-up that stands. Call setup_free whatever it returns. */
 bool steps_find(struct setup *setup, struct error *err);

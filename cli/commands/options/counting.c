@@ -1,0 +1,106 @@
+#include "cli/commands/options/counting.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "cli/recipe/event_file.h"
+
+#include <stdlib.h>
+
+/* Those of -e, and then those of each --event-list. */
+static bool gather_events(struct event_spellings *events, const struct arguments *arguments, struct error *err)
+{
+    const struct text_list typed = values_of(arguments, "event"), paths = values_of(arguments, "event-list");
+    bool ok = true;
+
+    for (size_t i = 0; i < typed.count; i++)
+        *ARRAY_APPEND(events->items, events->count) = xstrdup(typed.items[i]);
+    for (size_t i = 0; ok && i < paths.count; i++)
+        ok = event_file_read(events, paths.items[i], err);
+    free(paths.items);
+    free(typed.items);
+    return ok;
+}
+
+static bool names_events(const struct arguments *arguments)
+{
+    return arguments_have(arguments, "event") || arguments_have(arguments, "event-list") ||
+           arguments_have(arguments, "group") || arguments_have(arguments, "metric");
+}
+
+static bool check_needs_events(const struct arguments *arguments, const char *option, struct error *err)
+{
+    return arguments_need(arguments, option, !arguments_have(arguments, "recipe") || names_events(arguments),
+                          "-e or -g beside --recipe, since a recipe names its own CPUs", err);
+}
+
+bool check_cpus_apply(const struct arguments *arguments, struct error *err)
+{
+    return check_needs_events(arguments, "cpus", err);
+}
+
+static bool check_recipe_options(const struct arguments *arguments, struct error *err)
+{
+    const bool has_recipe = arguments_have(arguments, "recipe");
+
+    return arguments_need(arguments, "allow-any-register", has_recipe, "--recipe", err) &&
+           arguments_need(arguments, "fit", has_recipe, "--recipe", err) &&
+           arguments_exclusive(arguments, "recipe", "passes", err) &&
+           arguments_exclusive(arguments, "recipe", "multiplex", err) && check_needs_events(arguments, "all-cpus", err);
+}
+
+bool spec_from_arguments(struct measurement_spec *spec, struct target *target, const struct arguments *arguments,
+                         struct error *err)
+{
+    struct event_spellings events = { 0 };
+    const bool gathered = gather_events(&events, arguments, err);
+    const struct request_options options = {
+        .cpus = arguments_value(arguments, "cpus"),
+        .all_cpus = arguments_have(arguments, "all-cpus"),
+        .events = { xcalloc(events.count, sizeof(char *)), events.count },
+        .groups = values_of(arguments, "group"),
+        .metrics = values_of(arguments, "metric"),
+        .events_json = values_of(arguments, "events-json"),
+        .force = arguments_have(arguments, "force"),
+        .split = arguments_have(arguments, "passes") || arguments_have(arguments, "multiplex"),
+    };
+    const struct recipe_options recipe = { .path = arguments_value(arguments, "recipe"),
+                                           .any_register = arguments_have(arguments, "allow-any-register"),
+                                           .fit = arguments_have(arguments, "fit"),
+                                           .with_events = names_events(arguments) };
+
+    for (size_t i = 0; i < events.count; i++)
+        options.events.items[i] = events.items[i];
+    *spec = (struct measurement_spec){ 0 };
+    const bool ok = gathered && check_recipe_options(arguments, err) &&
+                    arguments_exclusive(arguments, "passes", "multiplex", err) &&
+                    arguments_exclusive(arguments, "cpus", "all-cpus", err) &&
+                    spec_resolve(spec, &target->machine, target->access, &options, &recipe, err);
+
+    event_spellings_free(&events);
+    free(options.events.items);
+    free(options.groups.items);
+    free(options.metrics.items);
+    free(options.events_json.items);
+    return ok;
+}
+
+static const char *explanation(const struct notes *notes, const char *code)
+{
+    for (size_t i = 0; i < notes->count; i++)
+        if (text_equal(notes->items[i].code, code))
+            return notes->items[i].text;
+    return code;
+}
+
+bool check_counts(const struct result *result, struct error *err)
+{
+    for (size_t i = 0; i < result->count_count; i++) {
+        const struct count *count = &result->counts[i];
+
+        if (count->status == COUNT_DISTURBED || count->status == COUNT_OVERFLOWED)
+            return error_set(err, REMEDY("counts that show a number are good; measure again for the others"),
+                             "%.200s is %s: %s", result->events[count->event].name, status_name(count->status),
+                             explanation(&result->notes, count->note));
+    }
+    return true;
+}

@@ -1,0 +1,22 @@
+/* What the commands that count have in common: choosing events or a recipe, and judging the counts. */
+#ifndef CLI_COMMANDS_OPTIONS_COUNTING_H
+#define CLI_COMMANDS_OPTIONS_COUNTING_H
+
+#include "cli/commands/options/shared.h"
+#include "cli/measure/meter.h"
+
+/* clang-format off */
+#define OPTION_PAUSE_WATCHDOG { "pause-watchdog", 0, NULL, "switch the NMI watchdog off meanwhile, to free its counter", false }
+/* clang-format on */
+
+/* OPTIONS_SELECTION, OPTIONS_RECIPE, and --passes or --multiplex. Call spec_free whatever it returns. */
+bool spec_from_arguments(struct measurement_spec *spec, struct target *target, const struct arguments *arguments,
+                         struct error *err);
+
+/* For a command that pins no workload: beside a recipe, -C says only where events are counted. */
+bool check_cpus_apply(const struct arguments *arguments, struct error *err);
+
+/* Fails, with the first reason, if a count was spoilt while it was taken. */
+bool check_counts(const struct result *result, struct error *err);
+
+#endif
