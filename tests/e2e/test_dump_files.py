@@ -33,6 +33,11 @@ class Loading(harness.TestCase):
         self.assertEqual([machine.peek(f"cpu:{cpu}", 0xc0010064) for cpu in (0, 1)], [0x8000000049920898, 5])
         self.assertIn("0xc0010299", machine.count("-C", "0", "-g", "energy", workload=[], status=125).result.stderr)
 
+    def test_a_tsc_that_was_not_timed_runs_at_the_rated_clock(self):
+        for name, mhz in ("opteron-6274-2s", 2200), ("epyc-7742-2s", 2250), ("ryzen-ai-max-395", 3000):
+            machine = self.machine(dumps.changed(self.folder(), name, "msr all 10 0") + ":clock=manual")
+            self.assertEqual(machine.peek("cpu:0", 0x10), 1000 * mhz * 10**6, name)
+
     def test_a_listed_channel_counts_for_the_socket_that_its_ubox_names(self):
         swapped = dumps.changed(self.folder(), "xeon-e5-2697v4-2s",
                                 "config 0000:7f:10.5 40 1", "config 0000:ff:10.5 40 0")

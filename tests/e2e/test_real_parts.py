@@ -159,3 +159,41 @@ class Energy(harness.TestCase):
         machine = self.machine("graniterapids:clock=manual")
         machine.simctl("flow cpu:0 joules=0x619 10", "poke cpu:0 0x619 2")
         self.assertEqual(machine.count("-C", "0", "-g", "energy", workload=["advance 1s"]).value("dram_power"), 10)
+
+    def stuck(self):
+        """Its DRAM energy stands still at a value that looks alive."""
+        path = dumps.changed(self.folder(), "xeon-658x", "msr all 619 5e668d")
+        return self.machine(f"{path}:clock=manual", exact=False)
+
+    def assert_no_measurement(self, counts, **where):
+        self.assertEqual((counts.value("dram_power", **where), counts.status("package_power", **where)), (None, "ok"))
+        self.assertIn("energy-still", counts.codes("dram_power", **where))
+
+    def test_one_that_stands_still_anywhere_is_no_measurement_in_totals_intervals_and_regions(self):
+        counts = self.stuck().count("-C", "0", "-g", "energy", "-I", "1000", "--", MARKS,
+                                    "begin=work", f"sh={harness.SIMCTL} advance 2s", "end=work")
+        self.assert_no_measurement(counts, time="", region="")
+        self.assert_no_measurement(counts, region="work")
+        self.assertEqual([row["value"] for row in counts.rows("dram_power") if row["time"]], ["", ""])
+
+    def test_nor_between_start_and_stop(self):
+        machine = self.stuck()
+        machine.msrstat("start", "-C", "0", "-g", "energy", status=0)
+        machine.simctl("advance 1s")
+        self.assert_no_measurement(machine.msrstat("stop", "--format", "csv").csv())
+
+    def test_a_window_too_short_for_a_tick_is_not_taken_for_that(self):
+        counts = self.stuck().count("-C", "0", "-g", "energy", workload=["advance 500us"])
+        self.assertEqual((counts.value("dram_power"), counts.codes("dram_power")), (0, {"energy-coarse", "simulated"}))
+        whole_joules = self.machine("sapphirerapids:clock=manual").count(
+            "-C", "0", "-e", "power/energy-psys/", workload=["flow cpu:0 joules=0x64d 5", "advance 100ms"])
+        self.assertEqual(whole_joules.status("power/energy-psys/"), "ok")
+
+    def test_a_sleeping_core_draws_nothing_but_a_package_never_does(self):
+        counts = self.machine("ryzen-5800x:clock=manual").count("-C", "0,1", "-g", "energy", workload=[
+            "flow cpu:1 joules=0xc001029a 3", "advance 1s"])
+        self.assertEqual((counts.value("core_power"), counts.status("package_power")), (3, "unavailable"))
+
+    def test_a_socket_that_lacks_a_domain_is_named(self):
+        result = self.machine(dumps.path("xeon-8160-2s")).msrstat("run", "-a", "-g", "energy", workload=[])
+        self.assertIn("socket 1 does not have that counter", harness.unwrapped(result.stderr))

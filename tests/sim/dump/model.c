@@ -82,6 +82,21 @@ static uint64_t branded_hz(const struct dump *dump)
     return ghz > 0 && ghz < 10 ? (uint64_t)(ghz * 1000 + 0.5) * MHZ : 0;
 }
 
+/* Before Zen, P-state 0 comes after the boost states. Source: Linux tools/power/cpupower/utils/helpers/amd.c. */
+static uint64_t p_state_hz(const struct dump *dump, enum era era)
+{
+    const struct fact *boost = era < ZEN1 ? dump_fact(dump, FACT_CONFIG, 0x18 << 3 | 4, 0x15c) : NULL;
+    const uint64_t state = msr_value(dump, 0xc0010064 + (boost ? (uint32_t)bits_of(boost->values[0], 4, 2) : 0));
+
+    if (!(state & BIT(63)))
+        return 0;
+    if (era < ZEN1)
+        return 100 * MHZ * (bits_of(state, 5, 0) + 16) >> bits_of(state, 8, 6);
+    if (era >= ZEN5)
+        return 5 * MHZ * bits_of(state, 11, 0);
+    return bits_of(state, 13, 8) ? 200 * MHZ * bits_of(state, 7, 0) / bits_of(state, 13, 8) : 0;
+}
+
 /* The best that the dump knows: what its source measured, then the crystal's multiple, then the rated clock. */
 static uint64_t tsc_hz_of(const struct dump *dump, const struct model *model)
 {
@@ -94,6 +109,7 @@ static uint64_t tsc_hz_of(const struct dump *dump, const struct model *model)
         divisor ? crystal * leaf_word(dump, 0x15, 0, EBX) / divisor : 0,
         bits_of(msr_value(dump, 0xce), 15, 8) * (model->core <= WSM ? 400 : 300) * MHZ / 3,
         leaf_word(dump, 0x16, 0, EAX) * MHZ,
+        p_state_hz(dump, model->core),
         branded_hz(dump),
     };
 
