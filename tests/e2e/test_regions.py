@@ -99,7 +99,8 @@ class Regions(harness.TestCase):
 
     def test_energy_over_calls_of_a_few_milliseconds_is_said_to_be_coarse(self):
         short = ["begin=short", simctl("advance 15ms"), "end=short"]
-        counts = self.count(*short, *short, options=["-C", "2", "--metric", "watts={power/energy-pkg/}/time"])
+        counts = self.count(simctl("flow cpu:2 joules=0xc001029b 100"), *short, *short,
+                            options=["-C", "2", "--metric", "watts={power/energy-pkg/}/time"])
         self.assertEqual(["energy-coarse" in counts.row("watts", region=name)["notes"] for name in ("", "short")],
                          [False, True])
 

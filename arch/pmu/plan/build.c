@@ -51,6 +51,16 @@ static bool has_counted_namesake(const struct schedule_request *request, const s
     return false;
 }
 
+/* Sockets can differ in the domains of energy that they measure. */
+static void note_missing_counter(struct plan *plan, const struct event *event, const struct instance *instance)
+{
+    char where[32] = "this machine";
+
+    if (event->pmu->unit->scope == SCOPE_SOCKET)
+        snprintf(where, sizeof where, "socket %u", instance->domain);
+    notes_add(&plan->notes, NOTE_WARNING, "counter-missing", "%s: %s does not have that counter", event->name, where);
+}
+
 /* Every event shows in the result, also where nothing counts it. */
 static void add_empty_tallies(struct plan *plan, const struct schedule_request *request, size_t index)
 {
@@ -71,8 +81,7 @@ static void add_empty_tallies(struct plan *plan, const struct schedule_request *
         if (!schedule_request_counts(request, index) || instance->absent || lacks_free_counter(event, instance))
             *ARRAY_APPEND(plan->tallies, plan->tally_count) = tally;
         if (lacks_free_counter(event, instance) && !instance->absent && !event->lacking)
-            notes_add(&plan->notes, NOTE_WARNING, "counter-missing", "%s: this machine does not have that counter",
-                      event->name);
+            note_missing_counter(plan, event, instance);
     }
     if (tally.instance)
         return;

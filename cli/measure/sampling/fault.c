@@ -25,6 +25,7 @@ static const struct {
     [FAULT_NEVER_RAN] = { "never-ran", COUNT_NOT_COUNTED, NOTE_WARNING },
     [FAULT_LOW_COVERAGE] = { "low-coverage", COUNT_NOT_COUNTED, NOTE_WARNING },
     [FAULT_OTHER_RANK] = { "other-rank", COUNT_UNAVAILABLE, NOTE_INFO },
+    [FAULT_ENERGY_STILL] = { "energy-still", COUNT_UNAVAILABLE, NOTE_WARNING },
 };
 
 void fault_mark(struct count *count, enum fault fault)

@@ -17,6 +17,7 @@ enum fault {
     FAULT_NEVER_RAN,
     FAULT_LOW_COVERAGE,
     FAULT_OTHER_RANK,
+    FAULT_ENERGY_STILL,
 };
 
 /* Gives the count the fault's status and note code, and no value. */
