@@ -201,9 +201,10 @@ def regions(_):
 
 
 def ranks(_):
-    costs = {count: rotation_microseconds(count) for count in (1, 19, 192)}
-    table(["ranks", "µs a rotation", "against one rank"],
-          *([count, round(cost), f"{cost / costs[1]:.2f}"] for count, cost in costs.items()))
+    costs = {count: (rotation_microseconds(count), rotation_microseconds(count, apart=True)) for count in (1, 19, 192)}
+    table(["ranks", "µs a rotation", "against one rank", "against as many that never meet"],
+          *([count, round(cost), f"{cost / costs[1][0]:.2f}", f"{cost / apart:.2f}"]
+            for count, (cost, apart) in costs.items()))
 
 
 def merging(folder):

@@ -131,6 +131,15 @@ class Origins(JobCase):
             origin = json.loads((self.genoa.folder / "r.json").read_text())["origins"][0]
             self.assertEqual((origin.get("job"), origin.get("job_size")), expected)
 
+    def test_a_smaller_job_of_the_real_mpirun_is_told_from_what_a_larger_one_left(self):
+        harness.need("mpirun")
+        for ranks in (3, 2):
+            self.genoa.run(["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", ranks, harness.MSRSTAT_SIM, "run",
+                            "-e", "instructions", "-o", self.name("%r"), "--", "true"], status=0)
+        self.assertEqual(self.total(0, 1, 2)[0], None)
+        self.assertIn("not-one-job", self.total(0, 1, 2)[1])
+        self.assertEqual(self.total(0, 1)[0], 0)
+
     def test_different_commands_one_after_the_other_have_no_total(self):
         for cpu in range(2):
             self.genoa.msrstat("run", "-C", cpu, "-e", "instructions", "-o", self.name(cpu),
