@@ -4,6 +4,7 @@ import csv
 import re
 
 from tests.e2e import dumps, harness
+from tests.guest.pmu import units
 from tests.peers import test_clients
 
 # For each PMU: its column, what to count there, and how to make that happen on the model.
@@ -116,5 +117,9 @@ class SupportTable(harness.TestCase):
                                         if row["generation"] in known
                                         for column in self.columns_found_by_recorded_facts(row)})
 
+    def test_layer_5_is_claimed_where_linux_counts_the_same(self):
+        self.assertEqual(claimed("5"), {(self.generation_of(model), column_of(f"{pmu}/"))
+                                        for model, pmus in units.PMUS.items() for pmu in pmus.split()})
+
     def test_no_other_layer_is_claimed_for_a_unit(self):
-        self.assertLessEqual({layer for layers in documented_cells().values() for layer in layers}, {"1", "2", "3", "4"})
+        self.assertLessEqual({layer for layers in documented_cells().values() for layer in layers}, set("12345"))
