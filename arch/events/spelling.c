@@ -1,6 +1,7 @@
 #include "arch/events/spelling.h"
 
 #include "arch/events/caveats.h"
+#include "arch/events/caveats/setup.h"
 #include "arch/events/intent.h"
 #include "arch/events/spelling/dialects.h"
 #include "arch/events/spelling/meaning.h"
@@ -176,6 +177,18 @@ static void add_lacking(const struct speller *speller, struct resolution *resolu
     }
 }
 
+/* One code on both core types, of which only one is known to have such an event. */
+static void note_foreign_code(const struct speller *speller, struct event *event, const struct event *other)
+{
+    struct catalogue_entry ours, theirs;
+
+    if (!event->canonical && encoding_equal(event->encoding, other->encoding) &&
+        !setup_plain_entry(speller->catalogue, event, &ours) && setup_plain_entry(speller->catalogue, other, &theirs))
+        notes_add(&event->notes, NOTE_WARNING, "code-of-other-core",
+                  "this code is %s on %s, but no listed event on %s; a name finds each core type's own code",
+                  theirs.name, other->pmu->unit->perf_name, event->pmu->unit->perf_name);
+}
+
 static bool resolve(const struct speller *speller, struct resolution *resolution, struct error *err)
 {
     const struct machine *machine = speller->machine;
@@ -184,6 +197,10 @@ static bool resolve(const struct speller *speller, struct resolution *resolution
     for (size_t i = 0; i < machine->pmu_count && !resolution->formula; i++)
         if (found->count == 0 || (pmu_is_core(found->items[0].pmu) && pmu_is_core(&machine->pmus[i])))
             try_pmu(speller, &machine->pmus[i], resolution);
+    for (size_t i = 0; i < found->count; i++)
+        for (size_t other = 0; other < found->count; other++)
+            if (found->items[i].pmu != found->items[other].pmu)
+                note_foreign_code(speller, &found->items[i], &found->items[other]);
     if (found->count > 0)
         add_lacking(speller, resolution);
     if (found->count > 0 || resolution->formula)

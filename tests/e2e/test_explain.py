@@ -101,8 +101,8 @@ class Explain(harness.TestCase):
         self.assertIn("interrupt", json.dumps(event["notes"]))
 
     def test_a_derived_preset_shows_its_formula_and_its_events(self):
-        total, data, code = explained("sandybridge", "PAPI_L1_TCM")
-        self.assertEqual(total["formula"], "{PAPI_L1_DCM} + {PAPI_L1_ICM}")
+        total, code, data = explained("sandybridge", "PAPI_L1_TCM")
+        self.assertEqual(total["formula"], "{ICACHE.MISSES} + {L1D.REPLACEMENT}")
         self.assertEqual((data["event"], code["event"]), ("L1D.REPLACEMENT", "ICACHE.MISSES"))
 
     def test_bad_input_is_trouble_and_the_rest_is_still_explained(self):

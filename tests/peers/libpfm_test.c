@@ -153,6 +153,16 @@ static void umasks_and_modifiers_combine_as_in_libpfm4(void **state)
         { "skylake-sp", "skx::OFFCORE_RESPONSE_0:DMND_DATA_RD:L3_MISS:SNP_ANY" },
         { "skylake-sp", "skx::FRONTEND_RETIRED:IDQ_2_BUBBLES:fe_thres=8" },
         { "skylake-sp", "skx_unc_imc3::UNC_M_CAS_COUNT:RD:t=1:e" },
+        { "zen2", "amd64_fam17h_zen2::RETIRED_INSTRUCTIONS:h:u:k" },
+        { "sandybridge-ep", "snbep_unc_cbo0::UNC_C_LLC_LOOKUP:DATA_READ:STATE_M:STATE_E" },
+        { "sandybridge-ep", "snbep_unc_cbo0::UNC_C_TOR_INSERTS:OPCODE:OPC_DRD:cf=5:tf=1" },
+        { "sandybridge-ep", "snbep_unc_pcu::UNC_P_FREQ_BAND2_CYCLES:ff=24" },
+        { "sandybridge-ep", "snbep_unc_pcu::UNC_P_POWER_STATE_OCCUPANCY:CORES_C0:t=2:i:e" },
+        { "ivybridge-ep", "ivbep_unc_cbo0::UNC_C_LLC_LOOKUP:STATE_I" },
+        { "haswell-ep", "hswep_unc_cbo0::UNC_C_LLC_LOOKUP:DATA_READ:STATE_MP:cf=17" },
+        { "haswell-ep", "hswep_unc_cbo0::UNC_C_TOR_INSERTS:MISS_OPCODE:OPC_PCIRDCUR:isoc" },
+        { "skylake-sp", "skx_unc_cha0::UNC_C_LLC_LOOKUP:DATA_READ:STATE_LLC_M:STATE_SF_E" },
+        { "skylake-sp", "skx_unc_cha0::UNC_C_TOR_INSERTS:IA_MISS:OPC0_DRD:OPC1_RFO" },
     };
     unsigned wrong = 0;
 

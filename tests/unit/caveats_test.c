@@ -71,6 +71,8 @@ static void each_set_up_draws_exactly_its_own_warning(void **state)
         { "haswell-ep", "uncore_cbox/event=0x35,umask=8,filter_opc=0x182/", "filter-ignored " },
         { "haswell-ep", "UNC_P_FREQ_BAND1_CYCLES:filter_band1=20", "" },
         { "haswell-ep", "UNC_P_FREQ_BAND1_CYCLES:filter_band0=20", "no-band filter-ignored " },
+        /* UOPS_ISSUED.ANY is 0xae on Golden Cove, and 0x0e on Gracemont. */
+        { "alderlake", "r01ae", "code-of-other-core " },
         { "alderlake", "rc4", "" },
     };
 
@@ -93,7 +95,7 @@ static const struct {
     { "erratum-437", "fam10h", "*.CORE_?_SELECT/" },
     { "undocumented", "zen[45]", "L1-dcache-loads" },
     { "needs-pebs", "*", "*.@(LOAD_LATENCY|LATENCY_ABOVE_THRESHOLD)*" },
-    { "may-overcount", "nehalem*", "@(cpu/L1D_CACHE_LD.*|dTLB-loads)" },
+    { "may-overcount", "nehalem*", "@(cpu/L1D_CACHE_LD.*|dTLB-loads|PAPI_L1_DCR)" },
     { "flops-unreliable", "@(sandy|ivy)bridge*", "@(cpu/FP_COMP_OPS_EXE.*|cpu/SIMD_FP_256.*|PAPI_F*)" },
     { "needs-workaround", "sandybridge-ep", "cpu/MEM_@(LOAD_UOPS_*LLC_@(HIT|MISS)|TRANS_RETIRED.LOAD_LATENCY)*" },
     { "reported-broken", "sandybridge-ep", "*/UNC_H_@(CONFLICT_CYCLES|DIRECT2CORE|DIRECTORY)*" },
@@ -157,7 +159,7 @@ static void no_sound_event_of_any_generation_draws_a_warning(void **state)
 
             sweep_catalogue(bench, survey_event, &survey);
             survey_aliases(bench, "perf_events", &survey);
-            survey_aliases(bench, "papi_events", &survey);
+            survey_aliases(bench, "papi_presets", &survey);
         }
     assert_true(survey.events > 25000);
     assert_int_equal(survey.surprises, 0);

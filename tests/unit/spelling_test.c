@@ -225,7 +225,8 @@ static void a_derived_preset_is_a_formula_that_keeps_its_modifiers(void **state)
 
     (void)state;
     assert_null(bench_try(bench, "papi_dp_ops:u"));
-    assert_string_equal(bench->formula, "{r8010:u} + 2 * {r1010:u} + 4 * {r211:u}");
+    assert_string_equal(bench->formula, "{FP_COMP_OPS_EXE.SSE_SCALAR_DOUBLE:u} + 2 * "
+                                        "{FP_COMP_OPS_EXE.SSE_PACKED_DOUBLE:u} + 4 * {SIMD_FP_256.PACKED_DOUBLE:u}");
 }
 
 static void check_operands(struct bench *bench, const char *name)

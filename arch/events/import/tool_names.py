@@ -165,6 +165,8 @@ def likwid_terms(generation, counter, code, values, options):
              "cmask" if counter in ("PMC", "UPMC") else "thresh": options.pop("THRESHOLD", 0)}
     if counter == "UMC":
         terms["rdwrmask"] = options.pop("MASK0", 0)
+    if counter in ("CBOX", "QBOX", "UPI") and generation.startswith(("icelake-", "sapphire", "emerald", "granite", "sierra")):
+        terms["umask"] |= options.pop("MATCH0", 0) << 8
     if counter != "PMC" or generation.startswith(("fam", "zen")):
         if flags == 1 and counter in ("SBOX", "QBOX", "WBOX") and generation.endswith("-ep"):
             terms["event"], flags = code | 0x100, 0
@@ -278,8 +280,7 @@ def departures(generation, pmu, versions):
         name = history[-1]
         row = rows.get(name.spelling)
         by_rule = row and "tool-name" not in row["notes"].split()
-        # Intel's uncore has thousands of names that few use; the memory controller's are the exception.
-        wanted = differs(row, name) if by_rule else not pmu.startswith("uncore_") or pmu == "uncore_imc"
+        wanted = not by_rule or differs(row, name)
         if wanted and name.whole and (pmu.startswith(("uncore_", "amd_umc")) or name.terms.get("event")):
             yield name.event, f"{name.terms.get('event', 0):x}", umask_text(name)
             disputed = any(each.terms != name.terms for each in history)

@@ -26,6 +26,7 @@ struct spelt {
     bool pmu_named;     /* the spelling names this PMU */
     uint64_t raw;       /* the number that it gives in place of fields, if is_raw */
     bool is_raw;
+    bool tool_modified;     /* a modifier of tool_modifiers.txt has been applied */
     uint64_t fixed_control; /* PCM's value for the control of several fixed counters */
     char *formula;
     struct error *err;
@@ -104,6 +105,11 @@ bool names_encode(const struct speller *speller, struct pmu *pmu, const char *na
 /* Whether the word is written as a modifier is: in lower case, or with a value. */
 bool modifier_is_plain(const char *word);
 bool modifier_apply(struct spelt *reading, const char *word);
+
+/* ---- tool_modifiers.c */
+
+/* ABSENT unless some tool has such a modifier for this CPU and unit. */
+enum outcome tool_modifier_apply(struct spelt *reading, const char *key, uint64_t value);
 
 /* ---- check.c */
 

@@ -28,7 +28,7 @@ static const struct synonym {
     { " intx in_trans tx ", .fields = "in_tx" },
     { " intxcp in_trans_aborted txcp ", .fields = "in_tx_cp" },
     { " g mg ", .fields = "guest" },
-    { " mh ", .fields = "host" },
+    { " h mh ", .fields = "host" },
     { " config ", .fields = "event" },
     { " ocr_msr_val ", .fields = "offcore_rsp" },
     { " match0 ", "offcore_rsp", 0, 16 },
@@ -41,7 +41,8 @@ static const struct synonym {
     { " isoc ", .fields = "filter_isoc" },
     { " nc ", .fields = "filter_nc" },
     { " occupancy ", .fields = "occ_sel" },
-    { " occ_edgedetect ", .fields = "occ_edge occ_edge_det" },
+    { " occ_i ", .fields = "occ_invert" },
+    { " occ_edgedetect occ_e ", .fields = "occ_edge occ_edge_det" },
 };
 
 static const char user_words[] = " u usr user ", kernel_words[] = " k os sup ";
@@ -160,7 +161,9 @@ static bool apply_pair(struct spelt *reading, const char *key, const char *text)
         return false;
     if (is_among(key, user_words) || is_among(key, kernel_words))
         return set_mode(reading, is_among(key, user_words) ? FIELD_USER : FIELD_KERNEL, value);
-    return set_field(reading, key, value);
+    const enum outcome outcome = tool_modifier_apply(reading, key, value);
+
+    return outcome == ABSENT ? set_field(reading, key, value) : outcome == FOUND;
 }
 
 /* Intel's metric files write c1, e1, i1 and u0x3 for cmask, edge, invert and umask. */
@@ -173,7 +176,8 @@ bool modifier_apply(struct spelt *reading, const char *word)
 {
     if (!*word)
         return error_set(reading->err, REMEDY("remove the colon"), "nothing follows a colon");
-    if (is_perf_letters(word))
+    /* libpfm4's h is AMD's host bit, and not perf's hypervisor. */
+    if (is_perf_letters(word) && !(reading->tool == TOOL_LIBPFM && text_equal(word, "h")))
         return apply_letters(reading, word);
     if (is_letter_and_number(word))
         return apply_pair(reading, *word == 'u' ? "umask" : (char[]){ *word, '\0' }, word + 1);

@@ -15,7 +15,8 @@ enum {
     MAX_DIGITS = 4
 };
 
-const char *const alias_tables[] = { "perf_events", "papi_events", "libpfm_events", "likwid_events", NULL };
+const char *const alias_tables[] = { "perf_events",   "papi_presets",  "papi_events",
+                                     "libpfm_events", "likwid_events", NULL };
 
 struct rules rules_open(const char *table, const struct machine *machine, const struct pmu *pmu)
 {
