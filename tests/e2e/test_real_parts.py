@@ -87,6 +87,11 @@ class Units(harness.TestCase):
                     self.assertEqual("absent" in self.finding(f"{model}:missing={missing}", "uncore_imc")["finding"],
                                      absent)
 
+    def test_selftest_finds_all_traffic_on_the_channels_that_real_parts_have(self):
+        for name in "core-i7-6800k", "xeon-e5-2697v4-2s", "ryzen-7950x":
+            result = self.machine(dumps.path(name) + ":clock=manual").msrstat("selftest", status=0)
+            self.assertNotIn("fabric-reads", result.stdout)
+
     def test_list_units_gives_the_machines_numbers(self):
         self.assertEqual(self.units("ryzen-7940h").row(pmu="amd_df")["counters"], "4")
         self.assertEqual(self.units("core-i5-12500").rows(pmu="cpu_atom"), [])
@@ -175,6 +180,16 @@ class Energy(harness.TestCase):
         self.assert_no_measurement(counts, time="", region="")
         self.assert_no_measurement(counts, region="work")
         self.assertEqual([row["value"] for row in counts.rows("dram_power") if row["time"]], ["", ""])
+
+    def test_nor_in_many_short_turns(self):
+        counts = self.stuck().count("-C", "0", "-g", "energy,cache,tlb,branch,flops", "--multiplex", "--rotate", "5",
+                                    workload=["advance 200ms"])
+        self.assertEqual((counts.status("package_power"), counts.status("dram_power")), ("scaled", "unavailable"))
+
+    def test_one_that_stops_for_an_interval_loses_only_that(self):
+        counts = self.machine("graniterapids:clock=manual").count("-C", "0", "-g", "energy", "-I", "1000", workload=[
+            f"flow cpu:0 joules=0x619 {watts} advance 1s" for watts in (9, 0, 9)])
+        self.assertEqual([row["value"] for row in counts.rows("dram_power")], ["9", "", "9", "6"])
 
     def test_nor_between_start_and_stop(self):
         machine = self.stuck()

@@ -210,17 +210,18 @@ static bool is_listed(struct slot slot)
     return false;
 }
 
-uint64_t pci_unlisted_channels(void)
+uint64_t pci_unlisted_boxes(const struct bank *bank)
 {
-    if (!has_listed_uncore() || sim.model.uncore >= ICL)
+    if (!has_listed_uncore() || bank->space != SPACE_PCI)
         return 0;
     const struct generation *generation = &generations[sim.model.uncore];
     /* Without its home agent there is no second controller, whatever functions show. */
-    uint64_t unlisted = is_listed(generation->ha[0]) && !is_listed(generation->ha[1]) ? MASK(7, 4) : 0;
+    uint64_t unlisted =
+        bank->kind == KIND_IMC && is_listed(generation->ha[0]) && !is_listed(generation->ha[1]) ? MASK(7, 4) : 0;
 
-    for (uint32_t channel = 0; channel < sim.model.channels; channel++)
-        if (!is_listed(generation->imc[channel]))
-            unlisted |= BIT(channel);
+    for (uint32_t box = 0; box < bank->boxes; box++)
+        if (!is_listed(slot_of(bank->kind, box)))
+            unlisted |= BIT(box);
     return unlisted;
 }
 

@@ -34,8 +34,8 @@ uint32_t pci_config_size(uint32_t index);
 struct pci_function pci_function_of(struct place box);
 uint32_t pci_first_bus(uint32_t socket);
 
-/* A mask of the memory channels that a dump's list of devices lacks. */
-uint64_t pci_unlisted_channels(void);
+/* A mask of the bank's boxes that a dump's list of devices lacks. */
+uint64_t pci_unlisted_boxes(const struct bank *bank);
 
 /* Aligned dwords. */
 uint32_t pci_read(uint32_t index, uint64_t offset);

@@ -2,6 +2,7 @@
 
 #include "base/host.h"
 #include "base/memory.h"
+#include "cli/measure/sampling/energy.h"
 
 #include <stdlib.h>
 
@@ -253,6 +254,7 @@ void counting_take_interval(struct counting *counting, struct counts *counts)
             count->time_ns = counting->now_ns - counting->begin_ns;
             line->at_interval = now;
         }
+    energy_mark_still(counting->meter->result, counts->items, counts->count);
     counting->interval_ns = counting->now_ns;
 }
 
@@ -274,6 +276,7 @@ void counting_take_whole(const struct counting *counting, struct counts *counts)
                            "the run ended before every set of events had had a turn; shorten --rotate, or use "
                            "--passes to run the workload once for each set");
         }
+    energy_mark_still(counting->meter->result, counts->items, counts->count);
 }
 
 bool counting_close(struct counting *counting, struct error *err)

@@ -2,36 +2,39 @@
 
 #include "base/host.h"
 #include "base/text.h"
+#include "cli/measure/sampling/fault.h"
 
 #define LONGEST_UPDATE_NS (20 * NS_PER_MS) /* RAPL's counters are updated about once a millisecond */
 #define LEAST_WATTS 0.1
 
-static bool had_time_to_tick(const struct track *track, double joules_a_tick)
+static bool had_time_to_tick(const struct count *count)
 {
-    return track->counted_ns >= LONGEST_UPDATE_NS &&
-           (double)track->counted_ns / NS_PER_SECOND * LEAST_WATTS >= joules_a_tick;
+    return count->counted_ns >= LONGEST_UPDATE_NS &&
+           (double)count->counted_ns / NS_PER_SECOND * LEAST_WATTS >= count->scale;
 }
 
-/* A core that sleeps draws nothing, and a neighbour that counts shows that the counters work. */
-static bool another_core_counts(const struct plan *plan, const struct track *tracks, const struct tally *tally)
+static bool any_moved(const struct count *counts, size_t count, uint32_t event)
 {
-    for (const struct tally *other = plan->tallies; other < plan->tallies + plan->tally_count; other++)
-        if (other->event == tally->event && other->counter != NO_INDEX && tracks[other->counter].total)
+    for (size_t i = 0; i < count; i++)
+        if (counts[i].event == event && counts[i].value)
             return true;
     return false;
 }
 
-bool energy_stands_still(const struct plan *plan, const struct track *tracks, const struct tally *tally,
-                         struct notes *notes)
+void energy_mark_still(struct result *result, struct count *counts, size_t count)
 {
-    const struct track *track = &tracks[tally->counter];
+    for (struct count *still = counts; still < counts + count; still++) {
+        const struct result_event *event = &result->events[still->event];
 
-    if (track->total || !tally->unit_name || !text_equal(tally->unit_name, "J") ||
-        !had_time_to_tick(track, tally->scale) ||
-        (tally->scope == SCOPE_CORE && another_core_counts(plan, tracks, tally)))
-        return false;
-    fault_note(notes, FAULT_ENERGY_STILL,
-               "the energy counter in %s stood still: the board does not measure that domain, or it was powered off",
-               reg_name(track->counter->reg).text);
-    return true;
+        if (still->value || !status_has_value(still->status) || !text_equal(event->unit, "J") ||
+            !had_time_to_tick(still))
+            continue;
+        /* A core that sleeps draws nothing, and one that counts shows that the counters work. */
+        if (still->place.scope == SCOPE_CORE && any_moved(counts, count, still->event))
+            continue;
+        fault_mark(still, FAULT_ENERGY_STILL);
+        fault_note(&result->notes, FAULT_ENERGY_STILL,
+                   "%s stood still on socket %u: the board does not measure that domain, or it was powered off",
+                   event->name, still->place.cpu.socket);
+    }
 }

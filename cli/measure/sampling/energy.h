@@ -2,11 +2,10 @@
 #ifndef CLI_MEASURE_SAMPLING_ENERGY_H
 #define CLI_MEASURE_SAMPLING_ENERGY_H
 
-#include "cli/measure/sampling/track.h"
+#include "cli/results/result.h"
 
-/* Whether the tally is of energy, and has stood still for too long; then it says so in `notes`. `tracks` are by
- * counter. */
-bool energy_stands_still(const struct plan *plan, const struct track *tracks, const struct tally *tally,
-                         struct notes *notes);
+/* Of the counts of one stretch of time, takes the number from those of energy that stood still for too long, and says
+ * so in the result's notes. */
+void energy_mark_still(struct result *result, struct count *counts, size_t count);
 
 #endif

@@ -6,7 +6,6 @@
 #include "base/memory.h"
 #include "base/sysfs.h"
 #include "cli/measure/apply.h"
-#include "cli/measure/sampling/energy.h"
 #include "cli/measure/sampling/track.h"
 
 #include <inttypes.h>
@@ -368,12 +367,11 @@ void sampler_refresh(struct sampler *sampler, const struct tally *tally)
 struct total sampler_total(const struct sampler *sampler, const struct tally *tally)
 {
     const struct track *track = &sampler->tracks[tally->counter];
-    const bool still = !track->fault && energy_stands_still(sampler->plan, sampler->tracks, tally, sampler->notes);
 
     return (struct total){
         .value = holds_shares(sampler, tally->counter) ? track->shares[tally->share].total : track->total,
         .counted_ns = track->counted_ns,
-        .fault = still ? FAULT_ENERGY_STILL : track->fault,
+        .fault = track->fault,
         .note = track->note,
     };
 }

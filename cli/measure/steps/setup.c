@@ -141,17 +141,11 @@ static bool add_counter(struct plan *plan, size_t counter_count, const json_t *j
     return true;
 }
 
-/* Each goes with a count of the result, which says what it is of. */
-static bool add_tally(struct plan *plan, const struct result *result, const json_t *json)
+static bool add_tally(struct plan *plan, const json_t *json)
 {
-    const struct count *count = &result->counts[plan->tally_count];
     struct tally *tally = ARRAY_APPEND(plan->tallies, plan->tally_count);
     uint64_t share;
 
-    *tally = (struct tally){ .event = count->event,
-                             .scope = count->place.scope,
-                             .scale = count->scale,
-                             .unit_name = result->events[count->event].unit };
     if (!index_from_json(&tally->counter, plan->counter_count, json_object_get(json, "counter")) ||
         !member_number(json, "share", &share) || share >= SHARE_BYTES)
         return false;
@@ -174,7 +168,7 @@ bool setup_from_json(struct setup *setup, const json_t *json, struct error *err)
     for (size_t i = 0; whole && i < json_array_size(counters); i++)
         whole = add_counter(&setup->plan, json_array_size(counters), json_array_get(counters, i));
     for (size_t i = 0; whole && i < json_array_size(tallies); i++)
-        whole = add_tally(&setup->plan, &setup->result, json_array_get(tallies, i));
+        whole = add_tally(&setup->plan, json_array_get(tallies, i));
     if (!whole)
         return error_set(err, REMEDY(""), "a field is missing or out of range");
     return snapshot_from_json(&setup->beginning, setup, beginning, err);

@@ -2,6 +2,7 @@
 
 #include "base/host.h"
 #include "base/memory.h"
+#include "cli/measure/sampling/energy.h"
 #include "cli/measure/steps/poller.h"
 
 #include <inttypes.h>
@@ -241,6 +242,7 @@ void steps_count(struct setup *setup, struct access *access, struct checkpoint *
         if (total->fault)
             fault_mark(&result->counts[i], total->fault);
     }
+    energy_mark_still(result, result->counts, result->count_count);
     result_end(result);
     check_bounds(result);
 }

@@ -254,7 +254,7 @@ static void build_imc(enum era era)
     shape.clock = 0xd0;
     struct bank *imc = era >= ICL ? build_mapped_imc(era) : build_box(KIND_IMC, sim.model.channels, shape);
 
-    imc->absent |= sim.options->missing.words[0] | pci_unlisted_channels();
+    imc->absent |= sim.options->missing.words[0] | pci_unlisted_boxes(imc);
     imc->dead = sim.options->phantom.words[0];
 }
 
@@ -324,8 +324,11 @@ void intel_uncore_build(void)
     build_cha(era);
     build_box(KIND_PCU, 1, pcu_shape(era));
     build_imc(era);
-    if (era <= BDW)
-        build_box(KIND_HA, sim.model.channels > 4 ? 2 : 1, pci_box);
+    if (era <= BDW) {
+        struct bank *agents = build_box(KIND_HA, sim.model.channels > 4 ? 2 : 1, pci_box);
+
+        agents->absent = pci_unlisted_boxes(agents);
+    }
     if (sim.model.links)
         build_links(era);
     if (era == SKL || era == ICL)
