@@ -182,9 +182,8 @@ static int await_lingering(struct run *run, int status)
 {
     fputs("msrstat: waiting for the command to end; a second Ctrl-C kills it\n", stderr);
     const int own_status = workload_await_lingering(&run->launcher);
-    const bool more_were_to_run = run->launcher.input != NULL;
 
-    return status == STATUS_RUN_FAILED || (own_status == 0 && more_were_to_run) ? status : own_status;
+    return status == STATUS_RUN_FAILED || own_status == 0 ? status : own_status;
 }
 
 static int measure_and_report(struct run *run, struct error *err)

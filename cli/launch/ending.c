@@ -279,8 +279,6 @@ bool workload_finish(struct workload *workload, json_t **threads, struct error *
     workload->gate = -1;
     if (threads && workload->pinner)
         *threads = thread_pinner_records(workload->pinner);
-    if (!workload->ended)
-        workload->exit_status = EXIT_SIGNAL_BASE + workload->launcher->stop_signal;
     if (gone) {
         let_go(workload);
     } else {

@@ -30,7 +30,7 @@ struct workload {
     pid_t pid; /* 0: none */
     bool ended;
     bool cut_short;  /* workload_finish ended it, unasked by any signal */
-    int exit_status; /* 128 + N for a signal; 126 or 127 if it could not be run */
+    int exit_status; /* 128 + N for a signal; 126 or 127 if it could not be run; 0 while it runs */
 
     /* From workload_take_stock. */
     struct cpu_time time;             /* of all its processes, while it was counted */

@@ -85,7 +85,7 @@ class FailedCommands(harness.TestCase):
         for form in "text", "csv", "json", "html":
             for expected, (arguments, status) in [*endings.items(), (None, (["--", "sh", "-c", "true & wait"], 0))]:
                 text = machine.msrstat(*RUN, "--format", form, *arguments, stdin=reading, status=status).stderr
-                self.assertEqual({code for code in endings if code in text}, {expected} - {None}, form)
+                self.assertEqual({code for code in [*endings, "cpu-left"] if code in text}, {expected} - {None}, form)
 
 
 class Files(harness.TestCase):

@@ -69,6 +69,12 @@ static pid_t creator_of(pid_t thread)
     return (pid_t)creator;
 }
 
+/* A subreaper's orphans inherited nothing from it. The entry under this key has what it last gave a child. */
+static pid_t orphans_of(pid_t process)
+{
+    return -process;
+}
+
 /* Empty for a thread that nobody has confined. Without an entry, it has what its nearest ancestor with one has. */
 static const struct cpuset *mask_of(pid_t thread)
 {
@@ -77,7 +83,7 @@ static const struct cpuset *mask_of(pid_t thread)
     if (mask)
         return mask;
     for (pid_t at = thread; !mask && sim.state->thread_count && (at = creator_of(at));)
-        mask = entry_of(at);
+        mask = entry_of(orphans_of(at)) && tgkill(at, thread, 0) != 0 ? entry_of(orphans_of(at)) : entry_of(at);
     return new_entry(thread, mask ? mask : &sim.options->affinity);
 }
 
@@ -128,6 +134,16 @@ int affinity_get(pid_t thread, struct cpuset *cpus)
     return 0;
 }
 
+static void store(pid_t thread, const struct cpuset *cpus)
+{
+    struct cpuset *entry = entry_of(thread);
+
+    if (entry)
+        *entry = *cpus;
+    else
+        new_entry(thread, cpus);
+}
+
 int affinity_set(pid_t thread, const struct cpuset *cpus)
 {
     struct cpuset kept = allowed_cpus();
@@ -139,13 +155,9 @@ int affinity_set(pid_t thread, const struct cpuset *cpus)
         return -EINVAL;
     if (thread && has_placed_itself(thread))
         overrule(thread, &kept);
-    thread = thread ? thread : gettid();
-    struct cpuset *entry = entry_of(thread);
-
-    if (entry)
-        *entry = kept;
-    else
-        new_entry(thread, &kept);
+    if (thread && tgkill(thread, thread, 0) == 0 && creator_of(thread) == getpid())
+        store(orphans_of(getpid()), &kept);
+    store(thread ? thread : gettid(), &kept);
     sim.state->affinity_changes++;
     return 0;
 }
