@@ -12,6 +12,11 @@ json_t *json_hex(uint64_t value)
     return json_sprintf("0x%" PRIx64, value);
 }
 
+json_t *json_exact(uint64_t value)
+{
+    return value <= UINT64_C(1) << 53 ? json_integer((json_int_t)value) : json_sprintf("%" PRIu64, value);
+}
+
 json_t *json_text(const char *text)
 {
     json_t *json = text ? json_string(text) : json_null();

@@ -10,6 +10,9 @@
 /* Register values and addresses are "0x..." strings, which keep all 64 bits in any reader. */
 json_t *json_hex(uint64_t value);
 
+/* A number where every reader holds it exactly, else a string of decimal digits. */
+json_t *json_exact(uint64_t value);
+
 /* Users' text, which need not be UTF-8. NULL gives null. */
 json_t *json_text(const char *text);
 

@@ -11,7 +11,7 @@
 
 #define WRONG_FILE_REMEDY REMEDY("check that this is the right file")
 
-static void begin(struct lines *lines, const char *name, FILE *stream, struct line_limits limits)
+void lines_open_stream(struct lines *lines, const char *name, FILE *stream, struct line_limits limits)
 {
     *lines = (struct lines){ .name = name, .stream = stream, .limits = limits };
     *ARRAY_APPEND(lines->text, lines->room) = 0;
@@ -31,7 +31,7 @@ bool lines_open(struct lines *lines, const char *path, struct line_limits limits
     if (!stream)
         return error_set(err, REMEDY("check the path and its permissions"), "cannot open %s: %s", path,
                          strerror(errno));
-    begin(lines, stream == stdin ? "standard input" : path, stream, limits);
+    lines_open_stream(lines, stream == stdin ? "standard input" : path, stream, limits);
     if (fstat(fileno(stream), &status) == 0 && (uint64_t)status.st_size > limits.file_bytes) {
         lines_close(lines);
         return too_large(path, limits, err);
@@ -49,7 +49,7 @@ void lines_open_memory(struct lines *lines, const char *name, const void *text, 
 
     if (!stream)
         abort();
-    begin(lines, name, stream, limits);
+    lines_open_stream(lines, name, stream, limits);
 }
 
 static void skip_line_feed(FILE *stream)

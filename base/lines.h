@@ -27,6 +27,9 @@ struct lines {
 /* "-" is standard input. A regular file beyond the limit is refused here. */
 bool lines_open(struct lines *lines, const char *path, struct line_limits limits, struct error *err);
 
+/* The same over a stream, which lines_close closes. */
+void lines_open_stream(struct lines *lines, const char *name, FILE *stream, struct line_limits limits);
+
 /* The same over text in memory, which must outlast the reader. */
 void lines_open_memory(struct lines *lines, const char *name, const void *text, size_t size, struct line_limits limits);
 

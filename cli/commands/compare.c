@@ -36,7 +36,7 @@ static bool find_machine(struct inputs *inputs, const struct arguments *argument
 static bool spares_inputs(const struct arguments *arguments, struct error *err)
 {
     char *output;
-    const bool ok = output_path_from_arguments(arguments, &output, err) &&
+    const bool ok = output_path_of(arguments_value(arguments, "output"), &output, err) &&
                     overwrite_spares_inputs(output, (const char *const *)arguments->operands, SIDES, err);
 
     free(output);

@@ -43,7 +43,7 @@ static bool take_counts(struct reader *reader, const struct arguments *arguments
         return false;
     if (!since)
         checkpoint_begin(&reader->snapshot, &reader->setup);
-    reader->report = report_from_arguments(arguments, stdout, err);
+    reader->report = report_from_arguments(arguments, false, err);
     if (reader->report)
         steps_count(&reader->setup, reader->access, &reader->snapshot);
     return reader->report != NULL;
@@ -105,7 +105,7 @@ static int take_snapshot(struct reader *reader, const struct arguments *argument
 
 static int read_main(const struct arguments *arguments, struct error *err)
 {
-    static const char *const formats[] = { "json", "text", "csv", "html", NULL };
+    static const char *const formats[] = { "json", "text", "csv", "jsonl", "html", NULL };
     size_t format;
 
     if (!format_from_arguments(arguments, formats, &format, err))

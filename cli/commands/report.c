@@ -9,37 +9,23 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool load_all(struct result *result, const struct arguments *arguments, const struct machine *machine,
-                     struct error *err)
-{
-    for (size_t i = 0; i < arguments->operand_count; i++) {
-        struct result one;
+/* A file that has intervals, and how its counts are numbered in the merged result. */
+struct input {
+    struct timeline_file *timeline;
+    struct renumbering renumbering;
+};
 
-        if (!result_load(&one, arguments->operands[i], machine, err)) {
-            result_free(&one);
-            return false;
-        }
-        if (!result_merge(result, &one, err)) {
-            error_context(err, "%s", arguments->operands[i]);
-            return false;
-        }
-    }
-    return true;
-}
-
-static bool load_sparing_output(struct result *result, const struct arguments *arguments, const struct machine *machine,
-                                struct error *err)
-{
-    char *output;
-    const bool ok =
-        output_path_from_arguments(arguments, &output, err) &&
-        overwrite_spares_inputs(output, (const char *const *)arguments->operands, arguments->operand_count, err) &&
-        load_all(result, arguments, machine, err) &&
-        overwrite_spares_sibling(output, arguments->operands[0], result, err);
-
-    free(output);
-    return ok;
-}
+struct reporting {
+    struct sink live; /* first, so that take_live finds the rest */
+    const struct arguments *arguments;
+    struct target target;
+    struct report *report;
+    struct result loaded, merged;
+    struct input *inputs;
+    size_t input_count;
+    bool has_taken_live;
+    struct error *err;
+};
 
 static bool add_groups(struct result *result, const char *list, const struct speller *speller, struct error *err)
 {
@@ -99,6 +85,71 @@ static bool add_metrics(struct result *result, const struct arguments *arguments
     return ok;
 }
 
+/* The intervals of a pipe come before its end, so the metrics are added to what it said of itself at its start. */
+static bool take_live(struct sink *sink, const struct result *result, const struct frame *frame)
+{
+    struct reporting *reporting = (struct reporting *)sink;
+    struct sink *next = report_sink(reporting->report);
+
+    if (!reporting->has_taken_live &&
+        !add_metrics(&reporting->loaded, reporting->arguments, &reporting->target, reporting->err))
+        return false;
+    reporting->has_taken_live = true;
+    return next->take(next, result, frame);
+}
+
+static bool load_input(struct reporting *reporting, const char *path, struct error *err)
+{
+    const struct arguments *arguments = reporting->arguments;
+    struct input *input = ARRAY_APPEND(reporting->inputs, reporting->input_count);
+
+    if (!timeline_file_load(&input->timeline, &reporting->loaded, path,
+                            target_is_named(arguments) ? &reporting->target.machine : NULL,
+                            arguments->operand_count == 1 ? &reporting->live : NULL, err))
+        return false;
+    if (result_merge(&reporting->merged, &reporting->loaded, &input->renumbering, err))
+        return true;
+    error_context(err, "%s", path);
+    return false;
+}
+
+/* Before the inputs are loaded, and after: `merged` is then their result. */
+static bool outputs_spare_results(const struct arguments *arguments, const struct result *merged, struct error *err)
+{
+    size_t count;
+    const char **patterns = arguments_values(arguments, "output", &count);
+    bool ok = true;
+
+    for (size_t i = 0; ok && i < count; i++) {
+        char *output;
+
+        ok = output_path_of(patterns[i], &output, err) &&
+             (merged ? overwrite_spares_sibling(output, arguments->operands[0], merged, err)
+                     : overwrite_spares_inputs(output, (const char *const *)arguments->operands,
+                                               arguments->operand_count, err));
+        free(output);
+    }
+    free(patterns);
+    return ok;
+}
+
+static bool report_inputs(struct reporting *reporting, struct error *err)
+{
+    const struct arguments *arguments = reporting->arguments;
+    bool ok = (!target_is_named(arguments) || target_open(&reporting->target, arguments, err)) &&
+              outputs_spare_results(arguments, NULL, err);
+
+    for (size_t i = 0; ok && i < arguments->operand_count; i++)
+        ok = load_input(reporting, arguments->operands[i], err);
+    ok = ok && outputs_spare_results(arguments, &reporting->merged, err) &&
+         add_metrics(&reporting->merged, arguments, &reporting->target, err);
+    for (const struct input *input = reporting->inputs; ok && input < reporting->inputs + reporting->input_count;
+         input++)
+        ok = !input->timeline || timeline_file_replay(input->timeline, &reporting->merged, &input->renumbering,
+                                                      report_sink(reporting->report), err);
+    return ok && report_finish(reporting->report, &reporting->merged, err);
+}
+
 static int report_main(const struct arguments *arguments, struct error *err)
 {
     if (arguments->operand_count == 0) {
@@ -106,17 +157,21 @@ static int report_main(const struct arguments *arguments, struct error *err)
                      "no result to report");
         return STATUS_TROUBLE;
     }
-    const bool named = target_is_named(arguments);
-    struct report *report = report_from_arguments(arguments, stdout, err);
-    struct target target = { 0 };
-    struct result result = { 0 };
-    const bool ok = report && (!named || target_open(&target, arguments, err)) &&
-                    load_sparing_output(&result, arguments, named ? &target.machine : NULL, err) &&
-                    add_metrics(&result, arguments, &target, err) && report_finish(report, &result, err);
+    struct reporting reporting = { .live.take = take_live,
+                                   .arguments = arguments,
+                                   .err = err,
+                                   .report = report_from_arguments(arguments, false, err) };
+    const bool ok = reporting.report && report_inputs(&reporting, err);
 
-    result_free(&result);
-    target_close(&target);
-    report_close(report);
+    for (size_t i = 0; i < reporting.input_count; i++) {
+        timeline_file_close(reporting.inputs[i].timeline);
+        renumbering_free(&reporting.inputs[i].renumbering);
+    }
+    free(reporting.inputs);
+    report_close(reporting.report);
+    result_free(&reporting.loaded);
+    result_free(&reporting.merged);
+    target_close(&reporting.target);
     return ok ? STATUS_OK : STATUS_TROUBLE;
 }
 

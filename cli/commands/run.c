@@ -21,6 +21,7 @@ struct run {
     struct cpuset pinned;
     struct caller caller;
     struct launcher launcher;
+    struct report *report;
     struct result result;
     struct cross_check cross_check;
     long double tolerance;
@@ -128,14 +129,17 @@ static bool find_caller(struct run *run, const struct arguments *arguments, stru
 
 static bool open_report(struct run *run, const struct arguments *arguments, struct error *err)
 {
-    struct report *report = run->options.report = report_from_arguments(arguments, stderr, err);
+    struct output *output;
 
-    if (!report)
+    run->report = report_from_arguments(arguments, true, err);
+    if (!run->report)
         return false;
-    report_fall_back_to_stderr(report);
-    output_spare_others(report_output(report), launch_rank());
-    if (run->options.workload.caller)
-        output_give_to(report_output(report), run->caller.uid, run->caller.gid);
+    run->options.sink = report_sink(run->report);
+    for (size_t i = 0; (output = report_output(run->report, i)); i++) {
+        output_spare_others(output, launch_rank());
+        if (run->options.workload.caller)
+            output_give_to(output, run->caller.uid, run->caller.gid);
+    }
     return true;
 }
 
@@ -166,9 +170,9 @@ static bool prepare(struct run *run, const struct arguments *arguments, int *sta
     return true;
 }
 
-static void tell_of_other_name(struct report *report)
+static void tell_of_other_name(const struct output *output)
 {
-    const char *path = output_other_name(report_output(report));
+    const char *path = output_other_name(output);
 
     if (!path)
         return;
@@ -193,9 +197,10 @@ static int measure_and_report(struct run *run, struct error *err)
 
     if (run->result.count_count == 0 && (!measured || run->launcher.stop_signal))
         return measured || status == EXIT_CANNOT_EXECUTE || status == EXIT_NOT_FOUND ? status : STATUS_RUN_FAILED;
-    const bool written = report_finish(run->options.report, &run->result, err);
+    const bool written = report_finish(run->report, &run->result, err);
 
-    tell_of_other_name(run->options.report);
+    for (size_t i = 0; report_output(run->report, i); i++)
+        tell_of_other_name(report_output(run->report, i));
     if (!written || !measured)
         return STATUS_RUN_FAILED;
     return check_counts(&run->result, err) ? status : STATUS_RUN_FAILED;
@@ -242,7 +247,7 @@ static int run_main(const struct arguments *arguments, struct error *err)
         status = measure_and_report(&run, err);
     if (status == STATUS_OK && run.cross_check.event_count && !run.launcher.stop_signal)
         status = cross_check(&run, err);
-    report_close(run.options.report);
+    report_close(run.report);
     if (run.launcher.lingering)
         status = await_lingering(&run, status);
     input_free(run.launcher.input);

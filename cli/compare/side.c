@@ -134,7 +134,7 @@ static uint32_t socket_of(const struct compared *source, struct domain domain)
     return cpu ? cpu->socket : UNKNOWN_ID;
 }
 
-static void add_piece(const struct compared *source, struct item *item, int32_t box, const struct row *row)
+static void add_piece(const struct compared *source, struct item *item, int32_t box, const struct report_row *row)
 {
     const bool shared = item->event.pmu && item->event.pmu->unit->scope > SCOPE_CPU;
     const bool one_host = row->host && text_equal(row->host, source->result->origins->host);
@@ -151,7 +151,7 @@ static void add_piece(const struct compared *source, struct item *item, int32_t 
 }
 
 /* An event that was counted in several passes is taken from the first. */
-static void add_row(struct side *side, struct slot *slot, const struct row *row)
+static void add_row(struct side *side, struct slot *slot, const struct report_row *row)
 {
     const struct result *result = side->source->result;
 

@@ -1,206 +1,214 @@
-/* The part of load.h that completes a timeline read from a file. */
-#include "cli/formats/load.h"
+#include "cli/formats/intervals.h"
 
-#include "base/memory.h"
-#include "cli/results/codes.h"
-#include "cli/results/values/rows.h"
+#include "cli/results/domain.h"
+#include "cli/results/stored/stored.h"
 
-#include <math.h>
 #include <stdlib.h>
 
-static int compare_in_time(const void *left, const void *right)
+/* One execution of the workload. */
+struct run_key {
+    uint32_t origin, repeat, pass;
+};
+
+struct timed_count {
+    struct run_key run;
+    uint64_t time_ns;
+    struct count count;
+};
+
+struct timed_run {
+    uint32_t intervals;
+    uint64_t time_ns;              /* of the end of the last */
+    size_t size;                   /* of the last, in counts */
+    uint64_t span_ns;              /* of those that are in the totals */
+    struct accumulator short_last; /* one that has fewer counts is held back: it may be half of an interval */
+};
+
+bool counts_differ(const struct result *result, const struct count *a, const struct count *b, struct error *err)
 {
-    const struct count *a = left, *b = right;
-
-    if (a->origin != b->origin || a->repeat != b->repeat)
-        return a->origin != b->origin ? ORDER(a->origin, b->origin) : ORDER(a->repeat, b->repeat);
-    if (a->interval != b->interval || a->time_ns != b->time_ns)
-        return a->interval != b->interval ? ORDER(a->interval, b->interval) : ORDER(a->time_ns, b->time_ns);
-    return count_compare_but_for_time(a, b);
-}
-
-bool result_count_is_new(const struct result *result, size_t index, struct error *err)
-{
-    const struct count *count = &result->counts[index];
-
-    return index == 0 || compare_in_time(count - 1, count) != 0 ||
+    return series_compare(series_of(a), series_of(b)) != 0 ||
            error_set(err, REMEDY("remove the second, or keep each run in a file of its own"),
-                     "two rows give '%.200s' for the same place and time", result->events[count->event].name);
+                     "two rows give '%.200s' for the same place and time",
+                     a->event < result->event_count ? result->events[a->event].name : "an event");
 }
 
-bool result_number_intervals(struct result *result, struct error *err)
+static struct run_key run_of(const struct intervals *intervals, const struct count *count)
 {
-    struct count *counts = result->counts;
+    return (struct run_key){ count->origin, count->repeat, intervals->result->multiplexed ? 0 : count->pass };
+}
 
-    if (result->count_count)
-        qsort(counts, result->count_count, sizeof *counts, compare_in_time);
-    for (size_t i = 1; i < result->count_count; i++)
-        if (!result_count_is_new(result, i, err))
+static struct timed_run *find_run(struct intervals *intervals, const struct count *count)
+{
+    const struct run_key key = run_of(intervals, count);
+    const size_t index = *map_enter(&intervals->run_indices, &key, sizeof key, intervals->run_count);
+
+    return index < intervals->run_count ? &intervals->runs[index] : ARRAY_APPEND(intervals->runs, intervals->run_count);
+}
+
+static void add_to_totals(struct intervals *intervals, struct timed_run *run, const struct frame *frame)
+{
+    accumulator_add(&intervals->totals, frame, intervals->result->multiplexed);
+    run->span_ns += frame_span(frame, ANY_PASS);
+}
+
+/* JSON names its events only at its end, but has no half intervals either. */
+static size_t size_without_metrics(const struct result *result, const struct frame *frame)
+{
+    size_t size = 0;
+
+    for (size_t i = 0; i < frame->count; i++)
+        size += frame->counts[i].event >= result->event_count || !result->events[frame->counts[i].event].derived;
+    return size;
+}
+
+void intervals_add_frame(struct intervals *intervals, const struct frame *frame)
+{
+    struct timed_run *run = find_run(intervals, frame->counts);
+    const size_t size = size_without_metrics(intervals->result, frame);
+
+    add_to_totals(intervals, run, &run->short_last.sum);
+    accumulator_free(&run->short_last);
+    if (size < run->size)
+        accumulator_add(&run->short_last, frame, intervals->result->multiplexed);
+    else
+        add_to_totals(intervals, run, frame);
+    run->size = size;
+    run->time_ns = frame->time_ns;
+    run->intervals++;
+    intervals->counts_passed += frame->count;
+    if (intervals->sink && !intervals->stopped)
+        intervals->stopped = !intervals->sink->take(intervals->sink, intervals->result, frame);
+}
+
+/* ---- Rows */
+
+static int compare_intervals(const struct timed_count *a, const struct timed_count *b)
+{
+    const int orders[] = { ORDER(a->run.origin, b->run.origin), ORDER(a->run.repeat, b->run.repeat),
+                           ORDER(a->run.pass, b->run.pass), ORDER(a->time_ns, b->time_ns),
+                           ORDER(a->count.region, b->count.region) };
+
+    for (size_t i = 0; i < ARRAY_SIZE(orders); i++)
+        if (orders[i])
+            return orders[i];
+    return 0;
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+    const struct timed_count *a = left, *b = right;
+    const int order = compare_intervals(a, b);
+
+    return order ? order : series_compare(series_of(&a->count), series_of(&b->count));
+}
+
+static bool pass_interval_on(struct intervals *intervals, const struct timed_count *rows, size_t count,
+                             struct error *err)
+{
+    const struct timed_run *run = find_run(intervals, &rows->count);
+    const struct frame frame = { xcalloc(count, sizeof *frame.counts), count, run->intervals + 1, rows->time_ns };
+    bool ok = true;
+
+    for (size_t i = 0; ok && i < count; i++) {
+        frame.counts[i] = rows[i].count;
+        ok = i == 0 || counts_differ(intervals->result, &frame.counts[i - 1], &frame.counts[i], err);
+    }
+    if (!intervals->sorts && run->intervals && rows->time_ns <= run->time_ns)
+        intervals->stopped = intervals->disordered = true;
+    else if (ok)
+        intervals_add_frame(intervals, &frame);
+    free(frame.counts);
+    return ok;
+}
+
+static bool pass_rows_on(struct intervals *intervals, struct error *err)
+{
+    struct timed_count *rows = intervals->rows;
+    const size_t count = intervals->row_count;
+    bool ok = true;
+
+    for (size_t i = 0; i < count; i++)
+        rows[i].run = run_of(intervals, &rows[i].count);
+    if (count)
+        qsort(rows, count, sizeof *rows, compare_rows);
+    for (size_t first = 0, end = 0; ok && first < count; first = end) {
+        while (end < count && compare_intervals(&rows[first], &rows[end]) == 0)
+            end++;
+        ok = pass_interval_on(intervals, &rows[first], end - first, err);
+    }
+    intervals->row_count = 0;
+    return ok;
+}
+
+bool intervals_add_row(struct intervals *intervals, const struct count *count, uint64_t time_ns, struct error *err)
+{
+    if (intervals->row_count) {
+        const struct timed_count *last = &intervals->rows[intervals->row_count - 1];
+        const bool same_interval =
+            last->time_ns == time_ns && last->count.origin == count->origin && last->count.repeat == count->repeat;
+
+        if (same_interval ? !counts_differ(intervals->result, &last->count, count, err)
+                          : !intervals->sorts && !pass_rows_on(intervals, err))
             return false;
-    for (size_t i = 1; i < result->count_count; i++)
-        if (counts[i].interval && counts[i - 1].origin == counts[i].origin && counts[i - 1].repeat == counts[i].repeat)
-            counts[i].interval =
-                counts[i - 1].interval + (!counts[i - 1].interval || counts[i - 1].time_ns != counts[i].time_ns);
+    }
+    *ARRAY_APPEND(intervals->rows, intervals->row_count) = (struct timed_count){ .time_ns = time_ns, .count = *count };
     return true;
 }
 
-/* The intervals of one execution. */
-struct run {
-    struct count *counts;
-    size_t count;
-    size_t last_size, previous_size; /* of the last two intervals */
-    uint64_t span_ns, last_span_ns;
-};
+/* ---- Totals */
 
-struct totalling {
-    struct result *result;
-    json_t *have_totals; /* a set of "origin/repeat" */
-    struct run run;
-    struct count *totals;
-    size_t total_count;
-};
-
-static int compare_but_for_time(const void *a, const void *b)
+/* A repeat after the first that has no totals and no successor was cut off, and a part would spoil the mean. */
+static bool is_unfinished_repeat(const struct map *repeats, const struct count *total)
 {
-    return count_compare_but_for_time(a, b);
+    const uint32_t next[] = { total->origin, total->repeat + 1 };
+
+    return total->repeat > 0 && !map_find(repeats, next, sizeof next);
 }
 
-static void add_value(struct count *total, const struct count *count)
+static void add_total(struct intervals *intervals, struct count total)
 {
-    const long double share =
-        count->prescaled && count->span_ns ? (long double)count->counted_ns / (long double)count->span_ns : 1;
-    const long double value = (long double)count->value * fminl(share, 1);
+    struct result *result = intervals->result;
 
-    if (count->scale != total->scale || (count->scale != 1 && share < 1)) {
-        total->scale = (double)((long double)total->value * total->scale + value * count->scale);
-        total->value = 1;
-    } else if (__builtin_add_overflow(total->value, (uint64_t)roundl(value), &total->value)) {
-        total->status = COUNT_OVERFLOWED;
-    }
-    total->counted_ns += count->counted_ns;
+    /* In a CSV, an event that is in several sets has no row for a set that did not run. */
+    if (result->multiplexed)
+        total.span_ns = MAX(total.span_ns, find_run(intervals, &total)->span_ns);
+    *ARRAY_APPEND(result->counts, result->count_count) = total;
+    notes_add(&result->notes, NOTE_INFO, "summed-intervals",
+              "the file has no totals, so they are the sums of its whole intervals");
 }
 
-/* Under multiplexing, an interval in which a set did not run only lowers its coverage. */
-static struct count total_of(struct result *result, const struct count *counts, size_t count, uint64_t run_ns)
+bool intervals_finish(struct intervals *intervals, struct error *err)
 {
-    struct count total = { .origin = counts->origin,
-                           .repeat = counts->repeat,
-                           .pass = counts->pass,
-                           .event = counts->event,
-                           .place = counts->place,
-                           .left_out = counts->left_out,
-                           .scale = counts->scale };
-    char *codes = NULL;
-    bool ran = false;
+    struct result *result = intervals->result;
+    const struct frame *sums = &intervals->totals.sum;
+    struct map repeats = { 0 }; /* from an origin and a repeat to whether it has totals of its own */
 
-    for (size_t i = 0; i < count; i++) {
-        total.span_ns += counts[i].span_ns;
-        if (counts[i].status == COUNT_NOT_COUNTED && result->multiplexed)
+    if (!pass_rows_on(intervals, err) || !counts_check_references(result, sums->counts, sums->count, err))
+        return false;
+    for (const struct count *count = result->counts; count < result->counts + result->count_count; count++)
+        map_enter(&repeats, (uint32_t[]){ count->origin, count->repeat }, sizeof(uint32_t[2]), true);
+    for (const struct count *count = sums->counts; count < sums->counts + sums->count; count++)
+        map_enter(&repeats, (uint32_t[]){ count->origin, count->repeat }, sizeof(uint32_t[2]), false);
+    for (const struct count *count = sums->counts; count < sums->counts + sums->count; count++) {
+        if (*map_find(&repeats, (uint32_t[]){ count->origin, count->repeat }, sizeof(uint32_t[2])) || count->region ||
+            result->events[count->event].derived)
             continue;
-        ran = true;
-        total.status = status_worse(total.status, counts[i].status);
-        add_value(&total, &counts[i]);
-        codes_add(&codes, counts[i].note);
+        if (!is_unfinished_repeat(&repeats, count))
+            add_total(intervals, *count);
+        else if (!notes_have(&result->notes, "repeats-missing"))
+            notes_add(&result->notes, NOTE_WARNING, "repeats-missing",
+                      "the last repeat has intervals but no totals, and is left out of the mean");
     }
-    total.span_ns = result->multiplexed ? run_ns : total.span_ns;
-    total.status = ran ? total.status : COUNT_NOT_COUNTED;
-    total.note = result_keep_code(result, codes);
-    free(codes);
-    return total;
+    map_free(&repeats);
+    return true;
 }
 
-static void finish_run(struct totalling *totalling)
+void intervals_free(struct intervals *intervals)
 {
-    struct run *run = &totalling->run;
-
-    /* Half an interval would give one event more time than another. */
-    if (run->last_size < run->previous_size) {
-        run->count -= run->last_size;
-        run->span_ns -= run->last_span_ns;
-    }
-    if (run->count)
-        qsort(run->counts, run->count, sizeof *run->counts, compare_but_for_time);
-    for (size_t first = 0, end = 0; first < run->count; first = end) {
-        while (end < run->count && count_compare_but_for_time(&run->counts[first], &run->counts[end]) == 0)
-            end++;
-        *ARRAY_APPEND(totalling->totals, totalling->total_count) =
-            total_of(totalling->result, &run->counts[first], end - first, run->span_ns);
-    }
-    free(run->counts);
-    *run = (struct run){ 0 };
-}
-
-struct run_key {
-    char text[24];
-};
-
-static struct run_key key_of(const struct count *count)
-{
-    struct run_key key;
-
-    snprintf(key.text, sizeof key.text, "%u/%u", count->origin, count->repeat);
-    return key;
-}
-
-static void take_interval(void *context, const struct result *result, const struct count *counts, size_t count)
-{
-    struct totalling *totalling = context;
-    struct run *run = &totalling->run;
-
-    if (counts->region || json_object_get(totalling->have_totals, key_of(counts).text))
-        return;
-    if (run->count && (run->counts->origin != counts->origin || run->counts->repeat != counts->repeat ||
-                       (run->counts->pass != counts->pass && !result->multiplexed)))
-        finish_run(totalling);
-    run->previous_size = run->last_size;
-    run->last_size = run->last_span_ns = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (result->events[counts[i].event].derived)
-            continue;
-        *ARRAY_APPEND(run->counts, run->count) = counts[i];
-        run->last_size++;
-        run->last_span_ns = counts[i].span_ns > run->last_span_ns ? counts[i].span_ns : run->last_span_ns;
-    }
-    run->span_ns += run->last_span_ns;
-}
-
-/* A run that has several repeats and lacks the totals of its last was cut off in it, and a part would spoil the mean.
- */
-static void drop_last_repeats(struct totalling *totalling)
-{
-    uint32_t *last_repeats = xcalloc(totalling->result->origin_count, sizeof *last_repeats);
-    size_t kept = 0;
-
-    for (size_t i = 0; i < totalling->total_count; i++) /* they are in order */
-        last_repeats[totalling->totals[i].origin] = totalling->totals[i].repeat;
-    for (size_t i = 0; i < totalling->total_count; i++) {
-        const struct count *total = &totalling->totals[i];
-
-        if (total->repeat == 0 || total->repeat < last_repeats[total->origin])
-            totalling->totals[kept++] = *total;
-    }
-    if (kept < totalling->total_count && !notes_have(&totalling->result->notes, "repeats-missing"))
-        notes_add(&totalling->result->notes, NOTE_WARNING, "repeats-missing",
-                  "the last repeat has intervals but no totals, and is left out of the mean");
-    totalling->total_count = kept;
-    free(last_repeats);
-}
-
-void result_total_intervals(struct result *result)
-{
-    struct totalling totalling = { .result = result, .have_totals = json_object() };
-
-    for (size_t i = 0; i < result->count_count; i++)
-        if (!result->counts[i].interval)
-            json_object_set_new(totalling.have_totals, key_of(&result->counts[i]).text, json_true());
-    intervals_visit(result, take_interval, &totalling);
-    finish_run(&totalling);
-    drop_last_repeats(&totalling);
-    for (size_t i = 0; i < totalling.total_count; i++)
-        *ARRAY_APPEND(result->counts, result->count_count) = totalling.totals[i];
-    if (totalling.total_count)
-        notes_add(&result->notes, NOTE_INFO, "summed-intervals",
-                  "the file has no totals, so they are the sums of its whole intervals");
-    free(totalling.totals);
-    json_decref(totalling.have_totals);
+    for (size_t i = 0; i < intervals->run_count; i++)
+        accumulator_free(&intervals->runs[i].short_last);
+    accumulator_free(&intervals->totals);
+    map_free(&intervals->run_indices);
+    free(intervals->runs);
+    free(intervals->rows);
 }

@@ -1,15 +1,14 @@
 /* Reads the count CSV back. It has no formulas, so metrics come back as bare values. */
-#include "cli/formats/load.h"
+#include "cli/formats/reader.h"
 
 #include "base/host.h"
+#include "base/map.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/print/csv.h"
 #include "cli/results/codes.h"
 #include "cli/results/domain.h"
-#include "cli/results/indices.h"
 #include "cli/results/job.h"
-#include "cli/results/limits.h"
 #include "cli/results/places.h"
 #include "cli/results/stored/stored.h"
 
@@ -56,10 +55,11 @@ struct header {
 };
 
 struct reader {
+    struct loading *loading;
     struct result *result;
     struct header header;
     char *cells[COLUMN_COUNT];
-    json_t *origins, *events, *regions; /* from a key to an index */
+    struct map origins, events, regions; /* from a key to an index */
     struct error *err;
 };
 
@@ -180,9 +180,8 @@ static bool read_origin(struct reader *reader, struct count *count)
 
     if (!read_index(reader, RANK, 0, INT32_MAX, &rank))
         return false;
-    count->origin =
-        index_for_owned(reader->origins, xasprintf("%u %s %s", rank, reader->cells[STARTED], text_of(reader, HOST)),
-                        result->origin_count);
+    count->origin = (uint32_t)*map_enter_printed(&reader->origins, result->origin_count, "%u %s %s", rank,
+                                                 reader->cells[STARTED], text_of(reader, HOST));
     if (count->origin == result->origin_count)
         *ARRAY_APPEND(result->origins, result->origin_count) =
             (struct origin){ .host = xstrdup(text_of(reader, HOST)), .rank = rank == UNKNOWN_ID ? -1 : (int32_t)rank };
@@ -200,7 +199,7 @@ static void read_region(struct reader *reader, struct count *count)
 
     if (!reader->cells[REGION][0])
         return;
-    count->region = 1 + index_for(reader->regions, text_of(reader, REGION), result->region_count);
+    count->region = 1 + (uint32_t)*map_enter_text(&reader->regions, text_of(reader, REGION), result->region_count);
     if (count->region > result->region_count)
         ARRAY_APPEND(result->regions, result->region_count)->name = xstrdup(text_of(reader, REGION));
 }
@@ -232,7 +231,7 @@ static bool read_event(struct reader *reader, struct count *count)
     if (!name[0])
         return error_set(reader->err, ROW_REMEDY, "the name is empty");
     count->event =
-        index_for_owned(reader->events, xasprintf("%d\n%s\n%s\n%s", derived, pmu, unit, name), result->event_count);
+        (uint32_t)*map_enter_printed(&reader->events, result->event_count, "%d\n%s\n%s\n%s", derived, pmu, unit, name);
     if (count->event < result->event_count)
         return true;
     if (result->event_count == MOST_STORED_EVENTS)
@@ -303,22 +302,21 @@ static bool is_statistic(const char *cell)
 
 static bool read_count(struct reader *reader)
 {
-    struct count count = { .pass = ANY_PASS, .interval = reader->cells[TIME][0] != '\0', .scale = 1 };
+    struct count count = { .pass = ANY_PASS, .scale = 1 };
+    uint64_t time_ns;
 
     if (is_statistic(reader->cells[RANK]) || is_statistic(reader->cells[REPEAT]))
         return true; /* they are worked out anew */
     read_region(reader, &count);
     if (!read_origin(reader, &count) || !read_index(reader, REPEAT, 1, INT32_MAX, &count.repeat) ||
-        !read_index(reader, PASS, 1, MOST_STORED_EVENTS, &count.pass) || !read_seconds(reader, TIME, &count.time_ns) ||
+        !read_index(reader, PASS, 1, MOST_STORED_EVENTS, &count.pass) || !read_seconds(reader, TIME, &time_ns) ||
         !read_seconds(reader, SECONDS, &count.span_ns) || !read_place(reader, &count.place) ||
         !read_event(reader, &count) || !read_value(reader, &count))
         return false;
     count.counted_ns = count.span_ns;
     read_notes(reader, &count);
     places_set(&reader->result->origins[count.origin], &reader->result->events[count.event], reader->cells[PLACES]);
-    *ARRAY_APPEND(reader->result->counts, reader->result->count_count) = count;
-    /* Without waiting for the end, which a pipe may not have. */
-    return result_count_is_new(reader->result, reader->result->count_count - 1, reader->err);
+    return loading_add_count(reader->loading, &count, reader->cells[TIME][0] ? time_ns : WHOLE_RUN, reader->err);
 }
 
 static bool split_row(struct reader *reader, char *line, struct error *err)
@@ -342,7 +340,7 @@ static bool read_line(struct reader *reader, struct lines *lines)
     struct error ignored = { 0 };
 
     if (parse_header(&reader->header, line, strlen(line))) {
-        json_object_clear(reader->origins); /* files were joined, and each is a run of its own */
+        map_free(&reader->origins); /* files were joined, and each is a run of its own */
         return true;
     }
     if (!reader->header.separator || !line[strspn(line, " \t,;\"")] || line[0] == '#')
@@ -350,29 +348,21 @@ static bool read_line(struct reader *reader, struct lines *lines)
     if (split_row(reader, line, lines->terminated ? reader->err : &ignored))
         return read_count(reader);
     if (!lines->terminated)
-        result_note_cut_off(reader->result, lines, "row");
+        loading_note_cut_off(reader->loading, "row");
     return !lines->terminated;
 }
 
-static bool read_csv(struct result *result, struct lines *lines, const struct machine *machine, struct error *err)
+static bool read_csv(struct loading *loading, struct error *err)
 {
-    struct reader reader = {
-        .result = result, .origins = json_object(), .events = json_object(), .regions = json_object(), .err = err
-    };
+    struct reader reader = { .loading = loading, .result = loading->result, .err = err };
     bool ok = true;
 
-    (void)machine;
-    while (ok && result_next_line(result, lines, err))
-        ok = read_line(&reader, lines) || lines_blame(lines, err);
-    json_decref(reader.regions);
-    json_decref(reader.events);
-    json_decref(reader.origins);
-    if (error_is_set(err))
-        return false;
-    if (result_number_intervals(result, err))
-        return true;
-    error_context(err, "%s", lines->name);
-    return false;
+    while (ok && loading_next_line(loading, err))
+        ok = read_line(&reader, &loading->lines) || lines_blame(&loading->lines, err);
+    map_free(&reader.regions);
+    map_free(&reader.events);
+    map_free(&reader.origins);
+    return !error_is_set(err);
 }
 
 static bool is_csv(const char *head)
@@ -389,4 +379,4 @@ static bool is_csv(const char *head)
     return false;
 }
 
-const struct result_format csv_result_format = { is_csv, read_csv };
+const struct result_format csv_result_format = { .recognises = is_csv, .read = read_csv, .has_rows = true };

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -18,6 +19,7 @@
 #define RANK_ATTRIBUTE "user.msrstat.rank"
 
 enum {
+    BUFFER_BYTES = 65536,
     MOST_LINKS = 40,
     MOST_OTHER_NAMES = 10000,
     TRIAL_BYTES = 4096,
@@ -41,7 +43,7 @@ struct output {
     FILE *stream;
     bool borrowed;
     struct spool *spool; /* in front of `stream`, or NULL */
-    char buffer[BUFSIZ];
+    char buffer[BUFFER_BYTES];
 };
 
 static bool cannot_write(struct output *output, struct error *err)
@@ -60,6 +62,7 @@ static bool adopt(struct output *output, int descriptor, struct error *err)
     output->stream = descriptor < 0 ? NULL : fdopen(descriptor, "w");
     if (output->stream) {
         setvbuf(output->stream, output->buffer, _IOFBF, sizeof output->buffer);
+        __fsetlocking(output->stream, FSETLOCKING_BYCALLER); /* the threads that read registers never write */
         return true;
     }
     cannot_write(output, err);
@@ -156,6 +159,31 @@ struct output *output_open(const char *path, FILE *stream, struct error *err)
         return output;
     output_close(output);
     return NULL;
+}
+
+bool output_is_file(const struct output *output)
+{
+    return output->target != NULL;
+}
+
+/* Of the stream, or of the folder that the file is in. */
+static bool identify(const struct output *output, struct stat *status)
+{
+    if (!output->target)
+        return fstat(fileno(output->stream), status) == 0;
+    char *folder = xasprintf("%.*s.", folder_length(output->target), output->target);
+    const bool known = stat(folder, status) == 0;
+
+    free(folder);
+    return known;
+}
+
+bool output_is_same(const struct output *a, const struct output *b)
+{
+    struct stat first, second;
+
+    return identify(a, &first) && identify(b, &second) && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino && (!a->target || text_equal(basename(a->target), basename(b->target)));
 }
 
 void output_give_to(struct output *output, uid_t uid, gid_t gid)
@@ -310,10 +338,8 @@ static bool put_in_place(struct output *output, struct error *err)
         char *name = name_beside(output, attempt);
 
         output->is_placed = place_at(output, name, NULL);
-        if (output->is_placed)
-            output->other_name = name;
-        else
-            free(name);
+        free(output->is_placed ? output->other_name : name);
+        output->other_name = output->is_placed ? name : output->other_name;
     }
     if (output->is_placed)
         return true;
@@ -336,7 +362,7 @@ static bool check_still_there(struct output *output, struct error *err)
                      "%.400s was removed while it was being written", output->name);
 }
 
-bool output_commit(struct output *output, struct error *err)
+bool output_flush(struct output *output, struct error *err)
 {
     FILE *stream = output_stream(output, err);
 
@@ -348,7 +374,28 @@ bool output_commit(struct output *output, struct error *err)
         errno = errno ? errno : EIO;
         return cannot_write(output, err);
     }
-    return !output->target || (output->is_placed ? check_still_there(output, err) : put_in_place(output, err));
+    return true;
+}
+
+bool output_commit(struct output *output, struct error *err)
+{
+    return output_flush(output, err) &&
+           (!output->target || (output->is_placed ? check_still_there(output, err) : put_in_place(output, err)));
+}
+
+void output_begin_again(struct output *output)
+{
+    if (!output->is_placed || !output->stream)
+        return;
+    fstat(fileno(output->stream), &output->found);
+    fclose(output->stream);
+    draft_discard(&output->draft);
+    if (output->other_name) {
+        free(output->target);
+        output->target = xstrdup(output->other_name);
+    }
+    output->stream = NULL;
+    output->is_placed = false;
 }
 
 void output_stop_waiting(struct output *output)

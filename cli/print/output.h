@@ -22,6 +22,10 @@ struct output;
  */
 struct output *output_open(const char *path, FILE *stream, struct error *err);
 
+/* Whether it is a regular file, which can be replaced; and whether both write to one place. */
+bool output_is_file(const struct output *output);
+bool output_is_same(const struct output *a, const struct output *b);
+
 /* The file will be this user's. */
 void output_give_to(struct output *output, uid_t uid, gid_t gid);
 
@@ -36,6 +40,12 @@ FILE *output_stream(struct output *output, struct error *err);
 
 /* Flushes, reports any write that failed, and puts the file in its place. Writing and committing may go on. */
 bool output_commit(struct output *output, struct error *err);
+
+/* Like output_commit, but a file stays out of its place. */
+bool output_flush(struct output *output, struct error *err);
+
+/* After a commit to a file: what is written from now on replaces it at the next commit. */
+void output_begin_again(struct output *output);
 
 /* Without a commit, the old file stays. Takes NULL. */
 void output_close(struct output *output);

@@ -29,22 +29,6 @@ int domain_compare(struct domain a, struct domain b)
     return a.level != b.level ? ORDER(a.level, b.level) : a.id != b.id ? ORDER(a.id, b.id) : ORDER(a.box, b.box);
 }
 
-int count_compare_but_for_time(const struct count *a, const struct count *b)
-{
-    const int orders[] = { ORDER(a->origin, b->origin),
-                           ORDER(a->repeat, b->repeat),
-                           ORDER(a->region, b->region),
-                           ORDER(a->event, b->event),
-                           ORDER(a->pass, b->pass),
-                           domain_compare(domain_around(&a->place, (struct grain){ a->place.scope, true }),
-                                          domain_around(&b->place, (struct grain){ b->place.scope, true })) };
-
-    for (size_t i = 0; i < ARRAY_SIZE(orders); i++)
-        if (orders[i])
-            return orders[i];
-    return 0;
-}
-
 static const char *separator_after(unsigned level)
 {
     return level == SCOPE_L3 ? "-" : "";

@@ -31,9 +31,6 @@ struct domain domain_around(const struct place *place, struct grain grain);
 
 int domain_compare(struct domain a, struct domain b);
 
-/* Orders counts by origin, repeat, region, event, pass and place: those that are equal differ only in time. */
-int count_compare_but_for_time(const struct count *a, const struct count *b);
-
 struct domain_name {
     char text[24];
 };

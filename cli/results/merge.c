@@ -1,5 +1,6 @@
 #include "cli/results/merge.h"
 
+#include "base/map.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/results/stored/stored.h"
@@ -11,11 +12,6 @@
 
 enum {
     MOST_NOTES_OF_A_CODE = 4 /* a thousand ranks can each word the same thing with numbers of their own */
-};
-
-/* For each origin, event and region of one result, its index in the other. */
-struct mapping {
-    uint32_t *origins, *events, *regions;
 };
 
 static bool same_text(const char *a, const char *b)
@@ -124,68 +120,84 @@ static void merge_metric(struct result *result, struct metric *metric, const uin
 
 static void merge_regions(struct result *into, struct result *from, uint32_t *regions)
 {
-    json_t *known = json_object();
+    struct map known = { 0 };
 
     for (size_t i = 0; from->region_count && i < into->region_count; i++)
-        json_object_set_new_nocheck(known, into->regions[i].name, json_integer((json_int_t)i + 1));
+        map_enter_text(&known, into->regions[i].name, i);
     for (size_t i = 0; i < from->region_count; i++) {
-        regions[i + 1] = (uint32_t)json_integer_value(json_object_get(known, from->regions[i].name));
-        if (regions[i + 1])
+        regions[i + 1] = 1 + (uint32_t)*map_enter_text(&known, from->regions[i].name, into->region_count);
+        if (regions[i + 1] <= into->region_count)
             continue;
         *ARRAY_APPEND(into->regions, into->region_count) = from->regions[i];
         from->regions[i].name = NULL;
-        regions[i + 1] = (uint32_t)into->region_count;
     }
-    json_decref(known);
+    map_free(&known);
 }
 
-static void merge_counts(struct result *into, const struct result *from, const struct mapping *mapping)
+bool count_renumber(struct count *count, const struct renumbering *renumbering)
+{
+    if (count->origin >= renumbering->origin_count || count->event >= renumbering->event_count ||
+        count->region > renumbering->region_count)
+        return false;
+    if (!renumbering->origins)
+        return true;
+    count->origin = renumbering->origins[count->origin];
+    count->event = renumbering->events[count->event];
+    count->region = renumbering->regions[count->region];
+    return count->origin != DROPPED;
+}
+
+static void merge_counts(struct result *into, const struct result *from, const struct renumbering *renumbering)
 {
     for (size_t i = 0; i < from->count_count; i++) {
         struct count count = from->counts[i];
 
-        count.origin = mapping->origins[count.origin];
-        count.event = mapping->events[count.event];
-        count.region = mapping->regions[count.region];
         count.note = result_keep_code(into, count.note);
-        if (count.origin != DROPPED)
+        if (count_renumber(&count, renumbering))
             *ARRAY_APPEND(into->counts, into->count_count) = count;
     }
     for (size_t i = 0; i < from->execution_count; i++) {
         struct execution execution = from->executions[i];
 
-        execution.origin = execution.origin < from->origin_count ? mapping->origins[execution.origin] : DROPPED;
+        execution.origin = execution.origin < from->origin_count ? renumbering->origins[execution.origin] : DROPPED;
         if (execution.origin != DROPPED)
             *ARRAY_APPEND(into->executions, into->execution_count) = execution;
     }
 }
 
-static void merge_all(struct result *into, struct result *from)
+static void merge_all(struct result *into, struct result *from, struct renumbering *renumbering)
 {
     const size_t earlier_origins = into->origin_count, earlier_events = into->event_count;
-    const struct mapping mapping = { xcalloc(from->origin_count, sizeof(uint32_t)),
-                                     xcalloc(from->event_count, sizeof(uint32_t)),
-                                     xcalloc(from->region_count + 1, sizeof(uint32_t)) };
     bool *taken = xcalloc(earlier_events, sizeof *taken);
 
+    renumbering->origins = xcalloc(from->origin_count, sizeof(uint32_t));
+    renumbering->events = xcalloc(from->event_count, sizeof(uint32_t));
+    renumbering->regions = xcalloc(from->region_count + 1, sizeof(uint32_t));
     for (size_t i = 0; i < from->origin_count; i++)
-        mapping.origins[i] = merge_origin(into, earlier_origins, &from->origins[i]);
+        renumbering->origins[i] = merge_origin(into, earlier_origins, &from->origins[i]);
     for (size_t i = 0; i < from->event_count; i++)
-        mapping.events[i] = merge_event(into, taken, earlier_events, &from->events[i]);
+        renumbering->events[i] = merge_event(into, taken, earlier_events, &from->events[i]);
     for (size_t i = 0; i < from->metrics.count; i++)
-        merge_metric(into, &from->metrics.items[i], mapping.events);
-    merge_regions(into, from, mapping.regions);
-    merge_counts(into, from, &mapping);
+        merge_metric(into, &from->metrics.items[i], renumbering->events);
+    merge_regions(into, from, renumbering->regions);
+    merge_counts(into, from, renumbering);
     merge_notes(&into->notes, &from->notes);
     into->multiplexed |= from->multiplexed;
     free(taken);
-    free(mapping.regions);
-    free(mapping.events);
-    free(mapping.origins);
 }
 
-bool result_merge(struct result *into, struct result *from, struct error *err)
+void renumbering_free(struct renumbering *renumbering)
 {
+    free(renumbering->regions);
+    free(renumbering->events);
+    free(renumbering->origins);
+}
+
+bool result_merge(struct result *into, struct result *from, struct renumbering *renumbering, struct error *err)
+{
+    *renumbering = (struct renumbering){ .origin_count = from->origin_count,
+                                         .event_count = from->event_count,
+                                         .region_count = from->region_count };
     if (into->origin_count == 0) {
         *into = *from;
         *from = (struct result){ 0 };
@@ -195,7 +207,7 @@ bool result_merge(struct result *into, struct result *from, struct error *err)
               error_set(err, REMEDY("report them one at a time"), "simulated and real counts cannot be merged");
 
     if (ok)
-        merge_all(into, from);
+        merge_all(into, from, renumbering);
     ok = ok && ((into->event_count <= MOST_STORED_EVENTS && into->metrics.count <= MOST_STORED_EVENTS) ||
                 error_set(err, REMEDY("merge only results of the same events"), "more than %d events or metrics",
                           MOST_STORED_EVENTS));

@@ -88,7 +88,7 @@ json_t *places_of_origins(const struct result *result)
         json_object_update(json_array_get(all, i), result->origins[i].places);
     }
     for (const struct count *each = result->counts; each < result->counts + result->count_count; each++)
-        if (!each->interval && !each->region && own_id(each) < MAX_CPUS)
+        if (!each->region && own_id(each) < MAX_CPUS)
             *ARRAY_APPEND(placed, count) = each;
     if (count)
         qsort(placed, count, sizeof(const struct count *), compare_series);

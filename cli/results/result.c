@@ -81,7 +81,7 @@ static void result_event_free(struct result_event *event)
     notes_free(&event->notes);
 }
 
-void result_free(struct result *result)
+void result_forget_description(struct result *result)
 {
     for (size_t i = 0; i < result->origin_count; i++)
         origin_free(&result->origins[i]);
@@ -89,16 +89,25 @@ void result_free(struct result *result)
         result_event_free(&result->events[i]);
     for (size_t i = 0; i < result->region_count; i++)
         free(result->regions[i].name);
-    for (size_t i = 0; i < result->code_count; i++)
-        free(result->codes[i]);
     free(result->simulation);
     free(result->origins);
     free(result->events);
     metric_list_free(&result->metrics);
     free(result->regions);
-    free(result->counts);
     free(result->executions);
     notes_free(&result->notes);
+    *result = (struct result){ .counts = result->counts,
+                               .count_count = result->count_count,
+                               .codes = result->codes,
+                               .code_count = result->code_count };
+}
+
+void result_free(struct result *result)
+{
+    result_forget_description(result);
+    for (size_t i = 0; i < result->code_count; i++)
+        free(result->codes[i]);
     free(result->codes);
+    free(result->counts);
     *result = (struct result){ 0 };
 }

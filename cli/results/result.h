@@ -83,7 +83,6 @@ struct region {
 struct count {
     uint32_t origin;
     uint32_t repeat, pass; /* from 0. With multiplexing, `pass` is the set */
-    uint32_t interval;     /* from 1; 0 is the whole run */
     uint32_t region;       /* index + 1; 0 is the whole run */
     uint32_t event;
     struct place place;
@@ -95,7 +94,6 @@ struct count {
     uint64_t counted_ns; /* between its own reads */
     uint64_t span_ns;    /* that it stands for: more than counted_ns only when multiplexed */
     double coverage;     /* of a prescaled count whose file gives no times; else 0 */
-    uint64_t time_ns;    /* of an interval's end, from the start */
     uint64_t calls;      /* of a region */
     const char *note;    /* the code of the note that explains its status, or NULL; not owned */
 };
@@ -118,7 +116,7 @@ struct result {
     struct metric_list metrics; /* their operands index `events` */
     struct region *regions;
     size_t region_count;
-    struct count *counts;
+    struct count *counts; /* of the whole run and its regions; intervals only pass through, as frames */
     size_t count_count;
     struct execution *executions;
     size_t execution_count;
@@ -146,6 +144,9 @@ void result_check_bounds(struct result *result, const struct machine *machine, c
 
 /* A copy of a note's code that lasts as long as the result; NULL for NULL or "". */
 const char *result_keep_code(struct result *result, const char *code);
+
+/* Frees all but the counts and their codes. */
+void result_forget_description(struct result *result);
 
 void result_free(struct result *result);
 

@@ -1,6 +1,7 @@
 #include "cli/views/describe.h"
 
 #include "base/host.h"
+#include "base/map.h"
 #include "base/memory.h"
 #include "base/text.h"
 
@@ -10,20 +11,20 @@
 
 static size_t host_count(const struct result *result)
 {
-    json_t *hosts = json_object();
+    struct map hosts = { 0 };
 
     for (size_t i = 0; i < result->origin_count; i++)
-        json_object_set_new_nocheck(hosts, result->origins[i].host, json_true());
-    const size_t count = json_object_size(hosts);
+        map_add_text(&hosts, result->origins[i].host);
+    const size_t count = hosts.count;
 
-    json_decref(hosts);
+    map_free(&hosts);
     return count;
 }
 
-static void print_origin(FILE *out, const struct origin *origin)
+static void print_origin(FILE *out, const struct origin *origin, const char *command)
 {
-    if (origin->command)
-        fprintf(out, " for %s", origin->command);
+    if (command)
+        fprintf(out, " for %s", command);
     if (origin->cpus)
         fprintf(out, " on %s %s", strpbrk(origin->cpus, ",-") ? "CPUs" : "CPU", origin->cpus);
     if (origin->rank >= 0)
@@ -34,7 +35,7 @@ static void print_origin(FILE *out, const struct origin *origin)
         fprintf(out, " on %s", origin->host);
 }
 
-char *describe_run(const struct result *result)
+char *describe_run(const struct result *result, const char *command)
 {
     const struct extent extent = result_extent(result);
     char *text;
@@ -43,7 +44,7 @@ char *describe_run(const struct result *result)
 
     fputs(result->simulation ? "Made-up counts" : "Counts", out);
     if (result->origin_count == 1) {
-        print_origin(out, result->origins);
+        print_origin(out, result->origins, command);
     } else {
         const size_t hosts = host_count(result);
 
@@ -61,12 +62,12 @@ char *describe_run(const struct result *result)
     return text;
 }
 
-char *describe_pmu(const struct row *row)
+char *describe_pmu(const struct report_row *row)
 {
     return row->domain.box >= 0 && row->pmu[0] ? xasprintf("%s_%d", row->pmu, row->domain.box) : xstrdup(row->pmu);
 }
 
-char *describe_place(const struct row *row)
+char *describe_place(const struct report_row *row)
 {
     char *pmu = describe_pmu(row);
     char *place = row->domain.box >= 0 ? xasprintf("%s %s", domain_name(row->domain).text, pmu)
@@ -76,7 +77,7 @@ char *describe_place(const struct row *row)
     return place;
 }
 
-char *describe_host_and_place(const struct result *result, const struct row *row)
+char *describe_host_and_place(const struct result *result, const struct report_row *row)
 {
     char *place = describe_place(row);
     char *label = result->origin_count > 1 && row->host ? xasprintf("%s %s", row->host, place) : xstrdup(place);
@@ -85,7 +86,7 @@ char *describe_host_and_place(const struct result *result, const struct row *row
     return label;
 }
 
-char *describe_name(const struct result *result, const struct row *row)
+char *describe_name(const struct result *result, const struct report_row *row)
 {
     const enum core_type type = row->core_type != CORE_ANY ? row->core_type
                                 : row->kind == ROW_METRIC  ? result->metrics.items[row->item].core_type
@@ -96,7 +97,7 @@ char *describe_name(const struct result *result, const struct row *row)
                                                                : xasprintf("%s (%s)", row->name, row->pmu);
 }
 
-char *describe_remarks(const struct result *result, const struct row *row, bool with_pass)
+char *describe_remarks(const struct result *result, const struct report_row *row, bool with_pass)
 {
     const bool valid = status_has_value(row->status);
     char *text;
@@ -119,7 +120,7 @@ char *describe_remarks(const struct result *result, const struct row *row, bool 
     return text_trim(text);
 }
 
-struct number describe_value(const struct row *row)
+struct number describe_value(const struct report_row *row)
 {
     struct number number;
 

@@ -7,26 +7,26 @@
 
 /* The caller frees each of these texts. */
 
-/* "./stream on CPU 2 of node7 (AMD EPYC 9654)", or "8 results from 2 hosts". */
-char *describe_run(const struct result *result);
+/* "./stream on CPU 2 of node7 (AMD EPYC 9654)", or "8 results from 2 hosts". `command` may be NULL. */
+char *describe_run(const struct result *result, const char *command);
 
 /* "uncore_imc_2" for one box, else the row's PMU. */
-char *describe_pmu(const struct row *row);
+char *describe_pmu(const struct report_row *row);
 
 /* "socket0 uncore_imc_2" */
-char *describe_place(const struct row *row);
+char *describe_place(const struct report_row *row);
 
 /* The same after its host, where several results are merged. */
-char *describe_host_and_place(const struct result *result, const struct row *row);
+char *describe_host_and_place(const struct result *result, const struct report_row *row);
 
 /* The row's name, with its core type where it has one. */
-char *describe_name(const struct result *result, const struct row *row);
+char *describe_name(const struct result *result, const struct report_row *row);
 
 /* "+- 0.12%  scaled from 50.0% of the time  pass 2  [erratum-1291]" */
-char *describe_remarks(const struct result *result, const struct row *row, bool with_pass);
+char *describe_remarks(const struct result *result, const struct report_row *row, bool with_pass);
 
 /* The value, or its status in angle brackets. */
-struct number describe_value(const struct row *row);
+struct number describe_value(const struct report_row *row);
 
 /* Means over the executions. */
 struct times {

@@ -1,170 +1,296 @@
 #include "cli/views/report.h"
 
-#include "base/memory.h"
+#include "base/host.h"
 #include "cli/results/values/findings.h"
-#include "cli/results/values/timeline.h"
+#include "cli/results/values/schema.h"
+#include "cli/views/page/timeline.h"
 #include "cli/views/writer.h"
 
 #include <stdlib.h>
+#include <time.h>
+
+enum {
+    PAGE_PAUSE = 50 /* times as long as it took to write, before a page is written again */
+};
 
 static const struct writer {
-    interval_writer *interval; /* NULL: intervals are kept as a timeline */
+    interval_writer *interval;
     totals_writer *totals;
+    bool has_only_counts; /* so it needs no rows */
+    bool is_page;         /* it is written whole, and shows intervals summed to the total */
 } writers[] = {
     [REPORT_TEXT] = { text_write_interval, text_write_totals },
     [REPORT_CSV] = { csv_write_interval, csv_write_totals },
     [REPORT_JSON] = { json_write_interval, json_write_totals },
-    [REPORT_HTML] = { NULL, html_write_totals },
+    [REPORT_JSONL] = { jsonl_write_interval, jsonl_write_totals, .has_only_counts = true },
+    [REPORT_HTML] = { html_keep_interval, html_write_totals, .is_page = true },
+};
+
+/* One output, and what it has been given. */
+struct view {
+    const struct writer *writer;
+    struct output *output;
+    struct writer_state state;
+    struct schema schema;
+    struct notes findings;   /* in its intervals */
+    struct accumulator held; /* intervals that its reader is not ready for; for a page, all of this execution */
+    uint32_t interval;       /* the last that it got of this execution */
+    uint64_t page_due_ns;
+    bool drops_intervals, has_failed;
 };
 
 struct report {
-    const struct writer *writer;
-    struct output *output;
-    struct sheet sheet;
-    bool may_fall_back, fell_back;
-    bool drops_intervals;
-    struct error failure; /* of the output that was asked for */
+    struct sink sink; /* first, so that its functions find the rest */
+    struct report_options options;
+    struct view *views;
+    size_t view_count;
+    struct error failure;
+    bool fell_back;
 };
 
-struct report *report_open(const struct report_options *options, struct error *err)
+static struct view view_of(const struct report *report, struct output *output, enum report_format format)
 {
-    struct output *output = output_open(options->path, options->stream, err);
+    const struct report_options *options = &report->options;
 
-    if (!output)
-        return NULL;
-    struct report *report = xcalloc(1, sizeof *report);
-
-    *report = (struct report){ .writer = &writers[options->format], .output = output, .sheet.scope = options->scope };
-    return report;
+    return (struct view){ .writer = &writers[format],
+                          .output = output,
+                          .state = { .scope = options->scope, .shows_arguments = options->shows_arguments },
+                          .schema.scope = writers[format].is_page ? REPORT_TOTAL : options->scope };
 }
 
-static void take_interval(void *context, const struct result *result, const struct count *counts, size_t count)
+static void view_free(struct view *view)
 {
-    struct report *report = context;
-    struct sheet *sheet = &report->sheet;
-    struct interval interval = { .counts = counts, .count = count };
-
-    rows_append(&interval.rows, result, counts, count, report->writer->interval ? sheet->scope : REPORT_TOTAL);
-    findings_in_rows(&sheet->findings, &interval.rows);
-    if (report->writer->interval) {
-        report->writer->interval(sheet, result, &interval);
-    } else {
-        sheet->timeline = sheet->timeline ? sheet->timeline : xcalloc(1, sizeof *sheet->timeline);
-        timeline_add(sheet->timeline, result, &interval.rows);
-    }
-    sheet->intervals++;
-    rows_release(&interval.rows);
+    output_close(view->output);
+    timeline_free(view->state.timeline);
+    free(view->state.series.counts);
+    schema_free(&view->schema);
+    notes_free(&view->findings);
+    accumulator_free(&view->held);
 }
 
-void report_fall_back_to_stderr(struct report *report)
+/* Returns whether the view has a new output to try. */
+static bool fall_back(struct report *report, struct view *view, const struct error *why)
 {
-    report->may_fall_back = true;
-}
-
-bool report_reader_has_left(const struct report *report)
-{
-    return report->drops_intervals;
-}
-
-struct output *report_output(const struct report *report)
-{
-    return report->output;
-}
-
-/* Returns whether there is a new output to try. */
-static bool fall_back(struct report *report, const struct error *why)
-{
+    const bool reader_has_left = output_reader_has_left(view->output);
     struct output *output =
-        report->may_fall_back && !report->fell_back ? output_open(NULL, stderr, &(struct error){ 0 }) : NULL;
+        report->options.is_live && !report->fell_back ? output_open(NULL, stderr, &(struct error){ 0 }) : NULL;
 
-    if (!error_is_set(&report->failure))
-        report->failure = *why;
-    report->drops_intervals = !output || output_reader_has_left(report->output);
-    if (!output)
-        return false;
-    output_close(report->output);
-    output_stop_waiting(output);
-    report->output = output;
-    report->fell_back = true;
-    report->writer = &writers[REPORT_TEXT];
-    timeline_free(report->sheet.timeline);
-    report->sheet = (struct sheet){ .scope = report->sheet.scope, .findings = report->sheet.findings };
-    return true;
+    error_record(&report->failure, why->remedy, "%s%s", why->cause, output ? "; the counts are above instead" : "");
+    if (output) {
+        view_free(view);
+        *view = view_of(report, output, REPORT_TEXT);
+        output_stop_waiting(output);
+        report->fell_back = true;
+    }
+    view->has_failed = !output;
+    view->drops_intervals = !output || reader_has_left;
+    return output != NULL;
 }
 
-static bool open_stream(struct report *report, struct error *err)
-{
-    report->sheet.out = output_stream(report->output, err);
-    return report->sheet.out != NULL;
-}
-
-static bool write_interval(struct report *report, const struct result *result, const struct count *counts, size_t count,
-                           struct error *err)
-{
-    const bool streams = report->writer->interval != NULL;
-
-    if (report->sheet.intervals == 0)
-        output_stop_waiting(report->output);
-    if (streams && !open_stream(report, err))
-        return false;
-    take_interval(report, result, counts, count);
-    return !streams || output_offer(report->output, err);
-}
-
-void report_interval(struct report *report, const struct result *result, const struct count *counts, size_t count)
-{
-    struct error why = { 0 };
-
-    while (count && !report->drops_intervals && !write_interval(report, result, counts, count, &why))
-        fall_back(report, &why);
-}
-
-int report_backlog(const struct report *report)
-{
-    return report->drops_intervals ? -1 : output_backlog(report->output);
-}
-
-void report_catch_up(struct report *report)
-{
-    struct error why = { 0 };
-
-    if (!output_offer(report->output, &why))
-        fall_back(report, &why);
-}
-
-static bool write_totals(struct report *report, const struct result *result, struct error *err)
+static bool write_totals(struct view *view, const struct result *result, struct error *err)
 {
     struct totals totals = { 0 };
 
-    if (!open_stream(report, err))
+    view->state.out = output_stream(view->output, err);
+    if (!view->state.out)
         return false;
-    intervals_visit(result, take_interval, report);
-    rows_summarise(&totals.summary, result, report->sheet.scope);
+    rows_summarise(&totals.summary, result, view->state.scope);
     findings_in_result(&totals.notes, result);
-    notes_add_all(&totals.notes, &report->sheet.findings);
+    notes_add_all(&totals.notes, &view->findings);
     findings_in_rows(&totals.notes, &totals.summary);
-    report->writer->totals(&report->sheet, result, &totals);
+    view->writer->totals(&view->state, result, &totals);
     notes_free(&totals.notes);
     rows_release(&totals.summary);
-    return output_commit(report->output, err);
+    return output_commit(view->output, err);
 }
 
+/* ---- Intervals */
+
+static void give_to_writer(struct view *view, const struct result *result, const struct frame *frame)
+{
+    const struct rows *rows = view->writer->has_only_counts ? NULL : schema_evaluate(&view->schema, result, frame);
+
+    if (rows)
+        findings_in_rows(&view->findings, rows);
+    view->writer->interval(&view->state, result, frame, rows);
+    view->state.intervals++;
+}
+
+/* Only live counts put a file in its place before it is whole. */
+static bool write_interval(struct view *view, const struct result *result, const struct frame *frame, bool is_live,
+                           struct error *err)
+{
+    if (is_live && view->state.intervals == 0)
+        output_stop_waiting(view->output);
+    view->state.out = output_stream(view->output, err);
+    if (!view->state.out)
+        return false;
+    give_to_writer(view, result, frame);
+    return is_live ? output_offer(view->output, err) : output_flush(view->output, err);
+}
+
+static bool write_held(struct view *view, const struct result *result, struct error *err)
+{
+    if (view->held.sum.count == 0 || view->writer->is_page)
+        return true;
+    view->held.sum.interval = ++view->interval;
+    const bool ok = write_interval(view, result, &view->held.sum, true, err);
+
+    accumulator_free(&view->held);
+    return ok;
+}
+
+static bool offer_interval(struct view *view, const struct result *result, const struct frame *frame, struct error *err)
+{
+    if (frame->interval == 1 && !write_held(view, result, err))
+        return false;
+    view->interval = frame->interval == 1 ? 0 : view->interval;
+    const bool is_ready = output_backlog(view->output) < 0;
+
+    if (is_ready && view->held.sum.count == 0)
+        return write_interval(
+            view, result, &(struct frame){ frame->counts, frame->count, ++view->interval, frame->time_ns }, true, err);
+    accumulator_add(&view->held, frame, result->multiplexed);
+    return !is_ready || write_held(view, result, err);
+}
+
+/* The cost of writing is real, even where the clock is simulated. */
+static uint64_t real_now_ns(void)
+{
+    struct timespec now = { 0 };
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+/* The page as it stands, so that what was measured survives a kill. A part of a later repeat would spoil the mean. */
+static bool write_page_so_far(struct view *view, const struct result *result, struct error *err)
+{
+    const struct frame *held = &view->held.sum;
+    const size_t more = held->counts->repeat == 0 ? held->count : 0;
+    const uint64_t begin_ns = real_now_ns();
+    struct result so_far = *result;
+
+    so_far.count_count += more;
+    so_far.counts = xcalloc(so_far.count_count, sizeof *so_far.counts);
+    for (size_t i = 0; i < so_far.count_count; i++)
+        so_far.counts[i] = i < result->count_count ? result->counts[i] : held->counts[i - result->count_count];
+    so_far.notes = (struct notes){ 0 };
+    notes_add_all(&so_far.notes, &result->notes);
+    notes_add(&so_far.notes, NOTE_WARNING, "cut-off",
+              "this page was written while counting went on, and shows only what came before");
+    const bool ok = write_totals(view, &so_far, err);
+
+    output_begin_again(view->output);
+    notes_free(&so_far.notes);
+    free(so_far.counts);
+    view->page_due_ns = begin_ns + PAGE_PAUSE * (real_now_ns() - begin_ns);
+    return ok;
+}
+
+static bool add_to_page(struct view *view, const struct result *result, const struct frame *frame, bool is_live,
+                        struct error *err)
+{
+    give_to_writer(view, result, frame);
+    if (!is_live || !output_is_file(view->output))
+        return true;
+    if (frame->interval == 1)
+        accumulator_free(&view->held);
+    accumulator_add(&view->held, frame, result->multiplexed);
+    return real_now_ns() < view->page_due_ns || write_page_so_far(view, result, err);
+}
+
+static bool view_take(struct view *view, const struct result *result, const struct frame *frame, bool is_live,
+                      struct error *err)
+{
+    if (view->writer->is_page)
+        return add_to_page(view, result, frame, is_live, err);
+    return is_live ? offer_interval(view, result, frame, err) : write_interval(view, result, frame, false, err);
+}
+
+static bool take(struct sink *sink, const struct result *result, const struct frame *frame)
+{
+    struct report *report = (struct report *)sink;
+    bool is_wanted = false;
+
+    for (struct view *view = report->views; view < report->views + report->view_count; view++) {
+        for (struct error why = { 0 }; frame->count && !view->drops_intervals; why = (struct error){ 0 })
+            if (view_take(view, result, frame, report->options.is_live, &why) || !fall_back(report, view, &why))
+                break;
+        is_wanted |= !view->drops_intervals;
+    }
+    return is_wanted;
+}
+
+static int backlog(const struct sink *sink)
+{
+    const struct report *report = (const struct report *)sink;
+
+    for (const struct view *view = report->views; view < report->views + report->view_count; view++)
+        if (!view->drops_intervals && output_backlog(view->output) >= 0)
+            return output_backlog(view->output);
+    return -1;
+}
+
+static void catch_up(struct sink *sink)
+{
+    struct report *report = (struct report *)sink;
+
+    for (struct view *view = report->views; view < report->views + report->view_count; view++) {
+        struct error why = { 0 };
+
+        if (!view->drops_intervals && output_backlog(view->output) >= 0 && !output_offer(view->output, &why))
+            fall_back(report, view, &why);
+    }
+}
+
+/* ---- The report */
+
+struct report *report_new(const struct report_options *options)
+{
+    struct report *report = xcalloc(1, sizeof *report);
+
+    *report = (struct report){ .sink = { take, backlog, catch_up }, .options = *options };
+    return report;
+}
+
+void report_add_output(struct report *report, struct output *output, enum report_format format)
+{
+    *ARRAY_APPEND(report->views, report->view_count) = view_of(report, output, format);
+}
+
+struct output *report_output(const struct report *report, size_t index)
+{
+    return index < report->view_count ? report->views[index].output : NULL;
+}
+
+struct sink *report_sink(struct report *report)
+{
+    return &report->sink;
+}
+
+/* Files go first, since a reader that is behind is waited for now. */
 bool report_finish(struct report *report, const struct result *result, struct error *err)
 {
-    struct error why = { 0 };
-
-    while (!write_totals(report, result, &why) && fall_back(report, &why))
-        continue;
-    return !error_is_set(&report->failure) || error_set(err, report->failure.remedy, "%s%s", report->failure.cause,
-                                                        report->fell_back ? "; the counts are above instead" : "");
+    for (int files = 1; files >= 0; files--)
+        for (struct view *view = report->views; view < report->views + report->view_count; view++)
+            for (struct error why = { 0 }; !view->has_failed && output_is_file(view->output) == files;
+                 why = (struct error){ 0 })
+                if ((write_held(view, result, &why) && write_totals(view, result, &why)) ||
+                    !fall_back(report, view, &why))
+                    break;
+    if (error_is_set(&report->failure))
+        error_record(err, report->failure.remedy, "%s", report->failure.cause);
+    if (report->failure.later[0])
+        error_record(err, report->failure.remedy, "%s", report->failure.later);
+    return !error_is_set(&report->failure);
 }
 
 void report_close(struct report *report)
 {
-    if (!report)
-        return;
-    output_close(report->output);
-    notes_free(&report->sheet.findings);
-    timeline_free(report->sheet.timeline);
+    for (size_t i = 0; report && i < report->view_count; i++)
+        view_free(&report->views[i]);
+    if (report)
+        free(report->views);
     free(report);
 }

@@ -4,7 +4,7 @@
 #include "cli/results/codes.h"
 #include "cli/results/places.h"
 #include "cli/views/describe.h"
-#include "cli/views/records.h"
+#include "cli/views/flat_table.h"
 
 #include <stdlib.h>
 
@@ -28,24 +28,25 @@ static void print_label(FILE *out, const char *label, int64_t number)
         fprintf(out, "%lld,", (long long)number);
 }
 
-static void print_notes(FILE *out, const struct record *record)
+static void print_notes(FILE *out, const struct report_row *row)
 {
-    const struct row *row = record->row;
-    char *codes = record_codes(record);
+    const bool scaled = row->status == COUNT_SCALED && row->coverage < 1;
+    const bool looks_like_event = !row->is_count && row->pmu[0];
+    char *codes = NULL;
     char coverage[32];
 
-    if (row->status == COUNT_SCALED && row->coverage < 1) {
+    if (scaled || looks_like_event) {
         snprintf(coverage, sizeof coverage, "coverage=%.1Lf%%", 100 * row->coverage);
-        codes_add(&codes, coverage);
+        codes_add(&codes, row->codes);
+        codes_add(&codes, scaled ? coverage : NULL);
+        codes_add(&codes, looks_like_event ? "metric" : NULL);
     }
-    if (!row->is_count && row->pmu[0])
-        codes_add(&codes, "metric"); /* else its empty PMU tells it from an event */
-    print_field(out, codes);
+    print_field(out, codes ? codes : row->codes);
     free(codes);
 }
 
 /* An event that is a sum of others was counted where they were. */
-static const char *places_of(const struct csv_table *table, const struct result *result, const struct row *row)
+static const char *places_of(const struct csv_table *table, const struct result *result, const struct report_row *row)
 {
     if (row->kind == ROW_CALLS || !row->is_count || row->domain.level != LEVEL_TOTAL || row->region)
         return NULL;
@@ -57,11 +58,9 @@ static const char *places_of(const struct csv_table *table, const struct result 
 }
 
 /* What a merge needs to know of a row's origin. */
-static void print_origin(const struct csv_table *table, const struct result *result, const struct record *record)
+static void print_origin(const struct csv_table *table, const struct result *result, const struct report_row *row)
 {
-    const struct row *row = record->row;
-
-    if (record->over_ranks || row->origin == ALL_ORIGINS) {
+    if (row->over_ranks || row->origin == ALL_ORIGINS) {
         fputs(",,,,", table->out);
         return;
     }
@@ -75,51 +74,51 @@ static void print_origin(const struct csv_table *table, const struct result *res
     csv_print_text(table->out, places ? places : "");
 }
 
-static void print_record(void *context, const struct result *result, const struct record *record)
+static void print_row(void *context, const struct result *result, const struct report_row *row)
 {
     const struct csv_table *table = context;
     FILE *out = table->out;
-    const struct row *row = record->row;
     char *pmu = describe_pmu(row);
 
     print_field(out, row->host);
-    print_label(out, record->over_ranks, row->origin == ALL_ORIGINS ? -1 : result->origins[row->origin].rank);
-    print_label(out, record->over_repeats, (int64_t)row->repeat + 1);
+    print_label(out, row->over_ranks, row->origin == ALL_ORIGINS ? -1 : result->origins[row->origin].rank);
+    print_label(out, row->over_repeats, (int64_t)row->repeat + 1);
     print_label(out, NULL, row->pass == ANY_PASS ? -1 : (int64_t)row->pass + 1);
     print_field(out, row->interval ? number_of_seconds(row->time_ns).text : NULL);
     print_field(out, row->region ? result->regions[row->region - 1].name : NULL);
     print_field(out, domain_name(row->domain).text);
     print_field(out, pmu);
     print_field(out, row->name);
-    fprintf(out, "%s,", status_has_value(record->status) ? number_exact(record->value, record->whole).text : "");
+    fprintf(out, "%s,", status_has_value(row->status) ? number_exact(row->value, row->whole).text : "");
     print_field(out, row->unit);
     print_field(out, number_of_seconds(row->span_ns).text);
-    print_field(out, status_name(record->status));
-    print_notes(out, record);
-    print_origin(table, result, record);
+    print_field(out, status_name(row->status));
+    print_notes(out, row);
+    print_origin(table, result, row);
     fputc('\n', out);
     free(pmu);
 }
 
-static void begin(const struct sheet *sheet)
+static void begin(const struct writer_state *state)
 {
-    if (sheet->intervals == 0)
+    if (state->intervals == 0)
         fputs("host,rank,repeat,pass,time,region,scope,pmu,name,value,unit,seconds,status,notes,"
               "job,job_size,started,ended,places\n",
-              sheet->out);
+              state->out);
 }
 
-void csv_write_interval(struct sheet *sheet, const struct result *result, const struct interval *interval)
+void csv_write_interval(struct writer_state *state, const struct result *result, const struct frame *frame,
+                        const struct rows *rows)
 {
-    begin(sheet);
-    records_of_interval(result, interval, print_record, &(struct csv_table){ sheet->out, NULL });
+    begin(state);
+    flat_table_of_interval(result, frame, rows, print_row, &(struct csv_table){ state->out, NULL });
 }
 
-void csv_write_totals(struct sheet *sheet, const struct result *result, struct totals *totals)
+void csv_write_totals(struct writer_state *state, const struct result *result, struct totals *totals)
 {
     json_t *places = places_of_origins(result);
 
-    begin(sheet);
-    records_of_totals(result, totals, sheet->scope, print_record, &(struct csv_table){ sheet->out, places });
+    begin(state);
+    flat_table_of_totals(result, totals, state->scope, print_row, &(struct csv_table){ state->out, places });
     json_decref(places);
 }

@@ -4,9 +4,10 @@
 #include "base/host.h"
 #include "base/json.h"
 #include "base/version.h"
+#include "cli/results/stored/counts.h"
 #include "cli/results/stored/stored.h"
 #include "cli/views/describe.h"
-#include "cli/views/records.h"
+#include "cli/views/flat_table.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -38,15 +39,15 @@ static json_t *seconds_to_json(uint64_t ns)
     return json_real((double)ns / (double)NS_PER_SECOND);
 }
 
-static json_t *value_to_json(const struct record *record)
+static json_t *value_to_json(const struct report_row *row)
 {
-    const long double rounded = roundl(record->value);
+    const long double rounded = roundl(row->value);
 
-    if (!status_has_value(record->status))
+    if (!status_has_value(row->status))
         return json_null();
-    if (record->whole && rounded >= 0 && rounded <= (long double)UINT64_MAX)
+    if (row->whole && rounded >= 0 && rounded <= (long double)UINT64_MAX)
         return json_exact((uint64_t)rounded);
-    return json_real((double)record->value);
+    return json_real((double)row->value);
 }
 
 static json_t *label_to_json(const char *label, int64_t number)
@@ -54,9 +55,9 @@ static json_t *label_to_json(const char *label, int64_t number)
     return label ? json_string(label) : number < 0 ? json_null() : json_integer(number);
 }
 
-static json_t *codes_to_json(const struct record *record)
+static json_t *codes_to_json(const struct report_row *row)
 {
-    char *codes = record_codes(record);
+    char *codes = row->codes ? xstrdup(row->codes) : NULL;
     json_t *array = json_array();
 
     for (char *rest = codes; rest;)
@@ -65,29 +66,28 @@ static json_t *codes_to_json(const struct record *record)
     return array;
 }
 
-static void add_record(void *context, const struct result *result, const struct record *record)
+static void add_row(void *context, const struct result *result, const struct report_row *row)
 {
-    const struct row *row = record->row;
     const int32_t rank = row->origin == ALL_ORIGINS ? -1 : result->origins[row->origin].rank;
     char *pmu = describe_pmu(row);
     json_t *json = json_object();
 
     json_object_set_new(json, "host", json_text(row->host));
-    json_object_set_new(json, "rank", label_to_json(record->over_ranks, rank));
-    json_object_set_new(json, "repeat", label_to_json(record->over_repeats, (int64_t)row->repeat + 1));
+    json_object_set_new(json, "rank", label_to_json(row->over_ranks, rank));
+    json_object_set_new(json, "repeat", label_to_json(row->over_repeats, (int64_t)row->repeat + 1));
     json_object_set_new(json, "pass", label_to_json(NULL, row->pass == ANY_PASS ? -1 : (int64_t)row->pass + 1));
     json_object_set_new(json, "time", row->interval ? seconds_to_json(row->time_ns) : json_null());
     json_object_set_new(json, "region", json_text(row->region ? result->regions[row->region - 1].name : NULL));
     json_object_set_new(json, "scope", json_string(domain_name(row->domain).text));
     json_object_set_new(json, "pmu", json_text(pmu));
     json_object_set_new(json, "name", json_text(row->name));
-    json_object_set_new(json, "value", value_to_json(record));
+    json_object_set_new(json, "value", value_to_json(row));
     json_object_set_new(json, "unit", json_text(row->unit));
     json_object_set_new(json, "seconds", seconds_to_json(row->span_ns));
-    json_object_set_new(json, "status", json_string(status_name(record->status)));
+    json_object_set_new(json, "status", json_string(status_name(row->status)));
     if (row->status == COUNT_SCALED)
         json_object_set_new(json, "coverage", json_real((double)row->coverage));
-    json_object_set_new(json, "notes", codes_to_json(record));
+    json_object_set_new(json, "notes", codes_to_json(row));
     list_add_new(context, json, VALUE_FLAGS);
     free(pmu);
 }
@@ -98,22 +98,23 @@ static void begin(FILE *out)
             MSRSTAT_VERSION);
 }
 
-void json_write_interval(struct sheet *sheet, const struct result *result, const struct interval *interval)
+void json_write_interval(struct writer_state *state, const struct result *result, const struct frame *frame,
+                         const struct rows *rows)
 {
-    struct list values = { sheet->out, ", ", 0 }, counts = values;
+    struct list values = { state->out, ", ", 0 }, counts = values;
 
-    if (sheet->intervals == 0) {
-        begin(sheet->out);
-        fputs("\"start\": ", sheet->out);
-        dump_new(sheet->out, description_to_json(result), DUMP_FLAGS);
-        fputs(",\n\"intervals\": [\n", sheet->out);
+    if (state->intervals == 0) {
+        begin(state->out);
+        fputs("\"start\": ", state->out);
+        dump_new(state->out, description_to_json(result), DUMP_FLAGS);
+        fputs(",\n\"intervals\": [\n", state->out);
     }
-    fprintf(sheet->out, "%c{\"values\": [", sheet->intervals ? ',' : ' ');
-    records_of_interval(result, interval, add_record, &values);
-    fputs("], \"counts\": [", sheet->out);
-    for (size_t i = 0; i < interval->count; i++)
-        list_add_new(&counts, count_to_json(&interval->counts[i]), DUMP_FLAGS);
-    fputs("]}\n", sheet->out);
+    fprintf(state->out, "%c{\"values\": [", state->intervals ? ',' : ' ');
+    flat_table_of_interval(result, frame, rows, add_row, &values);
+    fputs("], \"counts\": [", state->out);
+    for (size_t i = 0; i < frame->count; i++)
+        list_add_new(&counts, count_to_json(frame, i), DUMP_FLAGS);
+    fputs("]}\n", state->out);
 }
 
 static void print_description(FILE *out, const struct result *result, const struct notes *notes)
@@ -137,21 +138,20 @@ static void print_description(FILE *out, const struct result *result, const stru
     json_decref(description);
 }
 
-void json_write_totals(struct sheet *sheet, const struct result *result, struct totals *totals)
+void json_write_totals(struct writer_state *state, const struct result *result, struct totals *totals)
 {
-    struct list values = { sheet->out, ",\n  ", 0 }, counts = values;
+    struct list values = { state->out, ",\n  ", 0 }, counts = values;
 
-    if (sheet->intervals == 0)
-        begin(sheet->out);
+    if (state->intervals == 0)
+        begin(state->out);
     else
-        fputs("],\n", sheet->out);
-    fputs("\"values\": [", sheet->out);
-    records_of_totals(result, totals, sheet->scope, add_record, &values);
-    fputs("],\n", sheet->out);
-    print_description(sheet->out, result, &totals->notes);
-    fputs("\"counts\": [", sheet->out);
+        fputs("],\n", state->out);
+    fputs("\"values\": [", state->out);
+    flat_table_of_totals(result, totals, state->scope, add_row, &values);
+    fputs("],\n", state->out);
+    print_description(state->out, result, &totals->notes);
+    fputs("\"counts\": [", state->out);
     for (size_t i = 0; i < result->count_count; i++)
-        if (!result->counts[i].interval)
-            list_add_new(&counts, count_to_json(&result->counts[i]), DUMP_FLAGS);
-    fputs("]}\n", sheet->out);
+        list_add_new(&counts, count_to_json(&(struct frame){ .counts = result->counts }, i), DUMP_FLAGS);
+    fputs("]}\n", state->out);
 }

@@ -35,7 +35,7 @@ static void add_owned(struct table *table, char *text)
 static void print_title(FILE *out, const struct result *result)
 {
     fputs("\n ", out);
-    print_owned(out, describe_run(result), 0);
+    print_owned(out, describe_run(result, result->origins->command), 0);
     fputs(":\n", out);
 }
 
@@ -53,23 +53,24 @@ static int wider(int width, char *text)
     return length > width ? length : width;
 }
 
-static struct widths widths_of(const struct sheet *sheet, const struct result *result, const struct rows *rows)
+static struct widths widths_of(const struct writer_state *state, const struct result *result, const struct rows *rows)
 {
     struct widths widths = { 0 };
 
     for (size_t i = 0; i < rows->count; i++) {
-        const struct row *row = &rows->items[i];
+        const struct report_row *row = &rows->items[i];
 
         if (row->hidden)
             continue;
-        widths.place = sheet->scope == REPORT_TOTAL ? 0 : wider(widths.place, describe_place(row));
+        widths.place = state->scope == REPORT_TOTAL ? 0 : wider(widths.place, describe_place(row));
         widths.unit = wider(widths.unit, xstrdup(row->unit));
         widths.name = wider(widths.name, describe_name(result, row));
     }
     return widths;
 }
 
-static void print_interval_row(FILE *out, const struct result *result, const struct row *row, struct widths widths)
+static void print_interval_row(FILE *out, const struct result *result, const struct report_row *row,
+                               struct widths widths)
 {
     char *remarks = describe_remarks(result, row, false);
 
@@ -100,17 +101,18 @@ static void print_timeline_heading(FILE *out, const struct result *result, const
     fputc('\n', out);
 }
 
-void text_write_interval(struct sheet *sheet, const struct result *result, const struct interval *interval)
+void text_write_interval(struct writer_state *state, const struct result *result, const struct frame *frame,
+                         const struct rows *rows)
 {
-    const struct widths widths = widths_of(sheet, result, &interval->rows);
+    const struct widths widths = widths_of(state, result, rows);
 
-    if (sheet->intervals == 0)
-        print_title(sheet->out, result);
-    if (sheet->intervals == 0 || interval->counts->interval == 1)
-        print_timeline_heading(sheet->out, result, interval->counts);
-    for (size_t i = 0; i < interval->rows.count; i++)
-        if (!interval->rows.items[i].hidden)
-            print_interval_row(sheet->out, result, &interval->rows.items[i], widths);
+    if (state->intervals == 0)
+        print_title(state->out, result);
+    if (state->intervals == 0 || frame->interval == 1)
+        print_timeline_heading(state->out, result, frame->counts);
+    for (size_t i = 0; i < rows->count; i++)
+        if (!rows->items[i].hidden)
+            print_interval_row(state->out, result, &rows->items[i], widths);
 }
 
 /* ---- Totals */
@@ -120,7 +122,7 @@ struct layout {
     bool places, ranks, passes;
 };
 
-static void add_spread(struct table *table, const struct row *row)
+static void add_spread(struct table *table, const struct report_row *row)
 {
     const long double values[] = { row->ranks.least, row->ranks.mean, row->ranks.most };
 
@@ -128,7 +130,7 @@ static void add_spread(struct table *table, const struct row *row)
         table_add_text(table, row->ranks.count ? number_readable(values[i], row->whole).text : NULL);
 }
 
-static void add_row(struct table *table, const struct layout *layout, const struct row *row)
+static void add_row(struct table *table, const struct layout *layout, const struct report_row *row)
 {
     add_owned(table, layout->places ? describe_place(row) : NULL);
     table_add(table, "%*s", VALUE_WIDTH, describe_value(row).text);
@@ -139,7 +141,7 @@ static void add_row(struct table *table, const struct layout *layout, const stru
 }
 
 /* The rows of one region and host: counts, a blank line, metrics. */
-static void print_section(FILE *out, const struct layout *layout, const struct row *rows, size_t count)
+static void print_section(FILE *out, const struct layout *layout, const struct report_row *rows, size_t count)
 {
     static const struct column columns[] = {
         { "", COLUMN_TEXT },      { "total", COLUMN_NUMBER }, { "min", COLUMN_NUMBER }, { "mean", COLUMN_NUMBER },
@@ -161,7 +163,7 @@ static void print_section(FILE *out, const struct layout *layout, const struct r
     table_free(&table);
 }
 
-static bool same_section(const struct layout *layout, const struct row *a, const struct row *b)
+static bool same_section(const struct layout *layout, const struct report_row *a, const struct report_row *b)
 {
     return a->region == b->region && (!layout->places || !a->host || !b->host || text_equal(a->host, b->host));
 }
@@ -172,7 +174,7 @@ static void print_sections(FILE *out, const struct layout *layout, const struct 
     const struct result *result = layout->result;
 
     for (size_t first = 0, end = 0; first < rows->count; first = end) {
-        const struct row *row = &rows->items[first];
+        const struct report_row *row = &rows->items[first];
         uint64_t span_ns = 0;
 
         for (; end < rows->count && same_section(layout, row, &rows->items[end]); end++)
@@ -240,25 +242,25 @@ static void print_threads(FILE *out, const json_t *threads)
     table_free(&table);
 }
 
-void text_write_totals(struct sheet *sheet, const struct result *result, struct totals *totals)
+void text_write_totals(struct writer_state *state, const struct result *result, struct totals *totals)
 {
     const struct layout layout = { .result = result,
-                                   .places = sheet->scope != REPORT_TOTAL,
-                                   .ranks = result->origin_count > 1 && sheet->scope == REPORT_TOTAL,
+                                   .places = state->scope != REPORT_TOTAL,
+                                   .ranks = result->origin_count > 1 && state->scope == REPORT_TOTAL,
                                    .passes = result_extent(result).passes > 1 };
 
-    if (sheet->intervals == 0)
-        print_title(sheet->out, result);
+    if (state->intervals == 0)
+        print_title(state->out, result);
     else if (totals->summary.count)
-        fputs(result->simulation ? "\n The whole run (simulated):\n" : "\n The whole run:\n", sheet->out);
-    print_sections(sheet->out, &layout, &totals->summary, false);
-    print_times(sheet->out, result);
-    print_sections(sheet->out, &layout, &totals->summary, true);
+        fputs(result->simulation ? "\n The whole run (simulated):\n" : "\n The whole run:\n", state->out);
+    print_sections(state->out, &layout, &totals->summary, false);
+    print_times(state->out, result);
+    print_sections(state->out, &layout, &totals->summary, true);
     if (result->origin_count == 1)
-        print_threads(sheet->out, result->origins->threads);
+        print_threads(state->out, result->origins->threads);
     findings_in_events(&totals->notes, result);
     findings_in_reach(&totals->notes, result);
-    fputs(totals->notes.count ? "\n" : "", sheet->out);
-    notes_print(&totals->notes, " ", sheet->out);
-    fputc('\n', sheet->out);
+    fputs(totals->notes.count ? "\n" : "", state->out);
+    notes_print(&totals->notes, " ", state->out);
+    fputc('\n', state->out);
 }

@@ -2,23 +2,20 @@
 #ifndef CLI_VIEWS_WRITER_H
 #define CLI_VIEWS_WRITER_H
 
+#include "cli/results/frame.h"
 #include "cli/results/values/rows.h"
 
 struct timeline;
 
-/* One report in the making. */
-struct sheet {
+/* One output in the making. */
+struct writer_state {
     FILE *out;
     enum report_scope scope;
+    bool shows_arguments;      /* of the workload, on a page */
     size_t intervals;          /* written so far */
-    struct notes findings;     /* in those intervals */
     struct timeline *timeline; /* kept for a page, which cannot be written as it grows */
-};
-
-struct interval {
-    const struct count *counts;
-    size_t count;
-    struct rows rows;
+    struct frame series;       /* that lines of JSON gave last */
+    size_t notes;              /* of the result, that they have given */
 };
 
 struct totals {
@@ -26,10 +23,12 @@ struct totals {
     struct notes notes; /* all but the events' own */
 };
 
-typedef void interval_writer(struct sheet *sheet, const struct result *result, const struct interval *interval);
-typedef void totals_writer(struct sheet *sheet, const struct result *result, struct totals *totals);
+/* `rows` is NULL for a format that holds only counts. */
+typedef void interval_writer(struct writer_state *state, const struct result *result, const struct frame *frame,
+                             const struct rows *rows);
+typedef void totals_writer(struct writer_state *state, const struct result *result, struct totals *totals);
 
-interval_writer text_write_interval, csv_write_interval, json_write_interval;
-totals_writer text_write_totals, csv_write_totals, json_write_totals, html_write_totals;
+interval_writer text_write_interval, csv_write_interval, json_write_interval, jsonl_write_interval, html_keep_interval;
+totals_writer text_write_totals, csv_write_totals, json_write_totals, jsonl_write_totals, html_write_totals;
 
 #endif

@@ -30,7 +30,7 @@ class Limits(stored_results.TestCase):
     def test_a_file_beyond_its_size_is_refused_unread(self):
         path = self.save("")
         for command, size in ((RECIPE, 16 * MIB), (GROUP, MIB), (EVENTS, 64 * MIB), (MACHINE, 64 * MIB),
-                              (REPORT, 16384 * MIB)):
+                              (REPORT, MIB * MIB)):
             with self.subTest(command), open(path, "wb") as sparse:
                 sparse.truncate(size + 1)
                 self.assert_refused([*command, path], f"limit of {size} bytes")

@@ -31,15 +31,15 @@ class ReadBack(harness.TestCase):
                 arguments = ["-C", "2,12", *options.split(), "--", *command]
                 first, second = (self.machine(f"{description}:clock=manual") for _ in range(2))
                 live = first.count(*arguments, status=None)
-                second.msrstat("run", "-o", "counts.json", *arguments, status=live.result.returncode)
+                second.msrstat("run", "-o", "counts.json", "-o", "counts.jsonl", *arguments, status=live.result.returncode)
                 self.assertTrue(live.rows(status="ok"))
-                for path in (first.folder / "counts.csv", second.folder / "counts.json"):
+                for path in (first.folder / "counts.csv", second.folder / "counts.json", second.folder / "counts.jsonl"):
                     again = harness.msrstat("report", path, "--format", "csv", status=0).csv()
                     self.assertEqual(in_any_order(again), in_any_order(live), path.name)
 
     def test_the_intervals_of_a_repeat_that_was_cut_short_stay_out_of_the_mean(self):
         for ending, status in ((signal.SIGTERM, 128 + signal.SIGTERM), (signal.SIGKILL, -signal.SIGKILL)):
-            for name in ("counts.csv", "counts.json"):
+            for name in ("counts.csv", "counts.json", "counts.jsonl"):
                 with self.subTest(name, ending=ending):
                     machine = self.machine("genoa:clock=manual")
                     script = (f"{harness.SIMCTL} 'flow cpu:2 0xc0 100' 'advance 1s'; "

@@ -30,6 +30,9 @@ class FirstRelease(harness.TestCase):
         again = harness.msrstat("report", "--format", "json", STORED / "result-1.json", status=0).json()
         for interval in stored["intervals"]:
             del interval["values"]  # written before the run's later warnings were known
+        for value in stored["values"]:
+            if not value["region"]:
+                value["notes"].remove("region-unpinned")  # it concerns only a region's values
         self.assertEqual([key for key in stored if key not in ("version", "msrstat", "start")
                           and not holds(again.get(key), stored[key])], [])
 

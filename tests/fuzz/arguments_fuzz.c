@@ -27,7 +27,7 @@ static void read_values(const struct arguments *arguments)
         insist(error_is_set(&not_duration) || ns >= 1000);
     }
     format_from_arguments(arguments, formats, &format, &(struct error){ 0 });
-    output_path_from_arguments(arguments, &path, &(struct error){ 0 });
+    output_path_of(arguments_value(arguments, "output"), &path, &(struct error){ 0 });
     free(path);
 }
 

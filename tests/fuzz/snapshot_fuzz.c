@@ -14,14 +14,13 @@ static void print(const struct result *result, unsigned choice)
     char *text;
     size_t length;
     struct error err = { 0 };
-    const struct report_options options = { .format = (enum report_format)(choice % 4),
-                                            .scope = (enum report_scope)(choice / 4 % 4),
-                                            .stream = xmemstream(&text, &length) };
-    struct report *report = report_open(&options, &err);
+    FILE *stream = xmemstream(&text, &length);
+    struct report *report = report_new(&(struct report_options){ .scope = (enum report_scope)(choice / 5 % 4) });
 
-    insist_done(report && report_finish(report, result, &err), &err);
+    report_add_output(report, output_open(NULL, stream, &err), (enum report_format)(choice % 5));
+    insist_done(report_finish(report, result, &err), &err);
     report_close(report);
-    fclose(options.stream);
+    fclose(stream);
     free(text);
 }
 

@@ -2,11 +2,8 @@
 #ifndef CLI_COMMANDS_OPTIONS_SHARED_H
 #define CLI_COMMANDS_OPTIONS_SHARED_H
 
-#include "cli/commands/command.h"
+#include "cli/commands/options/outputs.h"
 #include "cli/measure/request.h"
-#include "cli/print/output.h"
-#include "cli/print/table.h"
-#include "cli/views/report.h"
 
 /* clang-format off */
 #define OPTION_CPUS { "cpus", 'C', "CPUS", "the CPUs to count on, as in 0-3,8 or S0:0-3", false }
@@ -15,9 +12,7 @@
 #define OPTION_EVENTS_JSON { "events-json", 0, "PATH", "more events, from perf's or Intel's JSON file or folder", true }
 #define OPTION_FORCE { "force", 0, NULL, "borrow busy counters, and program what an erratum forbids", false }
 #define OPTION_PASSES { "passes", 0, NULL, "allow more events than counters, by running the workload again", false }
-#define OPTION_FORMAT(choices) { "format", 0, "FORMAT", choices, false }
 #define OPTION_TOLERANCE { "tolerance", 0, "PERCENT", "how far two values may differ, of the greater (5)", false }
-#define OPTION_OUTPUT { "output", 'o', "FILE", "write to FILE, whose ending implies the format; %h is the host, %r the rank", false }
 
 #define OPTIONS_SELECTION \
     OPTION_CPUS, \
@@ -34,14 +29,6 @@
 #define OPTIONS_MACHINE \
     { "model", 0, "NAME", "for that CPU instead of this one; see 'msrstat list models'", false }, \
     { "machine", 0, "FILE", "for the machine that 'msrstat doctor --dump' described", false }
-
-#define OPTIONS_TABLE OPTION_FORMAT("text, csv or json"), OPTION_OUTPUT
-
-#define OPTIONS_REPORT \
-    OPTION_FORMAT("text, csv, json or html"), OPTION_OUTPUT, \
-    { "no-aggr", 'A', NULL, "show each CPU, channel and box", false }, \
-    { "per-core", 0, NULL, "sum by core", false }, \
-    { "per-socket", 0, NULL, "sum by socket", false }
 /* clang-format on */
 
 /* The machine that --model or --machine names, or else this one, identified. */
@@ -64,28 +51,7 @@ struct catalogue *catalogue_from_arguments(const struct target *target, const st
 /* Every value of an option that can be repeated. The caller frees `items`. */
 struct text_list values_of(const struct arguments *arguments, const char *name);
 
-/* The index in `formats` (ended by NULL) of --format, or else of -o's ending, or else 0. An ending that promises
- * another format is refused. */
-bool format_from_arguments(const struct arguments *arguments, const char *const *formats, size_t *format,
-                           struct error *err);
-
 /* --tolerance as a fraction, or the default. */
 bool tolerance_from_arguments(const struct arguments *arguments, long double *tolerance, struct error *err);
-
-/* -o with %h, %r and %% expanded, which the caller frees; *path is NULL if it was not given, or is "-". */
-bool output_path_from_arguments(const struct arguments *arguments, char **path, struct error *err);
-
-/* Opens -o, or else standard output; NULL on failure. */
-struct output *output_from_arguments(const struct arguments *arguments, struct error *err);
-
-/* The same for OPTIONS_TABLE, with their format. */
-struct output *table_output_from_arguments(const struct arguments *arguments, enum table_format *format,
-                                           struct error *err);
-
-/* -A, --per-core or --per-socket, or else the total. */
-bool scope_from_arguments(const struct arguments *arguments, enum report_scope *scope, struct error *err);
-
-/* OPTIONS_REPORT; without -o the report goes to `stream`. NULL on failure. */
-struct report *report_from_arguments(const struct arguments *arguments, FILE *stream, struct error *err);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef CLI_FORMATS_FOREIGN_FOREIGN_H
 #define CLI_FORMATS_FOREIGN_FOREIGN_H
 
-#include "cli/formats/load.h"
+#include "cli/formats/reader.h"
 
 /* Codes of the notes that say whose result it is, and what perf watched. */
 #define NOTE_FROM_PERF "from-perf"

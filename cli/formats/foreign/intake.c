@@ -3,10 +3,10 @@
 #include "arch/events/intent.h"
 #include "arch/pmu/codec.h"
 #include "arch/pmu/generation.h"
+#include "base/map.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/formats/foreign/programmed.h"
-#include "cli/results/indices.h"
 #include "cli/results/stored/stored.h"
 
 #include <math.h>
@@ -29,10 +29,10 @@ bool head_has_line(const char *head, bool (*test)(char *line))
     return false;
 }
 
-bool intake_event(struct result *result, json_t *indices, const char *name, const char *unit, uint32_t *index,
+bool intake_event(struct result *result, struct map *indices, const char *name, const char *unit, uint32_t *index,
                   struct error *err)
 {
-    *index = index_for_owned(indices, xasprintf("%s\n%s", unit, name), result->event_count);
+    *index = (uint32_t)*map_enter_printed(indices, result->event_count, "%s\n%s", unit, name);
     if (*index < result->event_count)
         return true;
     if (result->event_count == MOST_STORED_EVENTS)
@@ -99,15 +99,9 @@ static void describe_events(struct result *result, const struct machine *machine
     catalogue_close(speller.catalogue);
 }
 
-bool intake_finish(struct result *result, const struct lines *lines, const struct machine *machine, struct error *err)
+bool intake_finish(const struct loading *loading, struct error *err)
 {
-    if (error_is_set(err))
-        return false;
-    if (!result_number_intervals(result, err)) {
-        error_context(err, "%s", lines->name);
-        return false;
-    }
-    if (machine)
-        describe_events(result, machine);
-    return true;
+    if (!error_is_set(err) && loading->machine)
+        describe_events(loading->result, loading->machine);
+    return !error_is_set(err);
 }

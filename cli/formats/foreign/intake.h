@@ -3,7 +3,6 @@
 #define CLI_FORMATS_FOREIGN_INTAKE_H
 
 #include "cli/formats/foreign/foreign.h"
-#include "cli/results/limits.h"
 
 enum {
     LONGEST_ROW = 4096 /* a longer line of perf's file is the workload's own output */
@@ -13,7 +12,7 @@ enum {
 bool head_has_line(const char *head, bool (*test)(char *line));
 
 /* Finds or adds the event; `indices` is the reader's own, and starts empty. */
-bool intake_event(struct result *result, json_t *indices, const char *name, const char *unit, uint32_t *index,
+bool intake_event(struct result *result, struct map *indices, const char *name, const char *unit, uint32_t *index,
                   struct error *err);
 
 /* Gives the count a value in its event's unit. Fails for one that no counter could hold. */
@@ -21,6 +20,6 @@ bool intake_value(const struct result *result, struct count *count, long double 
 long double intake_value_of(const struct result *result, const struct count *count);
 
 /* Once all counts are in. With a machine, it says what each event programs. */
-bool intake_finish(struct result *result, const struct lines *lines, const struct machine *machine, struct error *err);
+bool intake_finish(const struct loading *loading, struct error *err);
 
 #endif

@@ -2,11 +2,11 @@
 #include "cli/formats/foreign/intake.h"
 
 #include "base/host.h"
+#include "base/map.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/formats/foreign/programmed.h"
 #include "cli/print/csv.h"
-#include "cli/results/indices.h"
 #include "cli/results/stored/stored.h"
 
 #include <math.h>
@@ -35,8 +35,9 @@ struct timing {
 };
 
 struct reader {
+    struct loading *loading;
     struct result *result;
-    json_t *events, *regions, *origins;
+    struct map events, regions, origins;
     char *processor;
     char separator;
     char *cells[MOST_CELLS];
@@ -123,7 +124,7 @@ static bool read_title(struct reader *reader, const char *line)
 
     while (group > name && strchr(" ,;\t\"", group[-1]))
         group--;
-    reader->region = 1 + index_for_owned(reader->regions, xstrndup(name, (size_t)(group - name)), result->region_count);
+    reader->region = 1 + (uint32_t)*map_enter(&reader->regions, name, (size_t)(group - name), result->region_count);
     if (reader->region > result->region_count)
         ARRAY_APPEND(result->regions, result->region_count)->name = xstrndup(name, (size_t)(group - name));
     return true;
@@ -132,7 +133,7 @@ static bool read_title(struct reader *reader, const char *line)
 static uint32_t origin_of(struct reader *reader, const char *host, int32_t rank)
 {
     struct result *result = reader->result;
-    const uint32_t index = index_for_owned(reader->origins, xasprintf("%d %s", rank, host), result->origin_count);
+    const uint32_t index = (uint32_t)*map_enter_printed(&reader->origins, result->origin_count, "%d %s", rank, host);
 
     if (index == result->origin_count)
         *ARRAY_APPEND(result->origins, result->origin_count) = (struct origin){
@@ -251,7 +252,7 @@ static bool read_event(struct reader *reader)
     char *name = xasprintf("%s%s%s", reader->cells[0], *counter ? ":" : "", counter);
     uint32_t index;
     bool ok = table_has_room(reader) &&
-              intake_event(reader->result, reader->events, name, is_energy ? "J" : "", &index, reader->err);
+              intake_event(reader->result, &reader->events, name, is_energy ? "J" : "", &index, reader->err);
 
     free(name);
     if (ok)
@@ -274,7 +275,7 @@ static bool read_row(struct reader *reader, const struct lines *lines, bool clos
     if (lines->terminated)
         return error_set(reader->err, ROW_REMEDY, "the row does not have the %zu cells of its heading",
                          reader->first_value + reader->column_count);
-    result_note_cut_off(reader->result, lines, "row");
+    loading_note_cut_off(reader->loading, "row");
     return true;
 }
 
@@ -307,27 +308,26 @@ static bool read_line(struct reader *reader, const struct lines *lines)
     return split(reader, line) && read_row(reader, lines, closed);
 }
 
-static bool read_likwid(struct result *result, struct lines *lines, const struct machine *machine, struct error *err)
+static bool read_likwid(struct loading *loading, struct error *err)
 {
+    const struct lines *lines = &loading->lines;
     struct reader *reader = xcalloc(1, sizeof *reader);
     bool ok = true;
 
-    reader->result = result;
+    reader->loading = loading;
+    reader->result = loading->result;
     reader->err = err;
-    reader->events = json_object();
-    reader->regions = json_object();
-    reader->origins = json_object();
-    notes_add(&result->notes, NOTE_INFO, NOTE_FROM_LIKWID,
+    notes_add(&reader->result->notes, NOTE_INFO, NOTE_FROM_LIKWID,
               "LIKWID counts a core's events in user mode only, unless they have the option KERNEL");
-    while (ok && result_next_line(result, lines, err))
+    while (ok && loading_next_line(loading, err))
         ok = read_line(reader, lines) || lines_blame(lines, err);
     end_section(reader);
-    json_decref(reader->origins);
-    json_decref(reader->regions);
-    json_decref(reader->events);
+    map_free(&reader->origins);
+    map_free(&reader->regions);
+    map_free(&reader->events);
     free(reader->processor);
     free(reader);
-    return intake_finish(result, lines, machine, err);
+    return intake_finish(loading, err);
 }
 
 static bool is_event_heading(char *line)
@@ -341,4 +341,4 @@ static bool is_likwid(const char *head)
     return head_has_line(head, is_event_heading);
 }
 
-const struct result_format likwid_result_format = { is_likwid, read_likwid };
+const struct result_format likwid_result_format = { .recognises = is_likwid, .read = read_likwid, .has_rows = true };

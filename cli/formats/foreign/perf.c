@@ -135,7 +135,7 @@ static bool refuse_row(struct reader *reader, const struct lines *lines)
         return error_set(reader->err,
                          REMEDY("use the file as perf wrote it; 'perf stat -o FILE' keeps other output out"),
                          "this row of perf's is incomplete, or its number was reformatted: '%.100s'", lines->text);
-    result_note_cut_off(reader->runs.result, lines, "row");
+    loading_note_cut_off(reader->runs.loading, "row");
     return true;
 }
 
@@ -181,14 +181,15 @@ static bool read_line(struct reader *reader, const struct lines *lines)
     return !*line || strlen(line) > LONGEST_ROW || read_row(reader, lines, line);
 }
 
-static bool read_file(struct result *result, struct lines *lines, const struct machine *machine, bool excerpt,
-                      struct error *err)
+static bool read_file(struct loading *loading, bool excerpt, struct error *err)
 {
+    struct result *result = loading->result;
+    const struct lines *lines = &loading->lines;
     struct reader reader = { .excerpt = excerpt, .dialect = { .without_times = excerpt }, .err = err };
     bool ok = true;
 
-    perf_runs_open(&reader.runs, result);
-    while (ok && result_next_line(result, lines, err))
+    perf_runs_open(&reader.runs, loading);
+    while (ok && loading_next_line(loading, err))
         ok = read_line(&reader, lines) || lines_blame(lines, err);
     if (!error_is_set(err) && !(release(&reader) && perf_runs_next(&reader.runs, err)))
         error_context(err, "%s", lines->name);
@@ -200,17 +201,17 @@ static bool read_file(struct result *result, struct lines *lines, const struct m
                   lines->name);
     perf_runs_close(&reader.runs);
     free(reader.banner);
-    return intake_finish(result, lines, machine, err);
+    return intake_finish(loading, err);
 }
 
-static bool read_whole(struct result *result, struct lines *lines, const struct machine *machine, struct error *err)
+static bool read_whole(struct loading *loading, struct error *err)
 {
-    return read_file(result, lines, machine, false, err);
+    return read_file(loading, false, err);
 }
 
-static bool read_excerpt(struct result *result, struct lines *lines, const struct machine *machine, struct error *err)
+static bool read_excerpt(struct loading *loading, struct error *err)
 {
-    return read_file(result, lines, machine, true, err);
+    return read_file(loading, true, err);
 }
 
 static bool is_perf_line(char *line)
@@ -247,5 +248,7 @@ static bool is_excerpt(const char *head)
     return head_has_line(head, is_excerpt_line) && !head_has_line(head, is_own_heading);
 }
 
-const struct result_format perf_result_format = { is_whole, read_whole };
-const struct result_format perf_excerpt_result_format = { is_excerpt, read_excerpt };
+const struct result_format perf_result_format = { .recognises = is_whole, .read = read_whole, .has_rows = true };
+const struct result_format perf_excerpt_result_format = { .recognises = is_excerpt,
+                                                          .read = read_excerpt,
+                                                          .has_rows = true };

@@ -1,8 +1,8 @@
 #include "cli/formats/foreign/perf_run.h"
 
+#include "base/map.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "cli/results/indices.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,8 +15,8 @@ static void pile_empty(struct pile *pile)
 {
     free(pile->counts);
     free(pile->terms);
-    json_object_clear(pile->indices);
-    *pile = (struct pile){ .indices = pile->indices };
+    map_free(&pile->indices);
+    *pile = (struct pile){ 0 };
 }
 
 /* perf shows a thread or an interval in which the process slept as not counted, for 100% of no time. */
@@ -28,10 +28,8 @@ static bool is_idle(const struct count *count)
 /* perf has scaled each row by itself, so they add up as printed. */
 static bool pile_add(struct pile *pile, const struct result *result, const struct count *count, struct error *err)
 {
-    const struct place *place = &count->place;
-    const uint32_t index = index_for_owned(
-        pile->indices, xasprintf("%u %u %u", count->event, place->scope, cpu_domain(&place->cpu, place->scope)),
-        pile->count);
+    const struct series series = series_of(count);
+    const size_t index = *map_enter(&pile->indices, &series, sizeof series, pile->count);
 
     if (index == pile->count) {
         *ARRAY_APPEND(pile->counts, pile->count) = *count;
@@ -49,16 +47,16 @@ static bool pile_add(struct pile *pile, const struct result *result, const struc
     return intake_value(result, sum, intake_value_of(result, sum) + intake_value_of(result, count), err);
 }
 
-static void store(struct result *result, struct count count, uint64_t span_ns)
+static bool store(struct perf_runs *runs, struct count count, uint64_t span_ns, uint64_t time_ns, struct error *err)
 {
     if (status_has_value(count.status) && count.coverage < 1) {
         count.status = COUNT_SCALED;
-        count.prescaled = result->multiplexed = true;
+        count.prescaled = runs->result->multiplexed = true;
     }
     count.span_ns = span_ns;
     count.counted_ns = count.prescaled ? (uint64_t)((long double)span_ns * count.coverage) : span_ns;
     count.coverage = count.prescaled && !span_ns ? count.coverage : 0;
-    *ARRAY_APPEND(result->counts, result->count_count) = count;
+    return loading_add_count(runs->loading, &count, time_ns, err);
 }
 
 static bool end_slice(struct perf_runs *runs, struct error *err)
@@ -66,15 +64,14 @@ static bool end_slice(struct perf_runs *runs, struct error *err)
     bool ok = true;
 
     for (size_t i = 0; ok && i < runs->slice.count; i++) {
-        struct count count = runs->slice.counts[i];
+        const struct count *count = &runs->slice.counts[i];
 
-        ok = !runs->timed || pile_add(&runs->sums, runs->result, &count, err);
-        count.interval = runs->timed;
-        count.time_ns = runs->timed ? runs->time_ns : 0;
-        store(runs->result, count, runs->timed ? runs->time_ns - runs->start_ns : runs->execution.elapsed_ns);
+        ok = runs->timed ? pile_add(&runs->sums, runs->result, count, err) &&
+                               store(runs, *count, runs->time_ns - runs->start_ns, runs->time_ns, err)
+                         : store(runs, *count, runs->execution.elapsed_ns, WHOLE_RUN, err);
     }
     pile_empty(&runs->slice);
-    json_object_clear(runs->seen);
+    map_free(&runs->seen);
     return ok;
 }
 
@@ -86,10 +83,10 @@ bool perf_runs_next(struct perf_runs *runs, struct error *err)
         return true;
     if (!runs->execution.elapsed_ns)
         runs->execution.elapsed_ns = runs->time_ns;
-    const bool ok = end_slice(runs, err);
+    bool ok = end_slice(runs, err);
 
-    for (size_t i = 0; !runs->has_totals && i < runs->sums.count; i++)
-        store(result, runs->sums.counts[i], runs->time_ns);
+    for (size_t i = 0; ok && !runs->has_totals && i < runs->sums.count; i++)
+        ok = store(runs, runs->sums.counts[i], runs->time_ns, WHOLE_RUN, err);
     if (!runs->has_totals)
         notes_add(&result->notes, NOTE_INFO, "summed-intervals",
                   "the file has no totals, so they are the sums of its intervals");
@@ -139,7 +136,7 @@ static struct place place_of(struct perf_runs *runs, const struct perf_row *row)
     struct place place = place_known_as(is_l3                ? SCOPE_L3
                                         : strchr(label, 'C') ? SCOPE_CORE
                                                              : SCOPE_NODE,
-                                        index_for(runs->places, label, json_object_size(runs->places)));
+                                        (uint32_t)*map_enter_text(&runs->places, label, runs->places.count));
 
     place.cpu.socket = id;
     notes_add(&runs->result->notes, NOTE_INFO, "renumbered",
@@ -158,17 +155,14 @@ static const char *unit_of(const struct perf_row *row)
 
 static bool find_event(struct perf_runs *runs, const struct perf_row *row, uint32_t *event, struct error *err)
 {
-    char *key = xasprintf("%s\n%s", row->label, row->event);
-    const json_int_t times = json_integer_value(json_object_get(runs->seen, key)) + 1;
-    char *name = times > 1 ? xasprintf("%s #%" JSON_INTEGER_FORMAT, row->event, times) : xstrdup(row->event);
-    const bool ok = intake_event(runs->result, runs->events, name, unit_of(row), event, err);
+    const size_t times = ++*map_enter_printed(&runs->seen, 0, "%s\n%s", row->label, row->event);
+    char *name = times > 1 ? xasprintf("%s #%zu", row->event, times) : xstrdup(row->event);
+    const bool ok = intake_event(runs->result, &runs->events, name, unit_of(row), event, err);
 
-    json_object_set_new_nocheck(runs->seen, key, json_integer(times));
     if (times == 2)
         notes_add(&runs->result->notes, NOTE_INFO, "listed-again",
                   "an event that the file lists again is shown apart, as NAME #2");
     free(name);
-    free(key);
     return ok;
 }
 
@@ -210,14 +204,11 @@ bool perf_runs_add(struct perf_runs *runs, const struct perf_row *row, struct er
            pile_add(&runs->slice, runs->result, &count, err);
 }
 
-void perf_runs_open(struct perf_runs *runs, struct result *result)
+void perf_runs_open(struct perf_runs *runs, struct loading *loading)
 {
-    *runs = (struct perf_runs){ .result = result,
-                                .events = json_object(),
-                                .places = json_object(),
-                                .sums = { .indices = json_object() },
-                                .slice = { .indices = json_object() },
-                                .seen = json_object() };
+    struct result *result = loading->result;
+
+    *runs = (struct perf_runs){ .loading = loading, .result = result };
     *ARRAY_APPEND(result->origins, result->origin_count) = (struct origin){ .host = xstrdup(""), .rank = -1 };
     notes_add(&result->notes, NOTE_INFO, NOTE_FROM_PERF, "these counts are perf's, as it printed them");
 }
@@ -226,9 +217,7 @@ void perf_runs_close(struct perf_runs *runs)
 {
     pile_empty(&runs->sums);
     pile_empty(&runs->slice);
-    json_decref(runs->sums.indices);
-    json_decref(runs->slice.indices);
-    json_decref(runs->seen);
-    json_decref(runs->places);
-    json_decref(runs->events);
+    map_free(&runs->seen);
+    map_free(&runs->places);
+    map_free(&runs->events);
 }

@@ -9,12 +9,13 @@ struct pile {
     struct count *counts;
     uint32_t *terms;
     size_t count, term_count;
-    json_t *indices;
+    struct map indices;
 };
 
 struct perf_runs {
+    struct loading *loading;
     struct result *result;
-    json_t *events, *places; /* from a key to an index */
+    struct map events, places; /* from a key to an index */
 
     /* The present run */
     struct execution execution;
@@ -25,10 +26,10 @@ struct perf_runs {
     bool timed;
     uint64_t time_ns, start_ns;
     struct pile slice;
-    json_t *seen; /* how often each label has had each event */
+    struct map seen; /* how often each label has had each event */
 };
 
-void perf_runs_open(struct perf_runs *runs, struct result *result);
+void perf_runs_open(struct perf_runs *runs, struct loading *loading);
 bool perf_runs_add(struct perf_runs *runs, const struct perf_row *row, struct error *err);
 
 /* Ends the present run, if it has rows. Another is a further repeat. */

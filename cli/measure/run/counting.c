@@ -240,30 +240,32 @@ static struct count count_between(const struct counting *counting, struct count 
     return count;
 }
 
-void counting_take_interval(struct counting *counting, struct counts *counts)
+struct frame counting_take_interval(struct counting *counting)
 {
-    counting->intervals++;
+    struct frame frame = { .interval = ++counting->intervals, .time_ns = counting->now_ns - counting->begin_ns };
+
     for (size_t set = 0; set < counting->set_count; set++)
         for (size_t i = 0; i < counting->sets[set].plan.tally_count; i++) {
             struct line *line = &counting->sets[set].lines[i];
             const struct total now = total_now(counting, set, i);
-            struct count *count = ARRAY_APPEND(counts->items, counts->count);
 
-            *count = count_between(counting, line->blank, line->at_interval, now, counting->interval_ns);
-            count->interval = counting->intervals;
-            count->time_ns = counting->now_ns - counting->begin_ns;
+            *ARRAY_APPEND(frame.counts, frame.count) =
+                count_between(counting, line->blank, line->at_interval, now, counting->interval_ns);
             line->at_interval = now;
         }
-    energy_mark_still(counting->meter->result, counts->items, counts->count);
+    energy_mark_still(counting->meter->result, frame.counts, frame.count);
     counting->interval_ns = counting->now_ns;
+    return frame;
 }
 
-void counting_take_whole(const struct counting *counting, struct counts *counts)
+struct frame counting_take_whole(const struct counting *counting)
 {
+    struct frame frame = { 0 };
+
     for (size_t set = 0; set < counting->set_count; set++)
         for (size_t i = 0; i < counting->sets[set].plan.tally_count; i++) {
             const struct line *line = &counting->sets[set].lines[i];
-            struct count *count = ARRAY_APPEND(counts->items, counts->count);
+            struct count *count = ARRAY_APPEND(frame.counts, frame.count);
 
             *count = count_between(counting, line->blank, line->at_beginning, total_now(counting, set, i),
                                    counting->begin_ns);
@@ -276,7 +278,8 @@ void counting_take_whole(const struct counting *counting, struct counts *counts)
                            "the run ended before every set of events had had a turn; shorten --rotate, or use "
                            "--passes to run the workload once for each set");
         }
-    energy_mark_still(counting->meter->result, counts->items, counts->count);
+    energy_mark_still(counting->meter->result, frame.counts, frame.count);
+    return frame;
 }
 
 bool counting_close(struct counting *counting, struct error *err)

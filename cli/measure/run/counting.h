@@ -4,6 +4,7 @@
 
 #include "cli/measure/meter.h"
 #include "cli/measure/sampling/sampler.h"
+#include "cli/results/frame.h"
 
 struct counting_set;
 
@@ -42,15 +43,9 @@ void counting_rotate(struct counting *counting);
 /* Its first act is the last read. */
 void counting_end(struct counting *counting);
 
-/* Start with { 0 }; the caller frees `items`. */
-struct counts {
-    struct count *items;
-    size_t count;
-};
-
-/* Each appends counts up to the latest sample: since the last call, or since the beginning. */
-void counting_take_interval(struct counting *counting, struct counts *counts);
-void counting_take_whole(const struct counting *counting, struct counts *counts);
+/* The counts up to the latest sample: since the last call, or since the beginning. The caller frees them. */
+struct frame counting_take_interval(struct counting *counting);
+struct frame counting_take_whole(const struct counting *counting);
 
 /* Applies a recipe's closing lines, if counting ever began, and restores the registers. */
 bool counting_close(struct counting *counting, struct error *err);

@@ -22,7 +22,8 @@ struct executor {
     struct regions *regions;
     struct occupancy *occupancy;
     struct deadlines due;
-    struct counts counts;
+    struct frame whole;
+    bool is_unheard; /* nobody takes its intervals any more */
 };
 
 static uint64_t earlier(uint64_t a, uint64_t b)
@@ -62,30 +63,33 @@ static uint64_t next_deadline(const struct executor *executor)
                    poll_due(&executor->counting));
 }
 
-static bool is_empty(const struct counts *counts)
+static bool is_empty(const struct frame *frame)
 {
-    for (size_t i = 0; i < counts->count; i++)
-        if (counts->items[i].value || counts->items[i].counted_ns)
+    for (size_t i = 0; i < frame->count; i++)
+        if (frame->counts[i].value || frame->counts[i].counted_ns)
             return false;
     return true;
 }
 
-static void write_interval(struct executor *executor, bool is_last)
+static void end_interval(struct executor *executor, bool is_last)
 {
-    struct counts counts = { 0 };
+    struct sink *sink = executor->options->sink;
 
     /* A command that could not start must not replace an earlier result. */
     if (executor->workload.pid && !workload_has_started(&executor->workload))
         return;
-    counting_take_interval(&executor->counting, &counts);
-    if (!is_last || !is_empty(&counts))
-        report_interval(executor->options->report, executor->result, counts.items, counts.count);
-    free(counts.items);
+    const struct frame frame = counting_take_interval(&executor->counting);
+
+    if (!is_last || !is_empty(&frame))
+        executor->is_unheard = !sink->take(sink, executor->result, &frame);
+    free(frame.counts);
 }
 
 static int backlog(const struct executor *executor)
 {
-    return executor->options->interval_ns ? report_backlog(executor->options->report) : -1;
+    const struct sink *sink = executor->options->sink;
+
+    return executor->options->interval_ns ? sink->backlog(sink) : -1;
 }
 
 static void end_delay(struct executor *executor)
@@ -109,9 +113,7 @@ static void do_what_is_due(struct executor *executor, uint64_t now_ns)
         end_delay(executor);
     if (now_ns >= due->interval) {
         counting_sample(counting);
-        /* For a reader that is behind, this interval becomes a part of the next. */
-        if (backlog(executor) < 0)
-            write_interval(executor, false);
+        end_interval(executor, false);
         due->interval = next_tick(counting->begin_ns, executor->options->interval_ns, counting->now_ns);
     }
     if (now_ns >= due->rotation) {
@@ -137,13 +139,13 @@ static bool wait_for_the_end(struct executor *executor, struct error *err)
         if (sources[1].revents)
             regions_attend(executor->regions);
         if (sources[2].revents)
-            report_catch_up(executor->options->report);
+            executor->options->sink->catch_up(executor->options->sink);
         const uint64_t now_ns = host_now_ns();
 
         if (now_ns >= executor->due.end)
             return true;
         do_what_is_due(executor, now_ns);
-        if (!executor->workload.pid && report_reader_has_left(executor->options->report))
+        if (!executor->workload.pid && executor->is_unheard)
             return true;
     }
 }
@@ -151,9 +153,9 @@ static bool wait_for_the_end(struct executor *executor, struct error *err)
 static void mark_all_missed(struct executor *executor)
 {
     fault_note(&executor->result->notes, FAULT_NEVER_RAN, "the run ended before --delay was over");
-    for (size_t i = 0; i < executor->counts.count; i++)
-        if (status_has_value(executor->counts.items[i].status))
-            fault_mark(&executor->counts.items[i], FAULT_NEVER_RAN);
+    for (size_t i = 0; i < executor->whole.count; i++)
+        if (status_has_value(executor->whole.counts[i].status))
+            fault_mark(&executor->whole.counts[i], FAULT_NEVER_RAN);
 }
 
 /* These are warnings so that every format has them. */
@@ -202,12 +204,12 @@ static bool count_workload(struct executor *executor, struct error *err)
     counting_end(counting);
     workload_take_stock(&executor->workload);
     occupancy_end(executor->occupancy, &executor->result->notes);
-    counting_take_whole(counting, &executor->counts);
+    executor->whole = counting_take_whole(counting);
     if (executor->due.delay != NO_DEADLINE)
         mark_all_missed(executor);
     else if (options->interval_ns)
-        write_interval(executor, true);
-    regions_take_counts(executor->regions, executor->result, &executor->counts);
+        end_interval(executor, true);
+    regions_take_counts(executor->regions, executor->result, &executor->whole);
     return ok;
 }
 
@@ -215,8 +217,8 @@ static void keep_execution(struct executor *executor, struct progress progress, 
 {
     struct result *result = executor->result;
 
-    for (size_t i = 0; i < executor->counts.count; i++)
-        *ARRAY_APPEND(result->counts, result->count_count) = executor->counts.items[i];
+    for (size_t i = 0; i < executor->whole.count; i++)
+        *ARRAY_APPEND(result->counts, result->count_count) = executor->whole.counts[i];
     *ARRAY_APPEND(result->executions, result->execution_count) = (struct execution){
         .repeat = progress.repeat,
         .pass = progress.pass,
@@ -279,6 +281,6 @@ bool execute(struct meter *meter, const struct measure_options *options, struct 
     *exit_status = executor.workload.cut_short ? 0 : executor.workload.exit_status;
     if (ran)
         keep_execution(&executor, progress, *exit_status);
-    free(executor.counts.items);
+    free(executor.whole.counts);
     return counted && restored && ran;
 }

@@ -139,7 +139,6 @@ bool measure_call(struct request *request, void (*function)(void *), void *conte
                   struct error *err)
 {
     const struct measurement_spec spec = spec_of_request(request);
-    struct counts counts = { 0 };
     struct counting counting;
     struct meter meter;
 
@@ -151,9 +150,10 @@ bool measure_call(struct request *request, void (*function)(void *), void *conte
         counting_begin(&counting);
         function(context);
         counting_end(&counting);
-        counting_take_whole(&counting, &counts);
-        result->counts = counts.items;
-        result->count_count = counts.count;
+        const struct frame whole = counting_take_whole(&counting);
+
+        result->counts = whole.counts;
+        result->count_count = whole.count;
         ARRAY_APPEND(result->executions, result->execution_count)->elapsed_ns = counting.now_ns - counting.begin_ns;
     }
     const bool restored = counting_close(&counting, err);

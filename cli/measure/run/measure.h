@@ -3,7 +3,7 @@
 #define CLI_MEASURE_RUN_MEASURE_H
 
 #include "cli/measure/meter.h"
-#include "cli/views/report.h"
+#include "cli/results/frame.h"
 
 struct progress {
     uint32_t repeat, repeats, pass, passes; /* the first of each pair counts from 0 */
@@ -16,7 +16,7 @@ struct measure_options {
     uint32_t repeats;
     uint64_t rotation_ns; /* multiplex, rather than make passes */
     uint64_t interval_ns, delay_ns, duration_ns;
-    struct report *report;                   /* gets the intervals */
+    struct sink *sink;                       /* gets the intervals */
     void (*announce)(struct progress begun); /* or NULL */
 };
 

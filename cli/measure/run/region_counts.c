@@ -69,7 +69,7 @@ static struct count count_in_region(struct count whole, const struct region_coun
     return count;
 }
 
-void regions_take_counts(struct regions *regions, struct result *result, struct counts *counts)
+void regions_take_counts(struct regions *regions, struct result *result, struct frame *whole)
 {
     struct region_counts found = { 0 };
 
@@ -80,9 +80,9 @@ void regions_take_counts(struct regions *regions, struct result *result, struct 
         numbers[i] = region_number(result, found.names[i]);
     for (size_t i = 0; i < found.count; i++) {
         const struct region_count *part = &found.items[i];
-        const struct count count = count_in_region(counts->items[part->tally], part, numbers[part->region]);
+        const struct count count = count_in_region(whole->counts[part->tally], part, numbers[part->region]);
 
-        *ARRAY_APPEND(counts->items, counts->count) = count;
+        *ARRAY_APPEND(whole->counts, whole->count) = count;
     }
     free(numbers);
     region_counts_free(&found);

@@ -9,7 +9,7 @@
 /* NULL where there can be none. */
 struct regions *regions_for(struct counting *counting, const struct measure_options *options);
 
-/* Appends each region's counts to `counts`, which so far holds the whole execution's. */
-void regions_take_counts(struct regions *regions, struct result *result, struct counts *counts);
+/* Appends each region's counts to `whole`, which so far holds the whole execution's. */
+void regions_take_counts(struct regions *regions, struct result *result, struct frame *whole);
 
 #endif

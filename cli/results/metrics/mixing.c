@@ -1,7 +1,7 @@
 #include "cli/results/metrics/mixing.h"
 
+#include "base/map.h"
 #include "base/memory.h"
-#include "cli/results/indices.h"
 
 #include <stdlib.h>
 
@@ -13,7 +13,7 @@ struct host_cpus {
 struct mixture {
     const struct result *result;
     enum scope finest, coarsest;
-    json_t *host_numbers;
+    struct map host_numbers;
     struct host_cpus *hosts;
     size_t host_count;
 };
@@ -28,7 +28,7 @@ static bool is_operand(const struct metric *metric, const struct count *count)
 
 static struct host_cpus *host_of(struct mixture *mixture, const struct origin *origin)
 {
-    const uint32_t index = index_for(mixture->host_numbers, origin->host, mixture->host_count);
+    const size_t index = *map_enter_text(&mixture->host_numbers, origin->host, mixture->host_count);
 
     if (index == mixture->host_count)
         ARRAY_APPEND(mixture->hosts, mixture->host_count);
@@ -66,8 +66,8 @@ static bool take_count(struct mixture *mixture, const struct count *count)
     return true;
 }
 
-/* Those of a shared unit repeat, for each of its boxes, what their origin says. */
-static bool says_the_same(const struct count *count, const struct count *before)
+/* All boxes of a shared unit cover the same CPUs, so only the first is checked. */
+static bool is_further_box(const struct count *count, const struct count *before)
 {
     return before && count->place.scope != SCOPE_CPU && count->place.scope == before->place.scope &&
            count->origin == before->origin;
@@ -82,7 +82,7 @@ static bool covers_all_sharers(struct mixture *mixture, const struct metric *met
         const bool of_its_type = metric->core_type == CORE_ANY || each->place.scope > SCOPE_CORE ||
                                  each->place.cpu.type == metric->core_type;
 
-        if (!of_its_type || !is_operand(metric, each) || says_the_same(each, before))
+        if (!of_its_type || !is_operand(metric, each) || is_further_box(each, before))
             continue;
         if (!take_count(mixture, each))
             return false;
@@ -109,10 +109,9 @@ bool metric_mixes_scopes(const struct metric *metric, const struct result *resul
     /* Most sockets are one node, and a result does not say which are not. */
     if (mixture.finest >= mixture.coarsest || mixture.finest >= SCOPE_NODE)
         return false;
-    mixture.host_numbers = json_object();
     const bool covered = covers_all_sharers(&mixture, metric, counts, count);
 
-    json_decref(mixture.host_numbers);
+    map_free(&mixture.host_numbers);
     free(mixture.hosts);
     return !covered;
 }

@@ -3,7 +3,7 @@
 #include "arch/pmu/machine/json.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "cli/results/stored/stored.h"
+#include "cli/results/domain.h"
 
 enum {
     MOST_NOTES = 4096
@@ -15,9 +15,11 @@ bool bad_member(const char *key, struct error *err)
                      "'%s' is missing, or has a value that it cannot have", key);
 }
 
-/* NULL at the default. */
-static json_t *value_to_json(const void *value, enum member_kind kind)
+json_t *member_to_json(const void *structure, const struct member *member)
 {
+    const void *value = (const char *)structure + member->offset;
+    const enum member_kind kind = member->kind;
+
     switch (kind) {
     case MEMBER_FLAG:
         return *(const bool *)value ? json_true() : NULL;
@@ -32,6 +34,11 @@ static json_t *value_to_json(const void *value, enum member_kind kind)
         return *(const uint64_t *)value ? json_exact(*(const uint64_t *)value) : NULL;
     case MEMBER_REGISTER:
         return *(const uint64_t *)value ? json_hex(*(const uint64_t *)value) : NULL;
+    case MEMBER_FACTOR:
+    case MEMBER_SHARE:
+        return *(const double *)value == (kind == MEMBER_FACTOR) ? NULL : json_real(*(const double *)value);
+    case MEMBER_SCOPE:
+        return json_string(level_name(*(const enum scope *)value));
     case MEMBER_CORE_TYPE:
         return *(const enum core_type *)value ? json_string(core_type_names[*(const enum core_type *)value]) : NULL;
     case MEMBER_TEXT:
@@ -44,17 +51,47 @@ static json_t *value_to_json(const void *value, enum member_kind kind)
     }
 }
 
+void members_add(json_t *object, const void *structure, const struct member *members)
+{
+    for (; members->key; members++) {
+        json_t *value = member_to_json(structure, members);
+
+        if (value)
+            json_object_set_new(object, members->key, value);
+    }
+}
+
 json_t *members_to_json(const void *structure, const struct member *members)
 {
     json_t *json = json_object();
 
-    for (; members->key; members++) {
-        json_t *value = value_to_json((const char *)structure + members->offset, members->kind);
-
-        if (value)
-            json_object_set_new(json, members->key, value);
-    }
+    members_add(json, structure, members);
     return json;
+}
+
+json_t *array_to_json(const void *items, size_t count, size_t size, const struct member *members)
+{
+    json_t *array = json_array();
+
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(array, members_to_json((const char *)items + i * size, members));
+    return array;
+}
+
+static bool scope_from_json(enum scope *scope, const json_t *json)
+{
+    for (unsigned level = SCOPE_CPU; json_is_string(json) && level < LEVEL_TOTAL; level++)
+        if (text_equal(json_string_value(json), level_name(level))) {
+            *scope = (enum scope)level;
+            return true;
+        }
+    return false;
+}
+
+static bool real_from_json(double *real, enum member_kind kind, const json_t *json)
+{
+    *real = json ? json_number_value(json) : kind == MEMBER_FACTOR;
+    return !json || (json_is_number(json) && (kind == MEMBER_FACTOR || (*real >= 0 && *real <= 1)));
 }
 
 static bool core_type_from_json(enum core_type *type, const json_t *json)
@@ -90,7 +127,13 @@ static bool value_from_json(void *value, enum member_kind kind, json_t *json)
         return small_number_from_json(value, kind, json);
     case MEMBER_NUMBER:
     case MEMBER_REGISTER:
+        *(uint64_t *)value = 0;
         return !json || json_to_number(json, value);
+    case MEMBER_FACTOR:
+    case MEMBER_SHARE:
+        return real_from_json(value, kind, json);
+    case MEMBER_SCOPE:
+        return scope_from_json(value, json);
     case MEMBER_CORE_TYPE:
         return core_type_from_json(value, json);
     case MEMBER_TEXT:
@@ -106,15 +149,18 @@ static bool value_from_json(void *value, enum member_kind kind, json_t *json)
     }
 }
 
+bool member_from_json(void *structure, const struct member *member, json_t *json, struct error *err)
+{
+    return value_from_json((char *)structure + member->offset, member->kind, json_is_null(json) ? NULL : json) ||
+           bad_member(member->key, err);
+}
+
 bool members_from_json(void *structure, const struct member *members, const json_t *json, struct error *err)
 {
     if (!json_is_object(json))
         return bad_member(members->key, err);
-    for (; members->key; members++) {
-        json_t *value = json_object_get(json, members->key);
-
-        if (!value_from_json((char *)structure + members->offset, members->kind, json_is_null(value) ? NULL : value))
-            return bad_member(members->key, err);
-    }
+    for (; members->key; members++)
+        if (!member_from_json(structure, members, json_object_get(json, members->key), err))
+            return false;
     return true;
 }

@@ -2,6 +2,7 @@
 
 #include "arch/metrics/expression.h"
 #include "base/memory.h"
+#include "cli/results/stored/counts.h"
 #include "cli/results/stored/members.h"
 
 #include <stdlib.h>
@@ -73,15 +74,6 @@ static const struct member execution_members[] = {
     { 0 },
 };
 
-static json_t *array_to_json(const void *items, size_t count, size_t size, const struct member *members)
-{
-    json_t *array = json_array();
-
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(array, members_to_json((const char *)items + i * size, members));
-    return array;
-}
-
 #define ARRAY_TO_JSON(items, count, members) array_to_json((items), (count), sizeof *(items), (members))
 
 static json_t *metric_to_json(const struct metric *metric)
@@ -129,7 +121,7 @@ json_t *result_to_json(const struct result *result)
     json_object_update(json, description);
     json_decref(description);
     for (size_t i = 0; i < result->count_count; i++)
-        json_array_append_new(counts, count_to_json(&result->counts[i]));
+        json_array_append_new(counts, count_to_json(&(struct frame){ .counts = result->counts }, i));
     json_object_set_new(json, "counts", counts);
     return json;
 }
@@ -204,12 +196,11 @@ static bool read_array(struct result *result, const json_t *json, const char *ke
     return json_is_array(array) || bad_member(key, err);
 }
 
-static bool check_references(const struct result *result, struct error *err)
+bool counts_check_references(const struct result *result, const struct count *counts, size_t count_count,
+                             struct error *err)
 {
-    if (result->origin_count == 0)
-        return bad_member("origins", err);
-    for (size_t i = 0; i < result->count_count; i++) {
-        const struct count *count = &result->counts[i];
+    for (size_t i = 0; i < count_count; i++) {
+        const struct count *count = &counts[i];
 
         if (count->origin >= result->origin_count)
             return bad_member("origin", err);
@@ -229,16 +220,25 @@ bool description_from_json(struct result *result, const json_t *json, struct err
 {
     return members_from_json(result, result_members, json, err) &&
            read_array(result, json, "origins", read_origin, SIZE_MAX, err) &&
+           (result->origin_count || bad_member("origins", err)) &&
            read_array(result, json, "events", read_event, MOST_STORED_EVENTS, err) &&
            read_array(result, json, "metrics", read_metric, MOST_STORED_EVENTS, err) &&
            read_array(result, json, "regions", read_region, SIZE_MAX, err) &&
-           read_array(result, json, "executions", read_execution, SIZE_MAX, err) && check_references(result, err);
+           read_array(result, json, "executions", read_execution, SIZE_MAX, err) &&
+           counts_check_references(result, result->counts, result->count_count, err);
 }
 
 bool result_from_json(struct result *result, const json_t *json, struct error *err)
 {
+    const json_t *counts = json_object_get(json, "counts");
+    struct frame whole = { 0 };
+
     *result = (struct result){ 0 };
-    return stored_check(json, RESULT_FORMAT, RESULT_VERSION, err) &&
-           counts_add_from_json(result, json_object_get(json, "counts"), err) &&
-           description_from_json(result, json, err);
+    bool ok =
+        stored_check(json, RESULT_FORMAT, RESULT_VERSION, err) && (json_is_array(counts) || bad_member("counts", err));
+
+    for (size_t i = 0; ok && i < json_array_size(counts); i++)
+        ok = count_from_json(ARRAY_APPEND(result->counts, result->count_count), &whole, result,
+                             json_array_get(counts, i), err);
+    return ok && description_from_json(result, json, err);
 }

@@ -20,11 +20,7 @@ bool result_from_json(struct result *result, const json_t *json, struct error *e
 json_t *description_to_json(const struct result *result);
 bool description_from_json(struct result *result, const json_t *json, struct error *err);
 
-json_t *count_to_json(const struct count *count);
-bool counts_add_from_json(struct result *result, const json_t *array, struct error *err);
-bool count_add_from_json(struct result *result, const json_t *json, struct error *err);
-
-/* A number where every reader holds it exactly, else a string of decimal digits. */
-json_t *json_exact(uint64_t value);
+bool counts_check_references(const struct result *result, const struct count *counts, size_t count_count,
+                             struct error *err);
 
 #endif

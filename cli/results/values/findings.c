@@ -1,5 +1,6 @@
 #include "cli/results/values/findings.h"
 
+#include "base/map.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/results/codes.h"
@@ -25,6 +26,9 @@ static const struct explanation {
     { "energy-coarse", NOTE_WARNING,
       "energy counters move in steps, about a millisecond apart, so energy and power over less than 20 ms may be far "
       "off" },
+    { "windows-differ", NOTE_WARNING,
+      "the counts of a ratio were taken over times that differ by more than 2%, so it may be off by as much; a longer "
+      "run or interval makes that smaller" },
     { "division-by-zero", NOTE_INFO, "a metric whose divisor was zero has no value" },
     { "tsc-unknown", NOTE_WARNING, "a metric needs the TSC's rate, which is not known, or differs between the hosts" },
     { "not-summable", NOTE_INFO,
@@ -54,7 +58,7 @@ static bool is_finding(const struct note *note)
     return is_explanation(note, true) || codes_have("scaled absent " JOB_CODES, note->code);
 }
 
-static void explain_scaling(struct notes *notes, const struct row *row)
+static void explain_scaling(struct notes *notes, const struct report_row *row)
 {
     if (row->status == COUNT_SCALED && row->coverage < 1 && !notes_have(notes, "scaled"))
         notes_add(notes, NOTE_INFO, "scaled",
@@ -64,7 +68,7 @@ static void explain_scaling(struct notes *notes, const struct row *row)
 void findings_in_rows(struct notes *notes, const struct rows *rows)
 {
     for (size_t i = 0; i < rows->count; i++) {
-        const struct row *row = &rows->items[i];
+        const struct report_row *row = &rows->items[i];
 
         if (row->hidden)
             continue;
@@ -84,7 +88,7 @@ static void explain_absence(struct notes *notes, const struct result *result, co
         const struct count *count = &result->counts[i];
 
         if (count->event == absent->event && count->origin == absent->origin && count->repeat == absent->repeat &&
-            count->pass == absent->pass && !count->interval && !count->region)
+            count->pass == absent->pass && !count->region)
             ++*(count->left_out ? &left_out : &summed);
     }
     notes_add(notes, NOTE_INFO, "absent", "%s: summed over %zu channels or boxes, leaving out %zu absent",
@@ -105,7 +109,7 @@ void findings_in_result(struct notes *notes, const struct result *result)
     for (size_t i = 0; i < result->count_count; i++) {
         const struct count *count = &result->counts[i];
 
-        if (count->left_out && !count->interval && !count->region && !explained[count->event] &&
+        if (count->left_out && !count->region && !explained[count->event] &&
             result->events[count->event].box == ALL_BOXES) {
             explained[count->event] = true;
             explain_absence(notes, result, count);
@@ -126,41 +130,44 @@ static bool *events_that_matter(const struct result *result)
     return matters;
 }
 
+/* A note, and the events that have it. */
+struct shared_note {
+    const struct note *note;
+    const struct result_event *first;
+    size_t others;
+};
+
 void findings_in_events(struct notes *notes, const struct result *result)
 {
     bool *matters = events_that_matter(result);
-    json_t *seen = json_object(); /* from a note's code and text to [first event, note, events that have it] */
-    const char *key;
-    json_t *entry;
+    struct map indices = { 0 };
+    struct shared_note *shared = NULL;
+    size_t count = 0;
 
     for (size_t i = 0; i < result->event_count; i++)
         for (size_t j = 0; matters[i] && j < result->events[i].notes.count; j++) {
             const struct note *note = &result->events[i].notes.items[j];
-            char *own = xasprintf("%s %s", note->code, note->text);
+            const size_t index = *map_enter_printed(&indices, count, "%s %s", note->code, note->text);
 
-            if (!json_object_get(seen, own))
-                json_object_set_new_nocheck(seen, own, json_pack("[IIi]", (json_int_t)i, (json_int_t)j, 0));
-            json_t *number = json_array_get(json_object_get(seen, own), 2);
-
-            json_integer_set(number, json_integer_value(number) + 1);
-            free(own);
+            if (index < count)
+                shared[index].others++;
+            else
+                *ARRAY_APPEND(shared, count) = (struct shared_note){ note, &result->events[i], 0 };
         }
-    json_object_foreach(seen, key, entry)
-    {
-        const struct result_event *event = &result->events[json_integer_value(json_array_get(entry, 0))];
-        const struct note *note = &event->notes.items[json_integer_value(json_array_get(entry, 1))];
-        const json_int_t others = json_integer_value(json_array_get(entry, 2)) - 1;
+    for (size_t i = 0; i < count && notes->count < MOST_NOTES_SHOWN; i++) {
+        const struct result_event *event = shared[i].first;
+        const struct note *note = shared[i].note;
+        const size_t others = shared[i].others;
 
-        if (notes->count >= MOST_NOTES_SHOWN)
-            break;
         if (others)
-            notes_add(notes, note->level, note->code, "%.200s and %lld more: %s", event->name, others, note->text);
+            notes_add(notes, note->level, note->code, "%.200s and %zu more: %s", event->name, others, note->text);
         else if (text_after(note->text, event->name))
             notes_add(notes, note->level, note->code, "%s", note->text);
         else
             notes_add(notes, note->level, note->code, "%.200s: %s", event->name, note->text);
     }
-    json_decref(seen);
+    map_free(&indices);
+    free(shared);
     free(matters);
 }
 
@@ -192,34 +199,34 @@ void findings_in_reach(struct notes *notes, const struct result *result)
 {
     if (result->origin_count != 1 || !result->origins->machine)
         return;
-    json_t *explained = json_object();
+    struct map explained = { 0 };
 
     for (size_t i = 0; i < result->count_count; i++) {
         const struct count *count = &result->counts[i];
         const struct result_event *event = &result->events[count->event];
 
         if (count->place.scope <= SCOPE_CORE || !status_has_value(count->status) ||
-            notes_have(&event->notes, "node-wide") || json_object_get(explained, event->pmu))
+            notes_have(&event->notes, "node-wide") || !map_add_text(&explained, event->pmu))
             continue;
-        json_object_set_new_nocheck(explained, event->pmu, json_true());
         if (has_uncounted_sharers(result->origins, count->place.scope))
             explain_reach(notes, result, count);
     }
-    json_decref(explained);
+    map_free(&explained);
 }
 
-char *findings_general_codes(const struct result *result, const struct notes *notes, const struct count *counts,
-                             size_t count)
+char *findings_general_codes(const struct result *result, const struct notes *notes, const struct frame *frame,
+                             bool in_region)
 {
     /* An interval does not hold the counts that these are about, if they came later. */
     char *particular = xstrdup("control-changed counter-changed access-failed cpu-offline suspended saturated "
                                "unseen-wrap never-ran low-coverage");
     char *general = NULL;
 
-    for (size_t i = 0; i < count; i++)
-        codes_add(&particular, counts[i].note);
+    for (size_t i = 0; i < frame->count; i++)
+        codes_add(&particular, frame->counts[i].note);
     for (const struct note *note = notes->items; note && note < notes->items + notes->count; note++)
-        if (note->level == NOTE_WARNING && !codes_have(particular, note->code) && !is_explanation(note, false))
+        if (note->level == NOTE_WARNING && !codes_have(particular, note->code) && !is_explanation(note, false) &&
+            (in_region || !result->region_count || !text_after(note->code, "region-")))
             codes_add(&general, note->code);
     codes_add(&general, result->simulation ? "simulated" : NULL);
     free(particular);

@@ -2,6 +2,7 @@
 #ifndef CLI_RESULTS_VALUES_FINDINGS_H
 #define CLI_RESULTS_VALUES_FINDINGS_H
 
+#include "cli/results/frame.h"
 #include "cli/results/values/rows.h"
 
 /* Adds the notes that explain the codes which summing and dividing gave to these rows. */
@@ -16,8 +17,9 @@ void findings_in_events(struct notes *notes, const struct result *result);
 /* Adds, for a run on part of a socket, how far the shared units that it counted reach. */
 void findings_in_reach(struct notes *notes, const struct result *result);
 
-/* The codes that concern every row: "simulated", and the warnings that no count or row names. The caller frees them. */
-char *findings_general_codes(const struct result *result, const struct notes *notes, const struct count *counts,
-                             size_t count);
+/* The codes that concern every row in or outside regions: "simulated", and the warnings that no count or row names. The
+ * caller frees them. */
+char *findings_general_codes(const struct result *result, const struct notes *notes, const struct frame *frame,
+                             bool in_region);
 
 #endif

@@ -1,224 +1,242 @@
 #include "cli/results/values/operands.h"
 
-#include "base/memory.h"
 #include "cli/results/codes.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #define FULL_COVERAGE (1 - 1e-12L)
+#define WINDOW_TOLERANCE 0.02L
 
-static uint64_t longer(uint64_t a, uint64_t b)
+enum {
+    FEW_OPERANDS = 16 /* so many need no allocation */
+};
+
+/* One event, while the origins are added up. */
+struct operand {
+    struct sums rest;   /* of the origins that are yet to be added */
+    struct sums passes; /* of the present origin: a sum for each pass that counted it */
+    long double value;  /* of the present origin */
+    bool counted;       /* some origin did not leave it out */
+};
+
+/* What one origin gives to a row. */
+struct part {
+    const struct operands *wanted;
+    struct operand *operands;
+    size_t count;
+    bool multiplexed;
+    char **codes;
+    enum count_status status;
+    long double coverage;
+    uint64_t span_ns;
+    uint32_t pass;
+};
+
+static bool is_left_out(const struct operand *operand)
 {
-    return a > b ? a : b;
-}
-
-/* Below, a "series" is one event's sums in one domain and origin: one for each pass that counted it. */
-
-static bool is_left_out(const struct sums *series)
-{
-    for (size_t i = 0; i < series->count; i++)
-        if (series->items[i].terms)
+    for (size_t i = 0; i < operand->passes.count; i++)
+        if (operand->passes.items[i].terms)
             return false;
     return true;
 }
 
-/* A series that is left out stands in the way of no pass. */
-static const struct sum *sum_in_pass(const struct sums *series, uint32_t pass)
+/* An event that is left out stands in the way of no pass. */
+static const struct sum *sum_in_pass(const struct operand *operand, uint32_t pass)
 {
-    for (size_t i = 0; i < series->count; i++)
-        if (series->items[i].pass == pass)
-            return &series->items[i];
-    return is_left_out(series) ? series->items : NULL;
+    for (size_t i = 0; i < operand->passes.count; i++)
+        if (operand->passes.items[i].key.pass == pass)
+            return &operand->passes.items[i];
+    return is_left_out(operand) ? operand->passes.items : NULL;
 }
 
-static bool pass_has_all(const struct sums *series, size_t count, uint32_t pass, enum count_status *status)
+/* What the sums of one pass have in common. */
+struct pass_summary {
+    bool has_all;
+    enum count_status status;
+    long double coverage;
+    uint64_t span_ns, shortest_mean_ns, longest_mean_ns;
+};
+
+static struct pass_summary summarise_pass(const struct part *part, uint32_t pass)
 {
-    *status = COUNT_OK;
-    for (size_t i = 0; i < count; i++) {
-        const struct sum *sum = sum_in_pass(&series[i], pass);
+    struct pass_summary summary = { .coverage = 1, .shortest_mean_ns = UINT64_MAX };
+
+    for (size_t i = 0; i < part->count; i++) {
+        const struct sum *sum = sum_in_pass(&part->operands[i], pass);
 
         if (!sum)
-            return false;
-        *status = status_worse(*status, sum->status);
+            return summary;
+        if (!sum->terms)
+            continue;
+        summary.status = status_worse(summary.status, sum->status);
+        summary.coverage = MIN(summary.coverage, sum->coverage);
+        summary.span_ns = MAX(summary.span_ns, sum->span_ns);
+        summary.shortest_mean_ns = MIN(summary.shortest_mean_ns, sum->mean_span_ns ? sum->mean_span_ns : UINT64_MAX);
+        summary.longest_mean_ns = MAX(summary.longest_mean_ns, sum->mean_span_ns);
     }
-    return true;
+    summary.has_all = true;
+    return summary;
 }
 
 /* Several sets give the mean of their estimates, weighted by how long each ran. */
-static void take_pass(struct operands *part, const struct sums *series, size_t count, uint32_t pass, bool first)
+static void take_pass(struct part *part, uint32_t pass, const struct pass_summary *summary, bool first)
 {
-    const long double earlier = first ? 0 : part->coverage;
-    long double coverage = 1;
+    const long double earlier = first ? 0 : part->coverage, both = earlier + summary->coverage;
 
-    for (size_t i = 0; i < count; i++) {
-        const struct sum *sum = sum_in_pass(&series[i], pass);
+    for (struct operand *operand = part->operands; operand < part->operands + part->count; operand++) {
+        const struct sum *sum = sum_in_pass(operand, pass);
+        long double value = sum->value;
 
-        coverage = sum && sum->terms ? fminl(coverage, sum->coverage) : coverage;
+        if (part->wanted->over_time && sum->span_ns && sum->span_ns != summary->span_ns)
+            value *= (long double)summary->span_ns / (long double)sum->span_ns;
+        operand->value = earlier > 0 ? (operand->value * earlier + value * summary->coverage) / both : value;
+        codes_add(part->codes, sum->codes);
     }
-    for (size_t i = 0; i < count; i++) {
-        const struct sum *sum = sum_in_pass(&series[i], pass);
-
-        if (!sum)
-            continue;
-        part->values[i] =
-            earlier > 0 ? (part->values[i] * earlier + sum->value * coverage) / (earlier + coverage) : sum->value;
-        part->status = status_worse(part->status, sum->status);
-        part->span_ns = longer(part->span_ns, sum->span_ns);
-        codes_add(&part->codes, sum->codes);
-    }
-    part->coverage = fminl(1, earlier + coverage);
+    if (part->wanted->set_against && status_has_value(summary->status) &&
+        summary->shortest_mean_ns < (1 - WINDOW_TOLERANCE) * summary->longest_mean_ns)
+        codes_add(part->codes, "windows-differ");
+    part->status = !first && both >= FULL_COVERAGE ? COUNT_OK : status_worse(part->status, summary->status);
+    part->span_ns = MAX(part->span_ns, summary->span_ns);
+    part->coverage = MIN(1, both);
     part->pass = first ? pass : ANY_PASS;
-    if (!first && part->coverage >= FULL_COVERAGE)
-        part->status = COUNT_OK;
 }
 
 /* False if no pass has them all. */
-static bool take_common_pass(struct operands *part, const struct sums *series, size_t count, uint32_t only,
-                             bool multiplexed)
+static bool take_common_pass(struct part *part, uint32_t only)
 {
-    const struct sums *lead = series;
-    enum count_status worst = COUNT_OK;
+    const struct operand *lead = part->operands;
+    struct pass_summary worst = { 0 };
     uint32_t worst_pass = ANY_PASS;
     bool taken = false;
 
-    while (lead + 1 < series + count && is_left_out(lead))
+    while (lead + 1 < part->operands + part->count && is_left_out(lead))
         lead++;
-    for (size_t i = 0; i < lead->count && (multiplexed || !taken); i++) {
-        const uint32_t pass = lead->items[i].pass;
-        enum count_status status;
+    for (size_t i = 0; i < lead->passes.count && (part->multiplexed || !taken); i++) {
+        const uint32_t pass = lead->passes.items[i].key.pass;
 
-        if ((only != ANY_PASS && pass != only) || !pass_has_all(series, count, pass, &status))
+        if (only != ANY_PASS && pass != only)
             continue;
-        if (status_has_value(status)) {
-            take_pass(part, series, count, pass, !taken);
+        const struct pass_summary summary = summarise_pass(part, pass);
+
+        if (summary.has_all && status_has_value(summary.status)) {
+            take_pass(part, pass, &summary, !taken);
             taken = true;
-        } else if (status > worst) {
-            worst = status;
+        } else if (summary.has_all && summary.status > worst.status) {
+            worst = summary;
             worst_pass = pass;
         }
     }
-    if (!taken && worst != COUNT_OK)
-        take_pass(part, series, count, worst_pass, true);
-    return taken || worst != COUNT_OK;
+    if (!taken && worst.has_all)
+        take_pass(part, worst_pass, &worst, true);
+    return taken || worst.has_all;
 }
 
 /* Brings every value to the duration of the first. */
-static void take_rates(struct operands *part, const struct sums *series, size_t count, bool multiplexed)
+static void take_rates(struct part *part)
 {
+    const struct part blank = *part;
+
     part->status = COUNT_SCALED;
     part->coverage = 1;
     part->pass = ANY_PASS;
-    codes_add(&part->codes, "from-rates");
-    for (size_t i = 0; i < count; i++) {
-        struct operands alone = { .values = &part->values[i] };
+    codes_add(part->codes, "from-rates");
+    for (struct operand *operand = part->operands; operand < part->operands + part->count; operand++) {
+        struct part alone = blank;
 
-        take_common_pass(&alone, &series[i], 1, ANY_PASS, multiplexed);
+        alone.operands = operand;
+        alone.count = 1;
+        take_common_pass(&alone, ANY_PASS);
         part->status = status_worse(part->status, alone.status);
-        part->coverage = fminl(part->coverage, alone.coverage);
+        part->coverage = MIN(part->coverage, alone.coverage);
         part->span_ns = part->span_ns ? part->span_ns : alone.span_ns;
-        codes_add(&part->codes, alone.codes);
-        free(alone.codes);
         if (alone.span_ns) {
-            part->values[i] *= (long double)part->span_ns / (long double)alone.span_ns;
-        } else if (!is_left_out(&series[i]) && status_has_value(alone.status)) {
+            operand->value *= (long double)part->span_ns / (long double)alone.span_ns;
+        } else if (!is_left_out(operand) && status_has_value(alone.status)) {
             part->status = status_worse(part->status, COUNT_UNAVAILABLE);
-            codes_add(&part->codes, "division-by-zero");
+            codes_add(part->codes, "division-by-zero");
         }
     }
 }
 
-struct gathering {
-    struct operands *total;
-    const struct event_set *events;
-    uint32_t pass;
-    bool multiplexed;
-    struct sums *rest;   /* for each event, its sums of the origins that are yet to be added */
-    struct sums *series; /* for each event, those of the present origin */
-    bool *counted;       /* for each event, whether some origin did not leave it out */
-    size_t added, incomplete;
-};
-
-/* Moves the next origin's sums from `rest` to `series`, and returns how many events it has. */
-static size_t next_origin(struct gathering *gathering)
+/* Moves the next origin's sums from `rest` to `passes`, and returns how many events it has. */
+static size_t next_origin(struct operand *operands, size_t count)
 {
-    const size_t count = gathering->events->count;
     uint32_t origin = UINT32_MAX;
     size_t present = 0;
 
     for (size_t i = 0; i < count; i++)
-        if (gathering->rest[i].count && gathering->rest[i].items->origin < origin)
-            origin = gathering->rest[i].items->origin;
+        if (operands[i].rest.count)
+            origin = MIN(origin, operands[i].rest.items->key.origin);
     for (size_t i = 0; i < count; i++) {
-        struct sums *rest = &gathering->rest[i];
+        struct sums *rest = &operands[i].rest;
 
-        gathering->series[i] = (struct sums){ rest->items, 0 };
-        for (; rest->count && rest->items->origin == origin; rest->items++, rest->count--)
-            gathering->series[i].count++;
-        present += gathering->series[i].count > 0;
+        operands[i].passes = (struct sums){ rest->items, 0 };
+        for (; rest->count && rest->items->key.origin == origin; rest->items++, rest->count--)
+            operands[i].passes.count++;
+        present += operands[i].passes.count > 0;
     }
     return present;
 }
 
-static void add_origin(struct gathering *gathering)
+/* A job lasts as long as its longest rank. */
+static void add_origin(struct part part, long double *values, struct report_row *row, bool first)
 {
-    const size_t count = gathering->events->count;
-    struct operands *total = gathering->total;
-    struct operands part = { .values = xcalloc(count, sizeof *part.values) };
-
-    if (!take_common_pass(&part, gathering->series, count, gathering->pass, gathering->multiplexed))
-        take_rates(&part, gathering->series, count, gathering->multiplexed);
-    for (size_t i = 0; i < count; i++) {
-        total->values[i] += part.values[i];
-        gathering->counted[i] |= !is_left_out(&gathering->series[i]);
+    if (!take_common_pass(&part, part.wanted->pass))
+        take_rates(&part);
+    for (size_t i = 0; i < part.count; i++) {
+        values[i] += part.operands[i].value;
+        part.operands[i].counted |= !is_left_out(&part.operands[i]);
     }
-    total->status = status_worse(total->status, part.status);
-    total->coverage = fminl(total->coverage, part.coverage);
-    total->span_ns = longer(total->span_ns, part.span_ns);
-    total->pass = gathering->added++ == 0 || total->pass == part.pass ? part.pass : ANY_PASS;
-    codes_add(&total->codes, part.codes);
-    operands_free(&part);
+    row->status = status_worse(row->status, part.status);
+    row->coverage = MIN(row->coverage, part.coverage);
+    row->span_ns = MAX(row->span_ns, part.span_ns);
+    row->pass = first || row->pass == part.pass ? part.pass : ANY_PASS;
 }
 
 /* The counts that it does have may say why the others are missing. */
-static void pass_over_origin(struct gathering *gathering)
+static void pass_over_origin(const struct part *part)
 {
-    for (size_t i = 0; i < gathering->events->count; i++)
-        if (gathering->series[i].count && !status_has_value(gathering->series[i].items->status))
-            codes_add(&gathering->total->codes, gathering->series[i].items->codes);
-    gathering->incomplete++;
+    for (size_t i = 0; i < part->count; i++) {
+        const struct sums *passes = &part->operands[i].passes;
+
+        if (passes->count && !status_has_value(passes->items->status))
+            codes_add(part->codes, passes->items->codes);
+    }
 }
 
-void operands_gather(struct operands *operands, const struct sums *sums, const struct event_set *events,
-                     struct domain domain, uint32_t pass, bool multiplexed)
+void operands_gather(const struct operands *operands, bool multiplexed, long double *values, struct report_row *row)
 {
-    struct gathering gathering = { .total = operands,
-                                   .events = events,
-                                   .pass = pass,
-                                   .multiplexed = multiplexed,
-                                   .rest = xcalloc(events->count, sizeof *gathering.rest),
-                                   .series = xcalloc(events->count, sizeof *gathering.series),
-                                   .counted = xcalloc(events->count, sizeof *gathering.counted) };
+    struct operand few[FEW_OPERANDS];
+    const struct part blank = {
+        .wanted = operands,
+        .operands = operands->count <= FEW_OPERANDS ? few : xcalloc(operands->count, sizeof *few),
+        .count = operands->count,
+        .multiplexed = multiplexed,
+        .codes = &row->codes,
+    };
+    bool added = false, incomplete = false;
 
-    *operands = (struct operands){ .values = xcalloc(events->count, sizeof *operands->values),
-                                   .coverage = 1,
-                                   .pass = ANY_PASS };
-    for (size_t i = 0; i < events->count; i++)
-        gathering.rest[i] = sums_in_domain(sums, events->items[i], domain);
-    for (size_t present; (present = next_origin(&gathering)) > 0;)
-        (present == events->count ? add_origin : pass_over_origin)(&gathering);
-    for (size_t i = 0; i < events->count; i++)
-        if (!gathering.counted[i])
-            operands->status = status_worse(operands->status, gathering.added ? COUNT_UNAVAILABLE : COUNT_NOT_COUNTED);
-    if (gathering.added && gathering.incomplete)
-        codes_add(&operands->codes, "not-all-ranks");
-    free(gathering.counted);
-    free(gathering.series);
-    free(gathering.rest);
-}
-
-void operands_free(struct operands *operands)
-{
-    free(operands->values);
-    free(operands->codes);
+    row->status = COUNT_OK;
+    row->coverage = 1;
+    row->span_ns = 0;
+    row->pass = ANY_PASS;
+    for (size_t i = 0; i < blank.count; i++) {
+        blank.operands[i] = (struct operand){ .rest = operands->sums[i] };
+        values[i] = 0;
+    }
+    for (size_t present; (present = next_origin(blank.operands, blank.count)) > 0;)
+        if (present == blank.count) {
+            add_origin(blank, values, row, !added);
+            added = true;
+        } else {
+            pass_over_origin(&blank);
+            incomplete = true;
+        }
+    for (size_t i = 0; i < blank.count; i++)
+        if (!blank.operands[i].counted)
+            row->status = status_worse(row->status, added ? COUNT_UNAVAILABLE : COUNT_NOT_COUNTED);
+    if (added && incomplete)
+        codes_add(&row->codes, "not-all-ranks");
+    if (blank.operands != few)
+        free(blank.operands);
 }

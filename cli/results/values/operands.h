@@ -2,22 +2,22 @@
 #ifndef CLI_RESULTS_VALUES_OPERANDS_H
 #define CLI_RESULTS_VALUES_OPERANDS_H
 
+#include "cli/results/values/rows.h"
 #include "cli/results/values/sums.h"
 
-/* Values of several events that may be put into one formula. */
+/* The events that go into one row. */
 struct operands {
-    long double *values;
-    enum count_status status;
-    long double coverage;
-    uint64_t span_ns;
-    uint32_t pass; /* ANY_PASS if they are of several */
-    char *codes;
+    struct sums *sums; /* for each event, its sums in the row's domain */
+    size_t count;
+    uint32_t pass;    /* to take them from, or ANY_PASS */
+    bool over_time;   /* the formula has `time`, so all values are brought to one window */
+    bool set_against; /* the formula is a ratio without `time`, so it matters that their windows agree */
 };
 
-/* Takes each origin's values from one of its passes (`pass`, or the first that has them all; with multiplexing, all
- * sets that do), or failing that from their rates, and adds the origins up. */
-void operands_gather(struct operands *operands, const struct sums *sums, const struct event_set *events,
-                     struct domain domain, uint32_t pass, bool multiplexed);
-void operands_free(struct operands *operands);
+/*
+ * Takes each origin's values from one of its passes (with multiplexing, from all sets that have them all), or failing
+ * that from their rates, and adds the origins up. Gives the row all but its value. `values` has room for each event.
+ */
+void operands_gather(const struct operands *operands, bool multiplexed, long double *values, struct report_row *row);
 
 #endif

@@ -29,7 +29,7 @@ struct spread {
 void spread_add(struct spread *spread, long double value);
 
 /* Its texts are the result's, but for `codes`. */
-struct row {
+struct report_row {
     enum row_kind kind;
     size_t item;              /* an index into the result's events or metrics */
     enum core_type core_type; /* where an item that both types have is shown for each; else CORE_ANY */
@@ -42,22 +42,20 @@ struct row {
     bool hidden;                   /* an event that only a group's metric asked for */
     bool is_count;                 /* it belongs among the events rather than the metrics */
     bool whole;                    /* its value is a whole number */
+    bool accumulates;              /* its value grows with time, as a count or a volume does */
     enum count_status status;
     long double value, coverage;
     uint64_t span_ns;
-    char *codes;                  /* of the notes that concern it (codes.h) */
-    struct spread repeats, ranks; /* in a summary */
+    char *codes;                           /* of the notes that concern it (codes.h) */
+    struct spread repeats, ranks;          /* in a summary */
+    const char *over_ranks, *over_repeats; /* in a flat table: "mean", "total"...; NULL where it is of one */
 };
 
 /* Start with { 0 }. */
 struct rows {
-    struct row *items;
+    struct report_row *items;
     size_t count;
 };
-
-/* Appends the rows of counts that are of one repeat, interval and region; of one origin, or to be added up. */
-void rows_append(struct rows *rows, const struct result *result, const struct count *counts, size_t count,
-                 enum report_scope scope);
 
 /* The whole run and its regions, for each origin and repeat. */
 void rows_in_detail(struct rows *rows, const struct result *result, enum report_scope scope);
@@ -65,11 +63,6 @@ void rows_in_detail(struct rows *rows, const struct result *result, enum report_
 /* The same with origins added up, no hardware counted twice, and repeats averaged. Hosts stay apart unless the scope is
  * the total. An event that one origin counted in several passes has a row for each. */
 void rows_summarise(struct rows *rows, const struct result *result, enum report_scope scope);
-
-/* Calls `visit` with the counts of each stored interval, in order. */
-void intervals_visit(const struct result *result,
-                     void (*visit)(void *context, const struct result *, const struct count *counts, size_t count),
-                     void *context);
 
 /* How many of each the whole-run counts show. */
 struct extent {

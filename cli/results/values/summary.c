@@ -2,11 +2,12 @@
 #include "cli/results/values/rows.h"
 
 #include "base/host.h"
+#include "base/map.h"
 #include "base/memory.h"
 #include "cli/results/codes.h"
-#include "cli/results/indices.h"
 #include "cli/results/job.h"
 #include "cli/results/places.h"
+#include "cli/results/values/schema.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -58,49 +59,35 @@ static size_t run_end(const struct keys *keys, size_t first, size_t words)
     return end;
 }
 
-typedef void counts_visitor(void *context, const struct result *result, const struct count *counts, size_t count);
-
-/* Visits each run of counts whose first `words` agree, and frees the keys. */
-static void visit_runs(struct keys *keys, size_t words, const struct result *result, const struct count *counts,
-                       counts_visitor *visit, void *context)
+/* Appends the rows of each frame, which is a run of counts whose keys begin with the same three words. Frees the keys.
+ */
+static void add_frames(struct rows *rows, const struct result *result, const struct count *counts, struct keys *keys,
+                       enum report_scope scope)
 {
     keys_sort(keys);
     for (size_t first = 0, end; first < keys->count; first = end) {
-        end = run_end(keys, first, words);
-        struct count *run = xcalloc(end - first, sizeof *run);
+        end = run_end(keys, first, 3);
+        const struct frame frame = { .counts = xcalloc(end - first, sizeof *counts), .count = end - first };
+        struct schema schema = { .scope = scope };
 
         for (size_t i = first; i < end; i++)
-            run[i - first] = counts[keys->items[i].index];
-        visit(context, result, run, end - first);
-        free(run);
+            frame.counts[i - first] = counts[keys->items[i].index];
+        schema_evaluate(&schema, result, &frame);
+        for (size_t i = 0; i < schema.rows.count; i++)
+            *ARRAY_APPEND(rows->items, rows->count) = schema.rows.items[i];
+        schema.rows.count = 0; /* their codes have gone with them */
+        schema_free(&schema);
+        free(frame.counts);
     }
     free(keys->items);
 }
 
-void intervals_visit(const struct result *result, counts_visitor *visit, void *context)
+void rows_release(struct rows *rows)
 {
-    struct keys keys = { 0 };
-
-    for (size_t i = 0; i < result->count_count; i++) {
-        const struct count *count = &result->counts[i];
-        const uint32_t run = result->multiplexed ? 0 : count->pass;
-
-        if (count->interval)
-            keys_add(&keys, (struct keyed){ { count->origin, count->repeat, run, count->interval, count->region }, i });
-    }
-    visit_runs(&keys, KEY_WORDS, result, result->counts, visit, context);
-}
-
-struct destination {
-    struct rows *rows;
-    enum report_scope scope;
-};
-
-static void add_rows(void *context, const struct result *result, const struct count *counts, size_t count)
-{
-    const struct destination *destination = context;
-
-    rows_append(destination->rows, result, counts, count, destination->scope);
+    for (size_t i = 0; i < rows->count; i++)
+        free(rows->items[i].codes);
+    free(rows->items);
+    *rows = (struct rows){ 0 };
 }
 
 void rows_in_detail(struct rows *rows, const struct result *result, enum report_scope scope)
@@ -110,21 +97,20 @@ void rows_in_detail(struct rows *rows, const struct result *result, enum report_
     for (size_t i = 0; i < result->count_count; i++) {
         const struct count *count = &result->counts[i];
 
-        if (!count->interval)
-            keys_add(&keys, (struct keyed){ { count->origin, count->repeat, count->region, count->pass }, i });
+        keys_add(&keys, (struct keyed){ { count->origin, count->repeat, count->region, count->pass }, i });
     }
-    visit_runs(&keys, 3, result, result->counts, add_rows, &(struct destination){ rows, scope });
+    add_frames(rows, result, result->counts, &keys, scope);
 }
 
 /* For each origin, the first origin of its host. */
 static uint32_t *number_hosts(const struct result *result)
 {
     uint32_t *hosts = xcalloc(result->origin_count, sizeof *hosts);
-    json_t *first = json_object();
+    struct map first = { 0 };
 
     for (size_t i = 0; i < result->origin_count; i++)
-        hosts[i] = index_for(first, result->origins[i].host, i);
-    json_decref(first);
+        hosts[i] = (uint32_t)*map_enter_text(&first, result->origins[i].host, i);
+    map_free(&first);
     return hosts;
 }
 
@@ -203,7 +189,7 @@ static uint32_t last_common_repeat(const struct result *result)
     uint32_t last = UINT32_MAX;
 
     for (const struct count *count = result->counts; count < result->counts + result->count_count; count++)
-        if (!count->interval && count->repeat >= repeats[count->origin])
+        if (count->repeat >= repeats[count->origin])
             repeats[count->origin] = count->repeat + UINT64_C(1);
     for (size_t i = 0; i < result->origin_count; i++)
         if (repeats[i] && repeats[i] - 1 < last)
@@ -225,8 +211,8 @@ static void add_up_origins(struct rows *rows, const struct result *result, enum 
         const struct count *own = &result->counts[i];
         const uint32_t host = scope == REPORT_TOTAL ? 0 : hosts[own->origin];
 
-        has_later_repeats |= !own->interval && own->repeat > last_repeat;
-        if (own->interval || own->repeat > last_repeat)
+        has_later_repeats |= own->repeat > last_repeat;
+        if (own->repeat > last_repeat)
             continue;
         keys_add(&keys, (struct keyed){ { host, own->repeat, own->region, own->pass }, count });
         *ARRAY_APPEND(counts, count) = *own;
@@ -234,7 +220,7 @@ static void add_up_origins(struct rows *rows, const struct result *result, enum 
     if (result->origin_count > 1)
         leave_out_doubles(result, counts, count, hosts);
     if (counts)
-        visit_runs(&keys, 3, result, counts, add_rows, &(struct destination){ rows, scope });
+        add_frames(rows, result, counts, &keys, scope);
     for (size_t i = 0; has_later_repeats && i < rows->count; i++)
         codes_add(&rows->items[i].codes, "not-all-repeats");
     free(counts);
@@ -253,7 +239,7 @@ void spread_add(struct spread *spread, long double value)
 }
 
 /* Rows with the same key show the same thing, in the order in which they are printed. */
-static struct keyed key_of_row(const struct result *result, const struct row *row, uint32_t host, size_t index)
+static struct keyed key_of_row(const struct result *result, const struct report_row *row, uint32_t host, size_t index)
 {
     const bool by_pass = row->kind == ROW_EVENT && result->origin_count == 1 && !result->multiplexed;
 
@@ -264,7 +250,7 @@ static struct keyed key_of_row(const struct result *result, const struct row *ro
 }
 
 /* Where ranks are merged, an event that one of them counted in several passes is taken from the first. */
-static bool is_later_pass(const struct row *row, const struct row *before)
+static bool is_later_pass(const struct report_row *row, const struct report_row *before)
 {
     return row->origin == before->origin && row->repeat == before->repeat && row->region == before->region &&
            row->kind == before->kind && row->item == before->item && row->core_type == before->core_type &&
@@ -272,16 +258,16 @@ static bool is_later_pass(const struct row *row, const struct row *before)
 }
 
 /* A repeat that did not count a thing is passed over; one that counted it wrongly spoils the mean. */
-static struct row mean_of(const struct rows *rows, const struct keyed *run, size_t length)
+static struct report_row mean_of(const struct rows *rows, const struct keyed *run, size_t length)
 {
-    struct row mean = rows->items[run[0].index];
+    struct report_row mean = rows->items[run[0].index];
     enum count_status worst = COUNT_OK;
     long double span_ns = 0;
     size_t repeats = 0;
 
     mean.codes = NULL;
     for (size_t i = 0; i < length; i++) {
-        const struct row *row = &rows->items[run[i].index];
+        const struct report_row *row = &rows->items[run[i].index];
 
         if (i > 0 && is_later_pass(row, &rows->items[run[i - 1].index]))
             continue;
@@ -327,7 +313,7 @@ static void spread_over_ranks(struct rows *summary, const struct result *result)
     free(keys);
 }
 
-static uint32_t host_of_row(const struct result *result, const struct row *row, const uint32_t *hosts)
+static uint32_t host_of_row(const struct result *result, const struct report_row *row, const uint32_t *hosts)
 {
     uint32_t origin = row->origin == ALL_ORIGINS ? 0 : row->origin;
 
@@ -341,7 +327,7 @@ static void withhold_false_totals(struct rows *rows, const struct result *result
     struct notes ignored = { 0 };
     const bool whole = job_check(result, &ignored);
 
-    for (struct row *row = rows->items; !whole && row < rows->items + rows->count; row++)
+    for (struct report_row *row = rows->items; !whole && row < rows->items + rows->count; row++)
         if (row->domain.level == LEVEL_TOTAL && status_has_value(row->status))
             row->status = COUNT_UNAVAILABLE;
     notes_free(&ignored);
@@ -355,7 +341,7 @@ void rows_summarise(struct rows *rows, const struct result *result, enum report_
 
     add_up_origins(&repeats, result, scope, hosts);
     for (size_t i = 0; i < repeats.count; i++) {
-        const struct row *row = &repeats.items[i];
+        const struct report_row *row = &repeats.items[i];
 
         keys_add(&keys, key_of_row(result, row, scope == REPORT_TOTAL ? 0 : host_of_row(result, row, hosts), i));
     }

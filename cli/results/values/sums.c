@@ -1,25 +1,24 @@
 #include "cli/results/values/sums.h"
 
 #include "base/host.h"
-#include "base/memory.h"
 #include "base/text.h"
 #include "cli/results/codes.h"
 
 #include <stdlib.h>
 
-static uint64_t longer(uint64_t a, uint64_t b)
-{
-    return a > b ? a : b;
-}
+struct addend {
+    struct sum_key key;
+    size_t count, sum; /* indices */
+};
 
-/* The keys that a comparison looks at. */
+/* The members of a key that a comparison looks at. */
 enum depth {
     TO_EVENT,
     TO_DOMAIN,
     TO_PASS
 };
 
-static int compare_to(const struct sum *a, const struct sum *b, enum depth depth)
+static int compare_keys(const struct sum_key *a, const struct sum_key *b, enum depth depth)
 {
     if (a->event != b->event || depth == TO_EVENT)
         return ORDER(a->event, b->event);
@@ -30,102 +29,185 @@ static int compare_to(const struct sum *a, const struct sum *b, enum depth depth
     return a->origin != b->origin ? ORDER(a->origin, b->origin) : ORDER(a->pass, b->pass);
 }
 
-static int compare_sums(const void *a, const void *b)
+static int compare_terms(const void *left, const void *right)
 {
-    return compare_to(a, b, TO_PASS);
+    const struct addend *a = left, *b = right;
+    const int order = compare_keys(&a->key, &b->key, TO_PASS);
+
+    return order ? order : ORDER(a->count, b->count);
+}
+
+static void add_term(struct grouping *grouping, const struct frame *frame, size_t index, size_t event,
+                     struct grain grain)
+{
+    const struct count *count = &frame->counts[index];
+
+    *ARRAY_APPEND(grouping->terms, grouping->term_count) =
+        (struct addend){ .key = { event, domain_around(&count->place, grain), count->origin, count->pass },
+                         .count = index };
+}
+
+static void make_sums(struct grouping *grouping)
+{
+    struct sums *sums = &grouping->sums;
+
+    if (grouping->term_count)
+        qsort(grouping->terms, grouping->term_count, sizeof *grouping->terms, compare_terms);
+    sums->items = xcalloc(grouping->term_count, sizeof *sums->items);
+    for (size_t i = 0; i < grouping->term_count; i++) {
+        struct addend *term = &grouping->terms[i];
+
+        if (i == 0 || compare_keys(&term[-1].key, &term->key, TO_PASS) != 0)
+            sums->items[sums->count++].key = term->key;
+        term->sum = sums->count - 1;
+    }
+}
+
+void grouping_build(struct grouping *grouping, const struct frame *frame, struct grain grain, enum core_type core_type)
+{
+    for (size_t i = 0; i < frame->count; i++) {
+        const struct place *place = &frame->counts[i].place;
+
+        if (core_type == CORE_ANY || place->scope > SCOPE_CORE || place->cpu.type == CORE_ANY ||
+            place->cpu.type == core_type)
+            add_term(grouping, frame, i, frame->counts[i].event, grain);
+    }
+    make_sums(grouping);
+}
+
+/* Every count of a region repeats the calls made at its place, so each of the finest places is taken once. */
+void grouping_build_calls(struct grouping *grouping, const struct frame *frame, unsigned level)
+{
+    enum scope finest = SCOPE_SOCKET;
+    struct map callers = { 0 };
+
+    for (size_t i = 0; i < frame->count; i++)
+        if (frame->counts[i].calls)
+            finest = MIN(finest, frame->counts[i].place.scope);
+    for (size_t i = 0; i < frame->count; i++) {
+        const struct count *count = &frame->counts[i];
+        const uint32_t caller[] = { count->origin, place_id(&count->place, finest) };
+
+        if (count->calls && count->place.scope == finest && count->pass == frame->counts[0].pass &&
+            map_add(&callers, caller, sizeof caller))
+            add_term(grouping, frame, i, CALLS_EVENT, (struct grain){ MAX(finest, level), false });
+    }
+    map_free(&callers);
+    make_sums(grouping);
+}
+
+/* The windows of a sum's counts. */
+struct windows {
+    long double rate, total_ns;
+    uint64_t shortest_ns, longest_ns;
+    size_t count;
+};
+
+static void add_window(struct windows *windows, long double value, uint64_t span_ns)
+{
+    if (value == 0 && span_ns == 0) /* a thread that never entered the region */
+        return;
+    windows->rate += span_ns ? value / span_ns : 0;
+    windows->total_ns += span_ns;
+    windows->shortest_ns = windows->count++ ? MIN(windows->shortest_ns, span_ns) : span_ns;
+    windows->longest_ns = MAX(windows->longest_ns, span_ns);
 }
 
 /* Intel's manual has energy updated about once a millisecond, so a shorter stretch than this may be over 5% off. */
 static bool is_coarse_energy(const struct result_event *event, const struct count *count)
 {
-    return event && text_equal(event->unit, "J") && status_has_value(count->status) && count->counted_ns &&
-           count->counted_ns / longer(count->calls, 1) < 20 * NS_PER_MS;
+    return text_equal(event->unit, "J") && status_has_value(count->status) && count->counted_ns &&
+           count->counted_ns / MAX(count->calls, 1) < 20 * NS_PER_MS;
 }
 
-static struct sum sum_of_one(const struct result *result, const struct count *count, struct grain grain)
+static void add_count(struct sum *sum, struct windows *windows, const struct result_event *event,
+                      const struct count *count)
 {
-    const struct result_event *event = count->event < result->event_count ? &result->events[count->event] : NULL;
-    struct sum sum = { .event = count->event,
-                       .domain = domain_around(&count->place, grain),
-                       .origin = count->origin,
-                       .pass = count->pass };
+    long double value = (long double)count->value * (event->unit[0] || event->derived ? count->scale : 1);
+    long double coverage = count->coverage > 0 ? count->coverage : 1;
+    enum count_status status = count->status;
 
-    codes_add(&sum.codes, count->note);
+    codes_add(&sum->codes, count->note);
     if (count->left_out)
-        return sum;
+        return;
     if (is_coarse_energy(event, count))
-        codes_add(&sum.codes, "energy-coarse");
-    sum.terms = 1;
-    sum.status = count->status;
-    sum.span_ns = longer(count->span_ns, count->counted_ns);
-    sum.value = (long double)count->value * (event && (event->unit[0] || event->derived) ? count->scale : 1);
-    sum.coverage = count->coverage > 0 ? count->coverage : 1;
-    if (!event || !status_has_value(sum.status) || count->counted_ns >= count->span_ns)
-        return sum;
-    sum.coverage = (long double)count->counted_ns / (long double)count->span_ns;
-    sum.status = count->counted_ns || count->prescaled ? COUNT_SCALED : COUNT_NOT_COUNTED;
-    if (count->counted_ns && !count->prescaled)
-        sum.value /= sum.coverage;
-    return sum;
-}
-
-static void absorb(struct sum *sum, struct sum *other, bool derived)
-{
-    const size_t terms = sum->terms + other->terms;
-
-    if (terms)
-        sum->coverage = (sum->coverage * sum->terms + other->coverage * other->terms) / terms;
-    sum->terms = terms;
-    sum->status = status_worse(sum->status, other->status);
-    sum->value += other->value;
-    sum->span_ns = longer(sum->span_ns, other->span_ns);
-    codes_add(&sum->codes, other->codes);
-    free(other->codes);
-    if (derived && terms > 1) {
-        sum->status = status_worse(sum->status, COUNT_UNAVAILABLE);
+        codes_add(&sum->codes, "energy-coarse");
+    if (status_has_value(status) && count->counted_ns < count->span_ns) {
+        coverage = (long double)count->counted_ns / (long double)count->span_ns;
+        status = count->counted_ns || count->prescaled ? COUNT_SCALED : COUNT_NOT_COUNTED;
+        value /= count->counted_ns && !count->prescaled ? coverage : 1;
+    }
+    if (sum->terms++ && event->derived) {
+        status = status_worse(status, COUNT_UNAVAILABLE);
         codes_add(&sum->codes, "not-summable");
     }
+    sum->status = status_worse(sum->status, status);
+    sum->value += value;
+    sum->coverage += coverage;
+    add_window(windows, value, MAX(count->span_ns, count->counted_ns));
 }
 
-void sums_build(struct sums *sums, const struct result *result, const struct count *counts, size_t count,
-                struct grain grain, enum core_type core_type)
+static void add_calls(struct sum *sum, const struct count *count)
 {
-    struct sum *items = xcalloc(count, sizeof *items);
-    size_t taken = 0, kept = 0;
+    sum->terms++;
+    sum->coverage++;
+    sum->value += count->calls;
+    sum->span_ns = MAX(sum->span_ns, MAX(count->span_ns, count->counted_ns));
+}
 
-    for (size_t i = 0; i < count; i++) {
-        const struct place *place = &counts[i].place;
+static void finish_sum(struct sum *sum, const struct windows *windows)
+{
+    sum->coverage /= MAX(sum->terms, 1);
+    if (windows->count == 0)
+        return;
+    sum->span_ns = sum->mean_span_ns = windows->longest_ns;
+    if (!status_has_value(sum->status) || windows->shortest_ns == 0 || windows->shortest_ns == windows->longest_ns)
+        return;
+    sum->mean_span_ns = (uint64_t)(windows->total_ns / windows->count);
+    const long double span_ns = windows->rate > 0 ? sum->value / windows->rate + 0.5L : sum->mean_span_ns;
 
-        if (core_type == CORE_ANY || place->scope > SCOPE_CORE || place->cpu.type == CORE_ANY ||
-            place->cpu.type == core_type)
-            items[taken++] = sum_of_one(result, &counts[i], grain);
+    sum->span_ns = (uint64_t)MIN(MAX(span_ns, windows->shortest_ns), windows->longest_ns);
+}
+
+void grouping_fill(struct grouping *grouping, const struct result *result, const struct frame *frame)
+{
+    size_t next = 0;
+
+    for (size_t i = 0; i < grouping->sums.count; i++) {
+        struct sum *sum = &grouping->sums.items[i];
+        struct windows windows = { 0 };
+
+        free(sum->codes);
+        *sum = (struct sum){ .key = sum->key };
+        for (; next < grouping->term_count && grouping->terms[next].sum == i; next++) {
+            const struct count *count = &frame->counts[grouping->terms[next].count];
+
+            if (sum->key.event == CALLS_EVENT)
+                add_calls(sum, count);
+            else
+                add_count(sum, &windows, &result->events[count->event], count);
+        }
+        finish_sum(sum, &windows);
     }
-    qsort(items, taken, sizeof *items, compare_sums);
-    for (size_t i = 0; i < taken; i++)
-        if (kept && compare_sums(&items[kept - 1], &items[i]) == 0)
-            absorb(&items[kept - 1], &items[i],
-                   items[i].event < result->event_count && result->events[items[i].event].derived);
-        else
-            items[kept++] = items[i];
-    *sums = (struct sums){ items, kept };
 }
 
-void sums_free(struct sums *sums)
+void grouping_free(struct grouping *grouping)
 {
-    for (size_t i = 0; i < sums->count; i++)
-        free(sums->items[i].codes);
-    free(sums->items);
+    for (size_t i = 0; i < grouping->sums.count; i++)
+        free(grouping->sums.items[i].codes);
+    free(grouping->sums.items);
+    free(grouping->terms);
 }
 
 /* The index of the first sum that is not before `key`, or with `past` of the first that is after it. */
-static size_t bound_of(const struct sums *sums, const struct sum *key, enum depth depth, bool past)
+static size_t bound_of(const struct sums *sums, const struct sum_key *key, enum depth depth, bool past)
 {
     size_t low = 0, high = sums->count;
 
     while (low < high) {
         const size_t middle = low + (high - low) / 2;
 
-        if (compare_to(&sums->items[middle], key, depth) < (int)past)
+        if (compare_keys(&sums->items[middle].key, key, depth) < (int)past)
             low = middle + 1;
         else
             high = middle;
@@ -133,7 +215,7 @@ static size_t bound_of(const struct sums *sums, const struct sum *key, enum dept
     return low;
 }
 
-static struct sums matching(const struct sums *sums, struct sum key, enum depth depth)
+static struct sums matching(const struct sums *sums, struct sum_key key, enum depth depth)
 {
     const size_t first = bound_of(sums, &key, depth, false);
 
@@ -142,10 +224,10 @@ static struct sums matching(const struct sums *sums, struct sum key, enum depth 
 
 struct sums sums_of_event(const struct sums *sums, size_t event)
 {
-    return matching(sums, (struct sum){ .event = event }, TO_EVENT);
+    return matching(sums, (struct sum_key){ .event = event }, TO_EVENT);
 }
 
 struct sums sums_in_domain(const struct sums *sums, size_t event, struct domain domain)
 {
-    return matching(sums, (struct sum){ .event = event, .domain = domain }, TO_DOMAIN);
+    return matching(sums, (struct sum_key){ .event = event, .domain = domain }, TO_DOMAIN);
 }

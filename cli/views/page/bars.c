@@ -29,7 +29,7 @@ static char *family_of(const char *name, size_t *start, size_t *length)
     return xasprintf("%.*s*%s", (int)*start, name, name + end);
 }
 
-static bool is_numbered_channel(const struct row *row)
+static bool is_numbered_channel(const struct report_row *row)
 {
     return row->kind == ROW_EVENT && row->is_count && row->domain.box < 0 && row->domain.level > SCOPE_CORE &&
            (strcasestr(row->name, "channel") || strcasestr(row->name, "_cs")) && strpbrk(row->name, "0123456789");
@@ -47,7 +47,7 @@ struct figures {
 };
 
 /* Frees `title`, and takes `label` over. An event that several passes counted is drawn from the first. */
-static void add_bar(struct figures *figures, char *title, char *label, const struct row *row)
+static void add_bar(struct figures *figures, char *title, char *label, const struct report_row *row)
 {
     struct figure *figure = figures->items;
 
@@ -63,7 +63,7 @@ static void add_bar(struct figures *figures, char *title, char *label, const str
     free(title);
 }
 
-static void add_row_as_bar(struct figures *figures, const struct result *result, const struct row *row)
+static void add_row_as_bar(struct figures *figures, const struct result *result, const struct report_row *row)
 {
     char *label = describe_host_and_place(result, row);
     size_t start, length;
@@ -81,7 +81,7 @@ static void add_row_as_bar(struct figures *figures, const struct result *result,
     free(label);
 }
 
-static void add_rank_as_bar(struct figures *figures, const struct result *result, const struct row *row)
+static void add_rank_as_bar(struct figures *figures, const struct result *result, const struct report_row *row)
 {
     const struct origin *origin = &result->origins[row->origin];
 
@@ -122,7 +122,7 @@ void bars_print_ranks(FILE *out, const struct result *result)
         return;
     rows_in_detail(&rows, result, REPORT_TOTAL);
     for (int counts = 0; counts <= 1; counts++)
-        for (const struct row *row = rows.items; row < rows.items + rows.count; row++)
+        for (const struct report_row *row = rows.items; row < rows.items + rows.count; row++)
             if (!row->region && !row->repeat && !row->hidden && row->is_count == counts)
                 add_rank_as_bar(&figures, result, row);
     print_section(out, "By rank", &figures);
@@ -134,7 +134,7 @@ void bars_print_places(FILE *out, const struct result *result, const struct rows
     struct figures own = { 0 }, shared = { 0 };
 
     for (int counts = 0; counts <= 1; counts++)
-        for (const struct row *row = each->items; row < each->items + each->count; row++)
+        for (const struct report_row *row = each->items; row < each->items + each->count; row++)
             if (!row->region && row->is_count == counts)
                 add_row_as_bar(row->domain.level > SCOPE_CORE ? &shared : &own, result, row);
     print_section(out, "By CPU", &own);

@@ -10,6 +10,8 @@
 #include "cli/views/page/chart.h"
 #include "cli/views/page/html.h"
 
+#include <stdlib.h>
+
 enum {
     MOST_TILES = 10
 };
@@ -48,19 +50,36 @@ static void print_facts(FILE *out, const struct result *result)
     fputs("</dl>\n", out);
 }
 
-static void print_head(FILE *out, const struct result *result)
+/* A page is made to be passed on, and arguments may hold secrets. The command is in a shell's words. */
+static char *command_shown(const struct writer_state *state, const char *command)
 {
+    size_t length = 0;
+
+    for (bool quoted = false; command[length] && (quoted || command[length] != ' '); length++)
+        if (!quoted && command[length] == '\\' && command[length + 1])
+            length++;
+        else
+            quoted ^= command[length] == '\'';
+    return state->shows_arguments ? xstrdup(command) : xstrndup(command, length);
+}
+
+static void print_head(const struct writer_state *state, const struct result *result)
+{
+    char *command = result->origins->command ? command_shown(state, result->origins->command) : NULL;
+    FILE *out = state->out;
+
     fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
           "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
           "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n",
           out);
-    html_print_owned(out, "<title>", describe_run(result), "</title>\n");
+    html_print_owned(out, "<title>", describe_run(result, command), "</title>\n");
     fprintf(out, "<style>\n%s</style>\n", embedded_find("cli/views/page/page.css")->text);
     if (result->simulation)
         html_print_between(out, "<p class=\"banner\">These counts are simulated: made up by a model of ",
                            result->simulation[0] ? result->simulation : "a machine", ", not read from hardware.</p>\n");
-    html_print_between(out, "<h1>", result->origins->command ? result->origins->command : "Counts", "</h1>\n");
+    html_print_between(out, "<h1>", command ? command : "Counts", "</h1>\n");
     print_facts(out, result);
+    free(command);
 }
 
 static void print_tiles(FILE *out, const struct result *result, const struct rows *totals)
@@ -68,7 +87,8 @@ static void print_tiles(FILE *out, const struct result *result, const struct row
     size_t shown = 0;
 
     fputs("<div class=\"tiles\">\n", out);
-    for (const struct row *row = totals->items; row < totals->items + totals->count && shown < MOST_TILES; row++) {
+    for (const struct report_row *row = totals->items; row < totals->items + totals->count && shown < MOST_TILES;
+         row++) {
         if (row->is_count || row->hidden || row->region)
             continue;
         html_print_owned(out, "<div class=\"card\"><small>", describe_name(result, row), "</small>");
@@ -98,48 +118,49 @@ static void print_number_cell(FILE *out, const char *text)
     html_print_between(out, "<td class=\"number\">", text, "</td>");
 }
 
-static void print_table_row(const struct sheet *sheet, const struct result *result, const struct row *row, bool passes)
+static void print_table_row(const struct writer_state *state, const struct result *result, const struct report_row *row,
+                            bool passes)
 {
     const long double spread[] = { row->ranks.least, row->ranks.mean, row->ranks.most };
-    FILE *out = sheet->out;
+    FILE *out = state->out;
 
     html_print_owned(out, "<tr><td>", describe_name(result, row), "</td>");
-    if (sheet->scope != REPORT_TOTAL)
+    if (state->scope != REPORT_TOTAL)
         html_print_owned(out, "<td>", describe_host_and_place(result, row), "</td>");
     print_number_cell(out, describe_value(row).text);
-    for (size_t i = 0; result->origin_count > 1 && sheet->scope == REPORT_TOTAL && i < ARRAY_SIZE(spread); i++)
+    for (size_t i = 0; result->origin_count > 1 && state->scope == REPORT_TOTAL && i < ARRAY_SIZE(spread); i++)
         print_number_cell(out, row->ranks.count ? number_readable(spread[i], row->whole).text : "");
     html_print_between(out, "<td class=\"faint\">", row->unit, "</td>");
     print_number_cell(out, number_readable((long double)row->span_ns / 1e9L, false).text);
     html_print_owned(out, "<td><code>", describe_remarks(result, row, passes), "</code></td></tr>\n");
 }
 
-static void begin_table(const struct sheet *sheet, const struct result *result, uint32_t region)
+static void begin_table(const struct writer_state *state, const struct result *result, uint32_t region)
 {
     if (region)
-        html_print_between(sheet->out, "<h2>Region ", result->regions[region - 1].name, "</h2>\n");
+        html_print_between(state->out, "<h2>Region ", result->regions[region - 1].name, "</h2>\n");
     else
-        fputs("<h2>The whole run</h2>\n", sheet->out);
-    fprintf(sheet->out, "<div class=\"card\"><table>\n<tr><th>name%s<th class=\"number\">%s",
-            sheet->scope == REPORT_TOTAL ? "" : "<th>where", result->origin_count > 1 ? "total" : "value");
-    if (result->origin_count > 1 && sheet->scope == REPORT_TOTAL)
-        fputs("<th class=\"number\">min<th class=\"number\">mean<th class=\"number\">max", sheet->out);
-    fputs("<th>unit<th class=\"number\">seconds<th>remarks</tr>\n", sheet->out);
+        fputs("<h2>The whole run</h2>\n", state->out);
+    fprintf(state->out, "<div class=\"card\"><table>\n<tr><th>name%s<th class=\"number\">%s",
+            state->scope == REPORT_TOTAL ? "" : "<th>where", result->origin_count > 1 ? "total" : "value");
+    if (result->origin_count > 1 && state->scope == REPORT_TOTAL)
+        fputs("<th class=\"number\">min<th class=\"number\">mean<th class=\"number\">max", state->out);
+    fputs("<th>unit<th class=\"number\">seconds<th>remarks</tr>\n", state->out);
 }
 
-static void print_tables(const struct sheet *sheet, const struct result *result, const struct rows *rows)
+static void print_tables(const struct writer_state *state, const struct result *result, const struct rows *rows)
 {
     const bool passes = result_extent(result).passes > 1;
 
     for (size_t i = 0; i < rows->count; i++) {
-        const struct row *row = &rows->items[i];
+        const struct report_row *row = &rows->items[i];
 
         if (i == 0 || row[-1].region != row->region)
-            begin_table(sheet, result, row->region);
+            begin_table(state, result, row->region);
         if (!row->hidden)
-            print_table_row(sheet, result, row, passes);
+            print_table_row(state, result, row, passes);
         if (i + 1 == rows->count || row[1].region != row->region)
-            fputs("</table></div>\n", sheet->out);
+            fputs("</table></div>\n", state->out);
     }
 }
 
@@ -167,8 +188,7 @@ static void print_timeline(FILE *out, const struct result *result, const struct 
 {
     fputs("<h2>Over time</h2>\n<div class=\"charts\">\n", out);
     for (const struct timeline_track *track = timeline->tracks; track < timeline->tracks + timeline->count; track++) {
-        html_begin_figure(out, describe_name(result, &track->row), track->row.unit,
-                          track->row.is_count ? " per second" : "");
+        html_begin_figure(out, xstrdup(track->name), track->unit, track->per_second ? " per second" : "");
         chart_print_timeline(out, track);
         print_legend(out, result, track);
         fputs("</figure>\n", out);
@@ -176,7 +196,15 @@ static void print_timeline(FILE *out, const struct result *result, const struct 
     fputs("</div>\n", out);
 }
 
-void html_write_totals(struct sheet *sheet, const struct result *result, struct totals *totals)
+void html_keep_interval(struct writer_state *state, const struct result *result, const struct frame *frame,
+                        const struct rows *rows)
+{
+    (void)frame;
+    state->timeline = state->timeline ? state->timeline : xcalloc(1, sizeof *state->timeline);
+    timeline_add(state->timeline, result, rows);
+}
+
+void html_write_totals(struct writer_state *state, const struct result *result, struct totals *totals)
 {
     struct rows whole = { 0 }, each = { 0 };
 
@@ -186,15 +214,15 @@ void html_write_totals(struct sheet *sheet, const struct result *result, struct 
     findings_in_rows(&totals->notes, &each);
     findings_in_events(&totals->notes, result);
     findings_in_reach(&totals->notes, result);
-    print_head(sheet->out, result);
-    print_tiles(sheet->out, result, &whole);
-    print_notes(sheet->out, &totals->notes);
-    if (sheet->timeline)
-        print_timeline(sheet->out, result, sheet->timeline);
-    bars_print_ranks(sheet->out, result);
-    bars_print_places(sheet->out, result, &each);
-    print_tables(sheet, result, &totals->summary);
-    fprintf(sheet->out, "<footer>msrstat %s</footer>\n</html>\n", MSRSTAT_VERSION);
+    print_head(state, result);
+    print_tiles(state->out, result, &whole);
+    print_notes(state->out, &totals->notes);
+    if (state->timeline)
+        print_timeline(state->out, result, state->timeline);
+    bars_print_ranks(state->out, result);
+    bars_print_places(state->out, result, &each);
+    print_tables(state, result, &totals->summary);
+    fprintf(state->out, "<footer>msrstat %s</footer>\n</html>\n", MSRSTAT_VERSION);
     rows_release(&each);
     rows_release(&whole);
 }

@@ -1,6 +1,6 @@
 /* Each metric's and event's course over time, thinned as it grows so that it never takes more than fixed room. */
-#ifndef CLI_RESULTS_VALUES_TIMELINE_H
-#define CLI_RESULTS_VALUES_TIMELINE_H
+#ifndef CLI_VIEWS_PAGE_TIMELINE_H
+#define CLI_VIEWS_PAGE_TIMELINE_H
 
 #include "cli/results/values/rows.h"
 
@@ -25,9 +25,13 @@ struct curve {
     size_t count;
 };
 
-/* One metric or event. An event's values are per second, since intervals differ in length. */
+/* One metric or event. Counts and volumes are per second, since intervals differ in length. */
 struct timeline_track {
-    struct row row; /* its first, without codes */
+    enum row_kind kind;
+    size_t item;
+    enum core_type core_type;
+    char *name, *unit;
+    bool per_second;
     struct curve *curves;
     size_t curve_count;
     bool more_curves;

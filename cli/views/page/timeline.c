@@ -1,27 +1,33 @@
-#include "cli/results/values/timeline.h"
+#include "cli/views/page/timeline.h"
 
 #include "base/host.h"
 #include "base/memory.h"
+#include "cli/views/describe.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-static struct timeline_track *track_for(struct timeline *timeline, const struct row *row)
+static struct timeline_track *track_for(struct timeline *timeline, const struct result *result,
+                                        const struct report_row *row)
 {
     for (size_t i = 0; i < timeline->count; i++)
-        if (timeline->tracks[i].row.kind == row->kind && timeline->tracks[i].row.item == row->item &&
-            timeline->tracks[i].row.core_type == row->core_type)
+        if (timeline->tracks[i].kind == row->kind && timeline->tracks[i].item == row->item &&
+            timeline->tracks[i].core_type == row->core_type)
             return &timeline->tracks[i];
     if (timeline->count == MOST_TRACKS)
         return NULL;
     struct timeline_track *track = &timeline->tracks[timeline->count++];
 
-    track->row = *row;
-    track->row.codes = NULL;
+    *track = (struct timeline_track){ .kind = row->kind,
+                                      .item = row->item,
+                                      .core_type = row->core_type,
+                                      .name = describe_name(result, row),
+                                      .unit = xstrdup(row->unit),
+                                      .per_second = row->accumulates };
     return track;
 }
 
-static struct curve *curve_for(struct timeline_track *track, const struct row *row, uint32_t pass)
+static struct curve *curve_for(struct timeline_track *track, const struct report_row *row, uint32_t pass)
 {
     for (size_t i = 0; i < track->curve_count; i++) {
         struct curve *curve = &track->curves[i];
@@ -69,14 +75,14 @@ static void curve_add(struct curve *curve, struct point point)
     curve->points[curve->count++] = point;
 }
 
-static struct point point_of(const struct row *row, const struct curve *curve)
+static struct point point_of(const struct report_row *row, const struct curve *curve)
 {
     const double seconds = (double)row->span_ns / (double)NS_PER_SECOND;
     struct point point = { .end = (double)row->time_ns / (double)NS_PER_SECOND, .intervals = 1 };
 
     point.start = curve->count ? curve->points[curve->count - 1].end : fmax(0, point.end - seconds);
-    if (status_has_value(row->status) && (!row->is_count || seconds > 0)) {
-        point.least = point.most = point.sum = (double)row->value / (row->is_count ? seconds : 1);
+    if (status_has_value(row->status) && (!row->accumulates || seconds > 0)) {
+        point.least = point.most = point.sum = (double)row->value / (row->accumulates ? seconds : 1);
         point.values = 1;
     }
     return point;
@@ -87,8 +93,9 @@ void timeline_add(struct timeline *timeline, const struct result *result, const 
     /* Metrics come last in the rows, but have the first claim to a track. */
     for (int counts = 0; counts <= 1; counts++)
         for (size_t i = 0; i < rows->count; i++) {
-            const struct row *row = &rows->items[i];
-            struct timeline_track *track = row->is_count == counts && !row->hidden ? track_for(timeline, row) : NULL;
+            const struct report_row *row = &rows->items[i];
+            struct timeline_track *track =
+                row->is_count == counts && !row->hidden ? track_for(timeline, result, row) : NULL;
             struct curve *curve = track ? curve_for(track, row, result->multiplexed ? ANY_PASS : row->pass) : NULL;
 
             if (curve)
@@ -98,7 +105,10 @@ void timeline_add(struct timeline *timeline, const struct result *result, const 
 
 void timeline_free(struct timeline *timeline)
 {
-    for (size_t i = 0; timeline && i < timeline->count; i++)
+    for (size_t i = 0; timeline && i < timeline->count; i++) {
         free(timeline->tracks[i].curves);
+        free(timeline->tracks[i].name);
+        free(timeline->tracks[i].unit);
+    }
     free(timeline);
 }

@@ -1,0 +1,78 @@
+/* The part of schema.h that gives the rows their values. */
+#include "cli/results/values/schema.h"
+
+#include "arch/metrics/expression.h"
+#include "base/host.h"
+#include "cli/results/codes.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+
+static void fail_row(struct report_row *row, enum count_status status, const char *code)
+{
+    row->status = status;
+    codes_add(&row->codes, code);
+}
+
+/* A value that a file has without its formula cannot be summed over ranks. */
+static void heed_event(struct report_row *row, const struct result_event *event)
+{
+    codes_add_notes(&row->codes, &event->notes);
+    if (event->derived && row->origin == ALL_ORIGINS)
+        fail_row(row, COUNT_UNAVAILABLE, "not-summable");
+}
+
+static void apply_formula(struct report_row *row, const struct metric *metric, const long double *values,
+                          uint64_t tsc_hz)
+{
+    const struct expression_inputs inputs = { values, (long double)row->span_ns / NS_PER_SECOND, (long double)tsc_hz };
+
+    if (metric->uses_tsc && !tsc_hz)
+        fail_row(row, COUNT_UNAVAILABLE, "tsc-unknown");
+    else if (!expression_evaluate(metric->expression, &inputs, &row->value))
+        fail_row(row, COUNT_UNAVAILABLE, "division-by-zero");
+    else if (fabsl(row->value) > DBL_MAX)
+        fail_row(row, COUNT_OVERFLOWED, NULL);
+}
+
+static void evaluate_metric(const struct schema *schema, const struct result *result, const struct frame *frame,
+                            size_t index)
+{
+    struct report_row *row = &schema->rows.items[index];
+    const struct metric *metric = &result->metrics.items[row->item];
+    const uint64_t tsc_hz = schema->tsc_agrees ? result->origins[frame->counts->origin].tsc_hz : 0;
+
+    if (metric->operands.count == 0)
+        row->span_ns = frame_span(frame, frame->counts->pass);
+    if (status_has_value(row->status))
+        apply_formula(row, metric, schema->values, tsc_hz);
+    if (status_has_value(row->status) && schema->sources[index].mixes_scopes)
+        codes_add(&row->codes, "mixed-scope");
+    for (size_t i = 0; i < metric->operands.count; i++)
+        heed_event(row, &result->events[metric->operands.items[i]]);
+}
+
+const struct rows *schema_evaluate(struct schema *schema, const struct result *result, const struct frame *frame)
+{
+    schema_fit(schema, result, frame);
+    for (size_t i = 0; i < schema->grouping_count; i++)
+        grouping_fill(schema->groupings[i], result, frame);
+    for (size_t i = 0; i < schema->rows.count; i++) {
+        struct report_row *row = &schema->rows.items[i];
+
+        free(row->codes);
+        row->codes = NULL;
+        row->interval = frame->interval;
+        row->time_ns = frame->time_ns;
+        operands_gather(&schema->sources[i].operands, result->multiplexed, schema->values, row);
+        row->value = row->kind == ROW_METRIC ? 0 : schema->values[0];
+        if (row->kind == ROW_METRIC)
+            evaluate_metric(schema, result, frame, i);
+        else if (row->whole && row->value > (long double)UINT64_MAX)
+            row->status = COUNT_OVERFLOWED;
+        if (row->kind == ROW_EVENT)
+            heed_event(row, &result->events[row->item]);
+    }
+    return &schema->rows;
+}

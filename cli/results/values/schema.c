@@ -1,0 +1,313 @@
+/* Finds which rows a frame has, and which sums go into each. */
+#include "cli/results/values/schema.h"
+
+#include "arch/metrics/expression.h"
+#include "base/text.h"
+#include "cli/results/metrics/mixing.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define TSC_TOLERANCE 0.001 /* hosts whose rates differ by less count as having one */
+
+/* What an event's counts say about where it was taken. */
+struct reach {
+    bool counted, boxed;
+    unsigned level;          /* the coarsest of its places */
+    unsigned unknown_levels; /* a bit for each level at which some place has no id */
+    unsigned core_types;     /* a bit for each */
+};
+
+struct builder {
+    struct schema *schema;
+    const struct result *result;
+    const struct frame *frame;
+    struct report_row common;
+    struct reach *reach;                                        /* by event */
+    struct grouping *groupings[LEVEL_TOTAL + 1][2][CORE_TYPES]; /* by level, by_box and core type; built when needed */
+};
+
+static unsigned level_of_scope(enum report_scope scope)
+{
+    static const unsigned levels[] = { [REPORT_TOTAL] = LEVEL_TOTAL,
+                                       [REPORT_EACH] = SCOPE_CPU,
+                                       [REPORT_PER_CORE] = SCOPE_CORE,
+                                       [REPORT_PER_SOCKET] = SCOPE_SOCKET };
+
+    return levels[scope];
+}
+
+static void survey(struct builder *builder, const struct count *count)
+{
+    const struct origin *first = &builder->result->origins[builder->frame->counts->origin];
+    const struct origin *own = &builder->result->origins[count->origin];
+    struct reach *reach = &builder->reach[count->event];
+
+    reach->counted = true;
+    reach->boxed |= count->place.box >= 0;
+    reach->core_types |= 1U << count->place.cpu.type;
+    reach->level = MAX(reach->level, count->place.scope);
+    for (unsigned level = SCOPE_CPU; level < LEVEL_TOTAL; level++)
+        reach->unknown_levels |= (unsigned)(place_id(&count->place, level) == UNKNOWN_ID) << level;
+    if (own == first)
+        return;
+    builder->common.origin = ALL_ORIGINS;
+    builder->schema->tsc_agrees &=
+        fabs((double)own->tsc_hz - (double)first->tsc_hz) <= TSC_TOLERANCE * (double)first->tsc_hz;
+    if (!text_equal(own->host, first->host))
+        builder->common.host = NULL;
+}
+
+/* The finest grain, no finer than was asked for, to which all the events can be summed. */
+static struct grain grain_for(const struct builder *builder, const struct event_set *events)
+{
+    const struct result_event *all = builder->result->events;
+    struct grain grain = { level_of_scope(builder->schema->scope), builder->schema->scope == REPORT_EACH };
+    unsigned unknown_levels = 0;
+
+    for (size_t i = 0; i < events->count; i++) {
+        const struct reach *reach = &builder->reach[events->items[i]];
+        const struct result_event *event = &all[events->items[i]], *first = &all[events->items[0]];
+
+        grain.level = MAX(grain.level, reach->level);
+        grain.by_box &= reach->boxed && event->box == first->box && text_equal(event->pmu, first->pmu);
+        unknown_levels |= reach->unknown_levels;
+    }
+    while (unknown_levels >> grain.level & 1)
+        grain.level++;
+    return grain;
+}
+
+static struct grouping *new_grouping(struct schema *schema)
+{
+    return *ARRAY_APPEND(schema->groupings, schema->grouping_count) = xcalloc(1, sizeof(struct grouping));
+}
+
+static const struct sums *sums_at(struct builder *builder, struct grain grain, enum core_type core_type)
+{
+    struct grouping **grouping = &builder->groupings[grain.level][grain.by_box][core_type];
+
+    if (!*grouping) {
+        *grouping = new_grouping(builder->schema);
+        grouping_build(*grouping, builder->frame, grain, core_type);
+    }
+    return &(*grouping)->sums;
+}
+
+/* `source` lacks only its sums, which are those of `events` in the domain. */
+static void add_row(struct builder *builder, struct report_row row, struct row_source source, const struct sums *sums,
+                    const struct event_set *events, struct domain domain)
+{
+    struct schema *schema = builder->schema;
+
+    row.domain = domain;
+    source.operands.count = events->count;
+    source.operands.sums = xcalloc(events->count, sizeof *source.operands.sums);
+    for (size_t i = 0; i < events->count; i++)
+        source.operands.sums[i] = sums_in_domain(sums, events->items[i], domain);
+    *ARRAY_APPEND(schema->rows.items, schema->rows.count) = row;
+    *ARRAY_APPEND(schema->sources, schema->source_count) = source;
+}
+
+/* An event has a row for each pass that counted it, unless those are sets or ranks to be joined. */
+static void add_rows_of_event(struct builder *builder, const struct report_row *model, const struct sums *sums,
+                              size_t event)
+{
+    const bool by_pass = !builder->result->multiplexed && model->origin != ALL_ORIGINS;
+    const struct sums own = sums_of_event(sums, event);
+    const struct event_set alone = { &event, 1 };
+
+    for (const struct sum *sum = own.items; sum < own.items + own.count; sum++)
+        if (by_pass || sum == own.items || domain_compare(sum[-1].key.domain, sum->key.domain) != 0)
+            add_row(builder, *model, (struct row_source){ .operands.pass = by_pass ? sum->key.pass : ANY_PASS }, sums,
+                    &alone, sum->key.domain);
+    if (model->kind == ROW_EVENT && !builder->reach[event].counted)
+        add_row(builder, *model, (struct row_source){ .operands.pass = ANY_PASS }, sums, &alone, TOTAL_DOMAIN);
+}
+
+/* Whether something that has no counts here gets a row to say so. */
+static bool shows_gaps(const struct builder *builder, enum core_type core_type)
+{
+    return !builder->frame->interval && !builder->common.region && builder->result->origin_count == 1 &&
+           core_type == CORE_ANY;
+}
+
+/* Events that both core types have, such as APERF, are not summed over both. `only` is CORE_ANY for all others. */
+static void for_each_core_type(struct builder *builder, size_t item, const struct event_set *events,
+                               void (*add)(struct builder *, size_t item, enum core_type only))
+{
+    const unsigned both = 1U << CORE_BIG | 1U << CORE_SMALL;
+    bool apart = events->count && grain_for(builder, events).level > SCOPE_CORE;
+
+    for (size_t i = 0; i < events->count; i++) {
+        const struct reach *reach = &builder->reach[events->items[i]];
+
+        apart &= builder->result->events[events->items[i]].core_type == CORE_ANY && reach->level <= SCOPE_CORE &&
+                 reach->core_types == both;
+    }
+    add(builder, item, apart ? CORE_BIG : CORE_ANY);
+    if (apart)
+        add(builder, item, CORE_SMALL);
+}
+
+static struct report_row model_row(const struct builder *builder, enum row_kind kind, size_t item, const char *pmu,
+                                   enum core_type only)
+{
+    struct report_row model = builder->common;
+
+    model.kind = kind;
+    model.item = item;
+    model.core_type = only;
+    model.pmu = only == CORE_ANY ? pmu : only == CORE_BIG ? "cpu_core" : "cpu_atom";
+    return model;
+}
+
+static void add_event(struct builder *builder, size_t item, enum core_type only)
+{
+    const struct result_event *event = &builder->result->events[item];
+    struct report_row model = model_row(builder, ROW_EVENT, item, event->pmu, only);
+
+    model.name = event->name;
+    model.unit = event->unit;
+    model.hidden = event->hidden;
+    model.is_count = model.accumulates = !event->derived;
+    model.whole = !event->unit[0] && !event->derived;
+    add_rows_of_event(builder, &model, sums_at(builder, grain_for(builder, &(struct event_set){ &item, 1 }), only),
+                      item);
+}
+
+static void add_calls(struct builder *builder)
+{
+    struct grouping *grouping = new_grouping(builder->schema);
+    struct report_row model = model_row(builder, ROW_CALLS, 0, "", CORE_ANY);
+
+    model.name = "calls";
+    model.unit = "";
+    model.is_count = model.whole = model.accumulates = true;
+    grouping_build_calls(grouping, builder->frame, level_of_scope(builder->schema->scope));
+    add_rows_of_event(builder, &model, &grouping->sums, CALLS_EVENT);
+}
+
+/* Whether twice the counts in twice the time give twice the value, as with a volume but not a rate or a ratio. */
+static bool accumulates(const struct metric *metric, long double *values)
+{
+    long double results[2] = { 0 };
+
+    for (unsigned times = 1; times <= 2; times++) {
+        const struct expression_inputs inputs = { values, times, 1e9L };
+
+        for (size_t i = 0; i < metric->operands.count; i++)
+            values[i] = times * (1e9L + 1e6L * i);
+        if (!expression_evaluate(metric->expression, &inputs, &results[times - 1]))
+            return false;
+    }
+    return results[0] != 0 && results[1] == 2 * results[0];
+}
+
+static int compare_domains(const void *a, const void *b)
+{
+    return domain_compare(*(const struct domain *)a, *(const struct domain *)b);
+}
+
+static void add_metric(struct builder *builder, size_t item, enum core_type only)
+{
+    const struct result *result = builder->result;
+    const struct metric *metric = &result->metrics.items[item];
+    const struct event_set *events = &metric->operands;
+    const struct grain grain = grain_for(builder, events);
+    const struct sums *sums = sums_at(builder, grain, only == CORE_ANY ? metric->core_type : only);
+    const char *pmu = grain.by_box && events->count ? result->events[events->items[0]].pmu : "";
+    struct report_row model = model_row(builder, ROW_METRIC, item, metric->pmu ? metric->pmu : pmu, only);
+    struct row_source source = {
+        .operands = { .pass = ANY_PASS, .over_time = expression_has(metric->expression, STEP_TIME) },
+        .mixes_scopes = metric_mixes_scopes(metric, result, builder->frame->counts, builder->frame->count),
+    };
+    struct domain *domains = NULL;
+    size_t domain_count = 0;
+
+    model.name = metric->name;
+    model.unit = metric->unit;
+    model.is_count = model.whole = metric->is_count;
+    model.accumulates = accumulates(metric, builder->schema->values);
+    source.operands.set_against = !model.accumulates && !source.operands.over_time;
+    for (size_t i = 0; i < events->count; i++) {
+        const struct sums own = sums_of_event(sums, events->items[i]);
+
+        for (size_t j = 0; j < own.count; j++)
+            *ARRAY_APPEND(domains, domain_count) = own.items[j].key.domain;
+    }
+    if (domain_count)
+        qsort(domains, domain_count, sizeof *domains, compare_domains);
+    else if (events->count == 0 || shows_gaps(builder, metric->core_type))
+        add_row(builder, model, source, sums, events, TOTAL_DOMAIN);
+    for (size_t i = 0; i < domain_count; i++)
+        if (i == 0 || domain_compare(domains[i - 1], domains[i]) != 0)
+            add_row(builder, model, source, sums, events, domains[i]);
+    free(domains);
+}
+
+static void add_metrics(struct builder *builder, bool counts)
+{
+    for (size_t i = 0; i < builder->result->metrics.count; i++)
+        if (builder->result->metrics.items[i].is_count == counts)
+            for_each_core_type(builder, i, &builder->result->metrics.items[i].operands, add_metric);
+}
+
+static void build(struct schema *schema, const struct result *result, const struct frame *frame)
+{
+    const struct count *first = frame->counts;
+    struct builder builder = { .schema = schema,
+                               .result = result,
+                               .frame = frame,
+                               .common = { .origin = first->origin,
+                                           .host = result->origins[first->origin].host,
+                                           .repeat = first->repeat,
+                                           .region = first->region },
+                               .reach = xcalloc(result->event_count, sizeof *builder.reach) };
+    size_t most_operands = 1;
+
+    for (size_t i = 0; i < result->metrics.count; i++)
+        most_operands = MAX(most_operands, result->metrics.items[i].operands.count);
+    schema->values = xcalloc(most_operands, sizeof *schema->values);
+    schema->tsc_agrees = true;
+    for (size_t i = 0; i < frame->count; i++) {
+        *ARRAY_APPEND(schema->series, schema->series_count) = series_of(&frame->counts[i]);
+        survey(&builder, &frame->counts[i]);
+    }
+    if (first->region)
+        add_calls(&builder);
+    for (size_t i = 0; i < result->event_count; i++)
+        if (builder.reach[i].counted || (shows_gaps(&builder, result->events[i].core_type) && result->events[i].perf))
+            for_each_core_type(&builder, i, &(struct event_set){ &i, 1 }, add_event);
+    add_metrics(&builder, true);
+    add_metrics(&builder, false);
+    free(builder.reach);
+}
+
+void schema_fit(struct schema *schema, const struct result *result, const struct frame *frame)
+{
+    bool fits = schema->series_count == frame->count;
+
+    for (size_t i = 0; fits && i < frame->count; i++)
+        fits = series_compare(schema->series[i], series_of(&frame->counts[i])) == 0;
+    if (fits)
+        return;
+    schema_free(schema);
+    build(schema, result, frame);
+}
+
+void schema_free(struct schema *schema)
+{
+    for (size_t i = 0; i < schema->grouping_count; i++) {
+        grouping_free(schema->groupings[i]);
+        free(schema->groupings[i]);
+    }
+    for (size_t i = 0; i < schema->source_count; i++)
+        free(schema->sources[i].operands.sums);
+    rows_release(&schema->rows);
+    free(schema->groupings);
+    free(schema->sources);
+    free(schema->series);
+    free(schema->values);
+    *schema = (struct schema){ .scope = schema->scope };
+}
