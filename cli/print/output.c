@@ -41,7 +41,7 @@ struct output {
     int failure;   /* an errno */
     bool in_place; /* the file can be written, but its folder cannot */
     FILE *stream;
-    bool borrowed;
+    bool borrowed, is_stderr;
     struct spool *spool; /* in front of `stream`, or NULL */
     char buffer[BUFFER_BYTES];
 };
@@ -74,6 +74,24 @@ static bool adopt(struct output *output, int descriptor, struct error *err)
 static bool share(struct output *output, int descriptor, struct error *err)
 {
     return adopt(output, fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), err);
+}
+
+static ssize_t write_to_stderr(void *unused, const char *bytes, size_t size)
+{
+    size_t sent = 0;
+
+    (void)unused;
+    for (ssize_t done; sent < size && (done = write(STDERR_FILENO, bytes + sent, size - sent)) > 0;)
+        sent += (size_t)done;
+    return (ssize_t)sent;
+}
+
+/* stderr itself would make a system call of every line, and a copy of its descriptor costs three. */
+static bool buffer_stderr(struct output *output, struct error *err)
+{
+    output->is_stderr = true;
+    output->stream = fopencookie(NULL, "w", (cookie_io_functions_t){ .write = write_to_stderr });
+    return output->stream || cannot_write(output, err);
 }
 
 /* Unlike realpath, this also follows a link to a file that is yet to be made. */
@@ -149,7 +167,7 @@ struct output *output_open(const char *path, FILE *stream, struct error *err)
         ok = open_path(output, err);
     } else if (!path && stream == stderr) {
         output->name = xstrdup("standard error");
-        ok = share(output, STDERR_FILENO, err); /* stderr itself would make a system call of every word */
+        ok = buffer_stderr(output, err);
     } else {
         output->name = xstrdup("standard output");
         output->stream = path ? stdout : stream;
@@ -401,7 +419,7 @@ void output_begin_again(struct output *output)
 void output_stop_waiting(struct output *output)
 {
     if (output->stream && !output->spool)
-        output->spool = spool_open(fileno(output->stream));
+        output->spool = spool_open(output->is_stderr ? STDERR_FILENO : fileno(output->stream));
 }
 
 bool output_offer(struct output *output, struct error *err)
