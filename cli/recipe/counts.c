@@ -2,22 +2,18 @@
 #include "arch/access/access.h"
 #include "arch/events/annotate.h"
 #include "arch/events/caveats.h"
-#include "arch/pmu/canonical_reg.h"
 #include "arch/pmu/codec.h"
 #include "arch/pmu/inspect.h"
 #include "arch/pmu/label.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "cli/recipe/draft.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum {
-    MAX_EVENTS = 4096,
-    MAX_LABEL = 60
+    MAX_EVENTS = 4096
 };
 
 struct counting {
@@ -25,15 +21,12 @@ struct counting {
     struct regmap entries;    /* by a counter's identity: its index in the plan, or NO_INDEX if it stands still */
     struct regmap pairings;   /* the events that each instance has a tally for */
     struct regmap node_slots; /* those that hold a node-wide event */
-    struct regmap codes;      /* the event codes that the catalogue has, by PMU; NO_INDEX marks a PMU as listed */
-    struct regmap comments;   /* by a counter's identity: the step whose comment labels it */
 };
 
 /* One counter, and what is wrong with it. */
 struct recipe_count {
     struct draft *draft;
     struct unit_register at;
-    struct span comment;
     uint32_t cpu, line;
     bool set_by_others;
     struct inspection found;
@@ -95,8 +88,14 @@ static void check_general(struct recipe_count *count)
     const struct inspection *found = &count->found;
     const struct constraint constraint = unit_constraint(unit, found->encoding.control);
     struct encoding completed = found->encoding;
+    const uint64_t code = unit_field_value(unit, "event", found->encoding);
 
     codec_complete(unit, &completed);
+    if (draft_code_is_unknown(count->draft, count->at.pmu, code))
+        trap(count, "unknown-code",
+             "counts the event 0x%" PRIx64
+             ", but no known event of this unit has that code; check it for a typing mistake",
+             code);
     if (!(constraint.counters & BIT(count->at.index)))
         trap(count, "wrong-counter", "gives a wrong count for this event, which works on %s",
              counters_label(constraint.counters & count->at.instance->counters).text);
@@ -137,113 +136,6 @@ static bool is_node_wide(const struct recipe_count *count)
 static bool is_first(struct regmap *seen, uint64_t first, uint64_t second)
 {
     return regmap_add(seen, (struct reg){ .device = first, .address = second });
-}
-
-/* ---- Event codes that nobody knows */
-
-struct code_listing {
-    struct regmap *codes;
-    const struct pmu *pmu;
-    uint64_t pmu_index;
-    bool any;
-};
-
-static bool list_code(const struct catalogue_entry *entry, void *context)
-{
-    struct code_listing *listing = context;
-    const struct unit *unit = listing->pmu->unit;
-    struct encoding encoding;
-
-    if (text_equal(entry->pmu, unit->perf_name) && catalogue_encode(entry, unit, &encoding, &(struct error){ 0 })) {
-        is_first(listing->codes, listing->pmu_index, unit_field_value(unit, "event", encoding));
-        listing->any = true;
-    }
-    return true;
-}
-
-static void check_code(struct counting *counting, struct recipe_count *count)
-{
-    const struct pmu *pmu = count->at.pmu;
-    struct catalogue *catalogue = count->draft->catalogue;
-    struct code_listing listing = { &counting->codes, pmu, (uint64_t)(pmu - count->draft->machine->pmus), false };
-    const struct reg listed = { .device = listing.pmu_index, .address = NO_INDEX };
-    const uint64_t code = unit_field_value(pmu->unit, "event", count->found.encoding);
-
-    if (count->at.role != REGISTER_COUNTER || count->at.index >= FIRST_FIXED_COUNTER ||
-        notes_have(&count->draft->machine->notes, "unknown-model"))
-        return;
-    if (!regmap_has(&counting->codes, listed)) {
-        catalogue_with_prefix(catalogue, "", list_code, &listing);
-        regmap_put(&counting->codes, listed, listing.any);
-    }
-    if (regmap_bits(&counting->codes, listed) &&
-        !regmap_has(&counting->codes, (struct reg){ .device = listing.pmu_index, .address = code }))
-        trap(count, "unknown-code",
-             "counts the event 0x%" PRIx64
-             ", but no known event of this unit has that code; check it for a typing mistake",
-             code);
-}
-
-/* ---- Labels */
-
-static struct reg counter_identity(struct draft *draft, struct unit_register at, uint32_t cpu)
-{
-    return identity_of(draft->machine, &draft->identities, unit_register_reg(&at, cpu));
-}
-
-/* A counter is labelled by the last write that starts it and nothing else, or else by a read of it. */
-static void find_comments(struct counting *counting)
-{
-    struct draft *draft = counting->draft;
-
-    for (size_t i = 0; i < draft->script.step_count; i++) {
-        const struct step *step = &draft->script.steps[i];
-        struct unit_register at = draft->places[i];
-        const uint64_t started = i < draft->wait ? step_started_counters(draft, i) : 0;
-
-        if (!step->comment.start || (started & (started - 1)) || !(started || step_reads_counter(draft, i)))
-            continue;
-        if (started)
-            at = (struct unit_register){ at.pmu, at.instance, REGISTER_COUNTER, lowest_bit(started), 0 };
-        const struct reg counter = counter_identity(draft, at, draft_cpu(draft, i));
-
-        if (started || !regmap_has(&counting->comments, counter))
-            regmap_put(&counting->comments, counter, i);
-    }
-}
-
-struct note *recipe_label_of(const struct event *event)
-{
-    for (size_t i = 0; i < event->notes.count; i++)
-        if (text_equal(event->notes.items[i].code, "label"))
-            return &event->notes.items[i];
-    return NULL;
-}
-
-/* An event that is summed over several counters gets each of their comments once. */
-static void add_label(struct event *event, const struct recipe_count *count)
-{
-    if (!count->comment.start)
-        return;
-    const char *start = count->comment.start + strspn(count->comment.start, "# \t");
-    char *raw = xasprintf("%.*s", SPAN_FOR_MESSAGE(((struct span){ start, count->comment.end })));
-    char *label = text_safe(raw);
-    /* The comments in a script from `msrstat plan` only repeat the register and the event. */
-    const bool adds_nothing = !*label || text_equal_any_case(label, event->name) ||
-                              (text_after(label, box_label(count->at.pmu->unit, count->at.instance).text) &&
-                               (strstr(label, " control") || strstr(label, " counter ")));
-    struct note *earlier = recipe_label_of(event);
-
-    if (!adds_nothing && !earlier) {
-        notes_add(&event->notes, NOTE_INFO, "label", "%s", label);
-    } else if (!adds_nothing && !strstr(earlier->text, label) && !text_ends_with(earlier->text, "; ...")) {
-        char *joined = xasprintf("%s; %s", earlier->text, strlen(earlier->text) < MAX_LABEL ? label : "...");
-
-        free(earlier->text);
-        earlier->text = joined;
-    }
-    free(label);
-    free(raw);
 }
 
 /* ---- Events */
@@ -303,7 +195,7 @@ static struct tally *add_tally(struct counting *counting, const struct recipe_co
     struct tally *tally = ARRAY_APPEND(recipe->plan.tallies, recipe->plan.tally_count);
 
     notes_add_all(&event->notes, &count->notes);
-    add_label(event, count);
+    draft_label(count->draft, event, count->at, count->cpu);
     *tally = (struct tally){ .event = (size_t)(event - recipe->events.items),
                              .instance = count->at.instance,
                              .cpu = count->cpu,
@@ -377,21 +269,18 @@ static size_t add_entry(struct counting *counting, struct recipe_count *count)
 static size_t count_once(struct counting *counting, struct unit_register at, uint32_t cpu, uint32_t line)
 {
     struct draft *draft = counting->draft;
-    const struct reg identity = counter_identity(draft, at, cpu);
+    const struct reg identity = draft_identity(draft, at, cpu);
     struct recipe_count count = { .draft = draft, .at = at, .cpu = cpu, .line = line };
-    uint64_t entry = NO_INDEX, commented;
+    uint64_t entry = NO_INDEX;
 
     if (regmap_get(&counting->entries, identity, &entry))
         return entry;
-    if (regmap_get(&counting->comments, identity, &commented))
-        count.comment = draft->script.steps[commented].comment;
     count.found = counter_inspect(&at, cpu, recall, &count);
     count.set_by_others = !count.found.control_known;
     if (count.set_by_others)
         count.found = counter_inspect(&at, cpu, recall, &count);
     if (check_running(&count)) {
         check_traps(&count);
-        check_code(counting, &count);
         entry = add_entry(counting, &count);
     }
     regmap_put(&counting->entries, identity, entry);
@@ -431,7 +320,7 @@ static void list_running(struct draft *draft)
             const struct unit_register at = { pmu, draft->places[i].instance, REGISTER_COUNTER, lowest_bit(rest), 0 };
             const uint32_t cpu = draft_cpu(draft, i);
 
-            if (!regmap_add(&listed, counter_identity(draft, at, cpu)))
+            if (!regmap_add(&listed, draft_identity(draft, at, cpu)))
                 continue;
             const struct inspection found = counter_inspect(&at, cpu, recall, &(struct recipe_count){ .draft = draft });
             const uint64_t filter_mask = unit_filter_mask(pmu->unit, (struct encoding){ .control = found.control });
@@ -459,7 +348,7 @@ bool draft_add_counts(struct draft *draft)
     struct plan *plan = &draft->recipe->plan;
     bool ok = true;
 
-    find_comments(&counting);
+    draft_find_comments(draft);
     list_running(draft);
     for (size_t i = 0; ok && i < draft->script.step_count; i++)
         if (step_reads_counter(draft, i) && (draft->script.steps[i].kind == STEP_READ || i >= draft->wait)) {
@@ -477,8 +366,6 @@ bool draft_add_counts(struct draft *draft)
         notes_add(&plan->notes, NOTE_INFO, "reads-no-counter",
                   "%s reads no counter, so each one that it enables is reported", draft->recipe->name);
     plan_sort_tallies(plan);
-    regmap_free(&counting.comments);
-    regmap_free(&counting.codes);
     regmap_free(&counting.node_slots);
     regmap_free(&counting.pairings);
     regmap_free(&counting.entries);

@@ -24,6 +24,8 @@ struct draft {
     struct regmap identities;
     struct regmap known_bits, values; /* by canonical register: the bits that have been written so far */
     struct regmap saved;              /* registers that are restored although no op writes them */
+    struct regmap comments;           /* by canonical counter: the step whose comment labels it */
+    struct regmap codes;              /* see known_codes.c */
 };
 
 /* Puts "FILE:LINE: " before the recorded cause, and returns false. */
@@ -37,6 +39,9 @@ uint32_t draft_cpu(struct draft *draft, size_t step);
 
 /* Returns which bits of a unit's register the recipe has set so far. */
 uint64_t draft_recall(struct draft *draft, struct reg reg, uint64_t *value);
+
+/* The canonical register of a counter or control, which is the same through whichever CPU it is reached. */
+struct reg draft_identity(struct draft *draft, struct unit_register at, uint32_t cpu);
 
 bool step_reads_counter(const struct draft *draft, size_t step);
 
@@ -66,6 +71,13 @@ bool draft_place_workload(struct draft *draft);
 
 /* writes.c: adds the ops for the steps from `first` to before `end`. */
 bool draft_add_ops(struct draft *draft, size_t first, size_t end, struct ops *ops);
+
+/* labels.c: the first fills in `comments`; the second adds a counter's comment to the label of its event. */
+void draft_find_comments(struct draft *draft);
+void draft_label(struct draft *draft, struct event *event, struct unit_register counter, uint32_t cpu);
+
+/* known_codes.c: whether the catalogue has events of this unit, but none with this code. */
+bool draft_code_is_unknown(struct draft *draft, const struct pmu *pmu, uint64_t code);
 
 /* counts.c: adds counters, events and tallies, according to what the set-up has written. */
 bool draft_add_counts(struct draft *draft);

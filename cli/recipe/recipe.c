@@ -1,3 +1,4 @@
+#include "arch/pmu/canonical_reg.h"
 #include "base/memory.h"
 #include "cli/recipe/draft.h"
 
@@ -48,6 +49,11 @@ uint32_t draft_cpu(struct draft *draft, size_t step)
 
     cpuset_add(&draft->recipe->cpus, id);
     return id;
+}
+
+struct reg draft_identity(struct draft *draft, struct unit_register at, uint32_t cpu)
+{
+    return identity_of(draft->machine, &draft->identities, unit_register_reg(&at, cpu));
 }
 
 bool step_reads_counter(const struct draft *draft, size_t step)
@@ -104,6 +110,8 @@ static bool read_recipe(struct recipe *recipe, struct lines *lines, struct machi
     if (draft.largest)
         machine_free(draft.largest);
     free(draft.largest);
+    regmap_free(&draft.comments);
+    regmap_free(&draft.codes);
     regmap_free(&draft.saved);
     regmap_free(&draft.values);
     regmap_free(&draft.known_bits);
