@@ -353,7 +353,8 @@ static bool read_statement(struct reader *reader, char *line, uint64_t types, st
     }
     return error_set(err,
                      REMEDY("start a line with summary, event, metric, let, parent, threshold, note, warning, "
-                            "include, unavailable or [CPUS]; a file of LIKWID's starts with SHORT or EVENTSET"),
+                            "include, unavailable or [CPUS]; a file of LIKWID's starts with SHORT or EVENTSET; "
+                            "for a plain list of events, use --event-list"),
                      "'%.80s' is not a keyword of a group file", keyword);
 }
 
