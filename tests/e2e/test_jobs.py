@@ -86,6 +86,22 @@ class MergingJson(JobCase):
         self.together(("0-1", {}), ("1-2", {}))
         self.assertEqual(self.total(0, 1), (21, {"counted-once"}) if self.ENDING == "json" else (None, {"may-overlap"}))
 
+    def test_a_socket_whose_counting_rank_ended_early_is_said(self):
+        owner, other = (Held(self.genoa, self.name(rank), "-C", rank, "-e", f"instructions,{CHANNEL}",
+                             env=open_mpi(rank)) for rank in range(2))
+        for rank in (owner, other):
+            self.genoa.simctl("jump 10s")
+            rank.process.finish(0)
+        self.assertEqual(self.total(0, 1, name=CHANNEL), (0, {"owner-ended-early"}))
+
+    def test_an_event_that_only_some_ranks_counted_has_no_plain_total(self):
+        held = [Held(self.genoa, self.name(rank), "-C", rank, "-e", events, env=open_mpi(rank))
+                for rank, events in enumerate(("instructions,cycles", "instructions"))]
+        for rank in held:
+            rank.process.finish(0)
+        self.assertEqual([self.total(0, 1, name=name)[1] for name in ("instructions", "cycles")],
+                         [set(), {"not-all-ranks"}])
+
     def test_a_forgotten_output_name_destroys_no_rank(self):
         self.job(3)
         first = self.genoa.folder / self.name(0)

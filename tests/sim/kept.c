@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
@@ -50,6 +51,13 @@ static void leave(void)
     unlink(path);
 }
 
+/* A child that outlives us, as the poller does, would keep whatever lock we took last. */
+static void let_go_of_folder(void)
+{
+    close(folder_lock);
+    folder_lock = -1;
+}
+
 const char *kept_state_path(const char *temporary, const char *description, struct error *err)
 {
     char folder[PATH_MAX];
@@ -59,7 +67,7 @@ const char *kept_state_path(const char *temporary, const char *description, stru
     if (mkdir(folder, 0700) == 0 || errno == EEXIST)
         folder_lock = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (folder_lock < 0 || fstat(folder_lock, &status) || status.st_uid != geteuid() || status.st_mode & 077 ||
-        flock(folder_lock, LOCK_SH) || atexit(leave)) {
+        flock(folder_lock, LOCK_SH) || atexit(leave) || pthread_atfork(NULL, NULL, let_go_of_folder)) {
         error_record(err, REMEDY("name a file for it in MSRSTAT_SIM_STATE"),
                      "cannot keep the simulated machine in %.500s, which must be this user's alone", folder);
         return NULL;

@@ -40,7 +40,8 @@ static const struct explanation {
     { "owner-ended-early", NOTE_WARNING,
       "the rank that counted a shared unit ran for less time than another that uses it, so its count lacks a part of "
       "the job; end the ranks with a barrier" },
-    { "not-all-ranks", NOTE_WARNING, "a metric leaves out the results that lack some of its events" },
+    { "not-all-ranks", NOTE_WARNING,
+      "a total leaves out the results that lack its event, or some events of its metric" },
     { "not-all-repeats", NOTE_WARNING, "a mean leaves out the repeats that did not count it, or that some rank lacks" },
 };
 

@@ -4,6 +4,7 @@
 #include "base/host.h"
 #include "base/map.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "cli/results/codes.h"
 #include "cli/results/job.h"
 #include "cli/results/places.h"
@@ -140,8 +141,22 @@ static void keep_one_rank(struct count *counts, const struct keyed *run, size_t 
     }
 }
 
+/* The same warning for totals with no place, where `other` left the counting of the same places to `owner`. */
+static void check_owner_of_total(const struct result *result, struct count *owner, const struct count *other,
+                                 const uint64_t *durations_ns)
+{
+    if (owner->note || !other->left_out || !is_much_longer(durations_ns[other->origin], durations_ns[owner->origin]))
+        return;
+    const char *ours = places_get(result->origins[owner->origin].places, &result->events[owner->event]);
+    const char *theirs = places_get(result->origins[other->origin].places, &result->events[owner->event]);
+
+    if (ours && theirs && text_equal(ours, theirs))
+        owner->note = "owner-ended-early";
+}
+
 /* The keys begin with host, repeat, region and event. */
-static void leave_out_double_totals(const struct result *result, struct count *counts, const struct keys *keys)
+static void leave_out_double_totals(const struct result *result, struct count *counts, const struct keys *keys,
+                                    const uint64_t *durations_ns)
 {
     struct count **sorted = xcalloc(keys->count, sizeof(struct count *));
 
@@ -150,6 +165,9 @@ static void leave_out_double_totals(const struct result *result, struct count *c
     for (size_t first = 0, end; first < keys->count; first = end) {
         end = run_end(keys, first, 4);
         places_count_once(result, &sorted[first], end - first);
+        for (size_t i = first; i < end; i++)
+            for (size_t j = first; result->origins[sorted[i]->origin].places && !sorted[i]->left_out && j < end; j++)
+                check_owner_of_total(result, sorted[i], sorted[j], durations_ns);
     }
     free(sorted);
 }
@@ -168,6 +186,8 @@ static void leave_out_doubles(const struct result *result, struct count *counts,
     for (size_t i = 0; i < count; i++) {
         const struct place *place = &counts[i].place;
 
+        if (result->origins[counts[i].origin].places && counts[i].span_ns > durations_ns[counts[i].origin])
+            durations_ns[counts[i].origin] = counts[i].span_ns; /* a CSV has no executions */
         keys_add(&keys, (struct keyed){ { hosts[counts[i].origin], counts[i].repeat, counts[i].region, counts[i].event,
                                           place->scope, place_id(place, place->scope), (uint32_t)place->box },
                                         i });
@@ -177,7 +197,7 @@ static void leave_out_doubles(const struct result *result, struct count *counts,
         end = run_end(&keys, first, KEY_WORDS);
         keep_one_rank(counts, &keys.items[first], end - first, durations_ns);
     }
-    leave_out_double_totals(result, counts, &keys);
+    leave_out_double_totals(result, counts, &keys, durations_ns);
     free(keys.items);
     free(durations_ns);
 }
@@ -322,6 +342,27 @@ static uint32_t host_of_row(const struct result *result, const struct report_row
     return hosts[origin];
 }
 
+/* A core event that some ranks were not asked to count has a total of only the others. A shared unit's, or one core
+ * type's, may be whole all the same. */
+static void mark_partial_totals(struct rows *rows, const struct result *result)
+{
+    size_t *origins = xcalloc(result->event_count, sizeof *origins);
+    struct keys keys = { 0 };
+
+    for (const struct count *count = result->counts; count < result->counts + result->count_count; count++)
+        if (!count->region && count->place.scope <= SCOPE_CORE)
+            keys_add(&keys, (struct keyed){ { count->event, count->origin }, 0 });
+    keys_sort(&keys);
+    for (size_t first = 0; first < keys.count; first = run_end(&keys, first, 2))
+        origins[keys.items[first].key[0]]++;
+    for (struct report_row *row = rows->items; row < rows->items + rows->count; row++)
+        if (row->kind == ROW_EVENT && row->is_count && !row->region && origins[row->item] &&
+            origins[row->item] < result->origin_count && result->events[row->item].core_type == CORE_ANY)
+            codes_add(&row->codes, "not-all-ranks");
+    free(keys.items);
+    free(origins);
+}
+
 static void withhold_false_totals(struct rows *rows, const struct result *result)
 {
     struct notes ignored = { 0 };
@@ -350,8 +391,10 @@ void rows_summarise(struct rows *rows, const struct result *result, enum report_
         end = run_end(&keys, first, KEY_WORDS);
         *ARRAY_APPEND(rows->items, rows->count) = mean_of(&repeats, &keys.items[first], end - first);
     }
-    if (result->origin_count > 1 && scope == REPORT_TOTAL)
+    if (result->origin_count > 1 && scope == REPORT_TOTAL) {
         spread_over_ranks(rows, result);
+        mark_partial_totals(rows, result);
+    }
     withhold_false_totals(rows, result);
     free(keys.items);
     rows_release(&repeats);
