@@ -130,7 +130,7 @@ bool comparison_differs(const struct comparison *comparison)
 /* A value of a pair that was counted, but came to no good; or NULL. */
 static const struct compared_value *find_spoilt(const struct comparison *comparison)
 {
-    for (const struct compared_row *row = comparison->rows; row < comparison->rows + comparison->count; row++)
+    for (const struct compared_row *row = comparison->rows; row && row < comparison->rows + comparison->count; row++)
         for (unsigned side = 0; row->verdict == VERDICT_NO_VALUE && side < SIDES; side++)
             if (row->sides[side].status == COUNT_DISTURBED || row->sides[side].status == COUNT_OVERFLOWED)
                 return &row->sides[side];

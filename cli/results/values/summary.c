@@ -355,7 +355,7 @@ static void mark_partial_totals(struct rows *rows, const struct result *result)
     keys_sort(&keys);
     for (size_t first = 0; first < keys.count; first = run_end(&keys, first, 2))
         origins[keys.items[first].key[0]]++;
-    for (struct report_row *row = rows->items; row < rows->items + rows->count; row++)
+    for (struct report_row *row = rows->items; row && row < rows->items + rows->count; row++)
         if (row->kind == ROW_EVENT && row->is_count && !row->region && origins[row->item] &&
             origins[row->item] < result->origin_count && result->events[row->item].core_type == CORE_ANY)
             codes_add(&row->codes, "not-all-ranks");
@@ -368,7 +368,7 @@ static void withhold_false_totals(struct rows *rows, const struct result *result
     struct notes ignored = { 0 };
     const bool whole = job_check(result, &ignored);
 
-    for (struct report_row *row = rows->items; !whole && row < rows->items + rows->count; row++)
+    for (struct report_row *row = rows->items; !whole && row && row < rows->items + rows->count; row++)
         if (row->domain.level == LEVEL_TOTAL && status_has_value(row->status))
             row->status = COUNT_UNAVAILABLE;
     notes_free(&ignored);
