@@ -25,13 +25,16 @@ static uint32_t core_rdpmc_index(unsigned counter)
 /* clang-format off */
 #define OLD_CONTROLS { 0xc0010000, 1 }
 #define OLD_COUNTERS { 0xc0010004, 1 }
+
+/* The switch is SVME, which KVM sets. Source: amd_pmu_enable_virt, and Linux's commit 1018faa6cf23. */
+#define MSR_EFER 0xc0000080
+#define SVM_FILTER { .host = BIT(41), .guest = BIT(40), .switch_address = MSR_EFER, .switch_bit = BIT(12) }
 /* clang-format on */
 
-/* At 64 events a cycle and 6 GHz, 48 bits last for 733 s. */
 #define CORE_UNIT                                                                                                      \
     .name = "core", .perf_name = "cpu", .title = "core", .space = SPACE_MSR, .scope = SCOPE_CPU, .width = 48,          \
-    .kernel_zeroes = true, .poll_seconds = 600, .rdpmc_index = core_rdpmc_index,                                       \
-    LIST(fields, field_count, core_fields)
+    .kernel_zeroes = true, .greatest_rate = CORE_RATE, .guest_filter = SVM_FILTER, .probed_msrs = { MSR_EFER },        \
+    .rdpmc_index = core_rdpmc_index, LIST(fields, field_count, core_fields)
 
 #define SIX_COUNTERS                                                                                                   \
     .control = { 0xc0010200, 2 }, .counter = { 0xc0010201, 2 }, .max_counters = 6, .legacy_control = OLD_CONTROLS,     \

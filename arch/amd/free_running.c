@@ -47,8 +47,8 @@ static const struct free_counter core_energy[] = {
     { .name = "energy-core", .select = 1, .address = 0xc001029a, .width = 32, .unit_name = "J" },
 };
 
-/* In units of 2^-16 J, 32 bits last for 65 s at 1000 W. */
-#define POWER_UNIT .space = SPACE_MSR, .width = 32, .poll_seconds = 30, LIST(fields, field_count, power_fields)
+#define POWER_UNIT                                                                                                     \
+    .space = SPACE_MSR, .width = 32, .greatest_rate = ENERGY_RATE, LIST(fields, field_count, power_fields)
 
 static const struct side_register energy_unit[] = { { .name = "energy unit", .address = MSR_ENERGY_UNIT } };
 

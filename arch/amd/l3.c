@@ -55,8 +55,8 @@ static uint32_t l3_rdpmc_index(unsigned counter)
 
 #define L3_UNIT                                                                                                        \
     .name = "l3", .perf_name = "amd_l3", .title = "L3 cache", .space = SPACE_MSR, .scope = SCOPE_L3,                   \
-    .control = { 0xc0010230, 2 }, .counter = { 0xc0010231, 2 }, .max_counters = 6, .width = 48, .poll_seconds = 600,   \
-    .rdpmc_index = l3_rdpmc_index
+    .control = { 0xc0010230, 2 }, .counter = { 0xc0010231, 2 }, .max_counters = 6, .width = 48,                        \
+    .greatest_rate = CORE_RATE, .rdpmc_index = l3_rdpmc_index
 
 const struct unit zen1_l3 = { L3_UNIT, LIST(fields, field_count, zen1_fields), .complete = zen1_complete };
 const struct unit zen3_l3 = { L3_UNIT, LIST(fields, field_count, zen3_fields), .complete = zen3_complete };

@@ -43,7 +43,7 @@ static uint32_t node_rdpmc_index(unsigned counter)
 
 #define NODE_UNIT                                                                                                      \
     .space = SPACE_MSR, .scope = SCOPE_NODE, .control = { 0xc0010240, 2 }, .counter = { 0xc0010241, 2 }, .width = 48,  \
-    .poll_seconds = 600, .rdpmc_index = node_rdpmc_index
+    .greatest_rate = CORE_RATE, .rdpmc_index = node_rdpmc_index
 #define DF_UNIT NODE_UNIT, .name = "df", .perf_name = "amd_df", .title = "Data Fabric"
 
 const struct unit fam15h_nb = {
@@ -70,7 +70,7 @@ const struct unit zen4_umc = {
     .max_counters = UMC_COUNTERS,
     .width = 48,
     .overflow = OVERFLOW_SATURATES,
-    .poll_seconds = 600,
+    .greatest_rate = CORE_RATE,
     LIST(fields, field_count, umc_fields),
 };
 

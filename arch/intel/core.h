@@ -11,7 +11,6 @@ enum {
     PLATFORM_INFO = 0xce,
     OFFCORE_MSR_0 = 0x1a6,
     OFFCORE_MSR_1 = 0x1a7,
-    CORE_POLL_SECONDS = 600 /* 48 bits, at 64 counts a cycle and 6 GHz, last 733 s */
 };
 
 /* clang-format off */
@@ -64,10 +63,10 @@ enum {
     .name = (name_), .perf_name = (perf_name_), .title = (title_), .space = SPACE_MSR, .scope = SCOPE_CPU,             \
     .control = { 0x186, 1 }, .counter = { 0xc1, 1 }, .width = 48, LIST(gates, gate_count, intel_core_gates),           \
     LIST(side_registers, side_register_count, intel_core_side_registers), .rdpmc_index = intel_rdpmc_index,          \
-    .kernel_zeroes = true, .loads_31_bits = true
+    .greatest_rate = CORE_RATE, .kernel_zeroes = true, .loads_31_bits = true
 #define NAMED_CORE(name, perf_name, title, counters)                                                                   \
     CORE_REGISTERS(name, perf_name, title), .max_counters = (counters), .full_width_alias = 0x4c1,                     \
-    .ablest_counters = MASK(3, 0), .poll_seconds = CORE_POLL_SECONDS
+    .ablest_counters = MASK(3, 0)
 #define CORE NAMED_CORE("core", "cpu", "core", 8)
 #define BIG_CORE NAMED_CORE("core-p", "cpu_core", "performance core", 8)
 #define SMALL_CORE(counters) NAMED_CORE("core-e", "cpu_atom", "efficient core", counters)

@@ -51,10 +51,11 @@ const struct unit intel_redwood_cove_big = { BIG_CORE, COVE(redwood_cove_registe
 
 static const struct field gracemont_fields[] = { CORE_FIELDS, MEMORY_FIELDS };
 static const struct field crestmont_fields[] = { CORE_FIELDS, MEMORY_FIELDS, EXTRA("snoop_rsp", 63, 0) };
-static const struct constraint mont_constraints[] = { ARCHITECTURAL_CONSTRAINTS };
+static const struct constraint mont_constraints[] = { ARCHITECTURAL_CONSTRAINTS, CODE_ON(0x05d0, 0x3) };
 
+/* Intel's list has offcore bits 47:46, for streaming writes, which Linux lacks. */
 static const struct second_register gracemont_registers[] = {
-    OFFCORE(0x01b7, 0x02b7, 0x3fffffffff),
+    OFFCORE(0x01b7, 0x02b7, 0xc03fffffffff),
     LOAD_LATENCY(0x05d0),
 };
 

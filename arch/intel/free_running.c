@@ -7,7 +7,6 @@
 enum {
     ENERGY_UNITS = 0x606,
     NOMINAL_ENERGY_SHIFT = 14,
-    ENERGY_POLL_SECONDS = 30, /* 32 bits of 2^-16 J last 65 s at 1 kW */
     FEW_ENERGY_TICKS = 4096,
     ENERGY_WATCH_MS = 20, /* a counter is updated about once a millisecond */
 };
@@ -35,7 +34,7 @@ const struct unit intel_clocks = {
     .space = SPACE_MSR,
     .scope = SCOPE_CPU,
     .width = 64,
-    .poll_seconds = 86400,
+    .greatest_rate = 50000, /* of SMIs, each of which takes tens of microseconds */
     LIST(fields, field_count, fields),
     LIST(free_counters, free_counter_count, clocks),
 };
@@ -53,7 +52,7 @@ static const struct side_register energy_side_registers[] = { { "energy units", 
 
 #define ENERGY(domains)                                                                                                \
     { .name = "power", .perf_name = "power", .title = "energy (RAPL)", .space = SPACE_MSR, .scope = SCOPE_SOCKET,      \
-      .width = 32, .poll_seconds = ENERGY_POLL_SECONDS, LIST(fields, field_count, fields),                             \
+      .width = 32, .greatest_rate = ENERGY_RATE, LIST(fields, field_count, fields),                             \
       LIST(free_counters, free_counter_count, domains),                                                                \
       LIST(side_registers, side_register_count, energy_side_registers) }
 /* clang-format on */

@@ -33,12 +33,16 @@ static const struct constraint haswell_constraints[] = {
 /* clang-format on */
 
 static const struct constraint broadwell_constraints[] = {
+    NEVER_CHECKPOINTED(0xffff, 0x01c0),
+    NEVER_CHECKPOINTED(0xffff, 0x01cd),
     CHECKPOINT_CONSTRAINT,
     IN_ONE_MODE(0xffff, 0x00c0, 0xf | FIXED_COUNTER(0)),
     IN_ONE_MODE(0xffff, 0x003c, 0xf | FIXED_COUNTER(1)),
     ARCHITECTURAL_CONSTRAINTS,
     CODE_ON(0x0148, 0x4),
     { .mask = 0x08ff, .first = 0x08a3, .counters = 0x4 },
+    CODE_ON(0x01c0, 0x2),
+    CODE_ON(0x01cd, 0x8),
     EVENT_ON(0xa0, 0xf),
     CODE_ON(0x01b1, 0xf),
     EVENT_ON(0xbc, 0xf),
@@ -90,6 +94,8 @@ static const struct constraint haswell_cbo_constraints[] = {
     EVENT_ON(0x01, 0x1), EVENT_ON(0x09, 0x1), EVENT_ON(0x11, 0x1), EVENT_ON(0x36, 0x1),
     EVENT_ON(0x38, 0x3), EVENT_ON(0x3b, 0x1), EVENT_ON(0x3e, 0x1),
 };
+
+static const struct constraint ha_constraints[] = { EVENTS_ON(0x61, 0x62, 0x7), EVENTS_ON(0x64, 0x65, 0x7) };
 
 static const struct constraint broadwell_cbo_constraints[] = {
     EVENT_ON(0x09, 0x3),
@@ -153,7 +159,12 @@ static const struct unit imc = {
 };
 
 static const struct unit ha = {
-    HA_BOX, TWICE, .numbered = true, LIST(fields, field_count, intel_box_fields), LIST(gates, gate_count, pci_gates),
+    HA_BOX,
+    TWICE,
+    .numbered = true,
+    LIST(fields, field_count, intel_box_fields),
+    LIST(gates, gate_count, pci_gates),
+    LIST(constraints, constraint_count, ha_constraints),
 };
 
 static const struct unit qpi = {

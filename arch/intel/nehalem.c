@@ -6,14 +6,19 @@
 
 static const struct field core_fields[] = { CORE_FIELDS, ANY_THREAD_FIELD, MEMORY_FIELDS };
 
+/* Linux's constraints, and those that only Intel's event lists have. */
 static const struct constraint nehalem_constraints[] = {
     ARCHITECTURAL_CONSTRAINTS, EVENTS_ON(0x40, 0x43, 0x3), EVENT_ON(0x48, 0x3),
-    EVENT_ON(0x4e, 0x3),       EVENT_ON(0x51, 0x3),        EVENT_ON(0x63, 0x3),
+    EVENT_ON(0x4c, 0x3),       EVENT_ON(0x4e, 0x3),        EVENTS_ON(0x51, 0x53, 0x3),
+    EVENT_ON(0x63, 0x3),       CODE_ON(0x01b7, 0x4),       CODE_ON(0x100b, 0x8),
 };
 
-static const struct constraint westmere_constraints[] = {
-    ARCHITECTURAL_CONSTRAINTS, EVENT_ON(0x51, 0x3), EVENT_ON(0x60, 0x1), EVENT_ON(0x63, 0x3), EVENT_ON(0xb3, 0x1),
-};
+#define WESTMERE_CONSTRAINTS                                                                                           \
+    ARCHITECTURAL_CONSTRAINTS, EVENT_ON(0x4c, 0x3), EVENT_ON(0x4e, 0x3), EVENTS_ON(0x51, 0x52, 0x3),                   \
+        EVENT_ON(0x60, 0x1), EVENT_ON(0x63, 0x3), EVENT_ON(0xb3, 0x1), CODE_ON(0x100b, 0x8)
+
+static const struct constraint westmere_constraints[] = { WESTMERE_CONSTRAINTS };
+static const struct constraint westmere_ex_constraints[] = { WESTMERE_CONSTRAINTS, CODE_ON(0x01b7, 0x4) };
 
 static const struct second_register nehalem_second_registers[] = {
     { .field = "offcore_rsp",
@@ -35,8 +40,8 @@ static const struct second_register westmere_second_registers[] = {
 
 /* Errata AAK100, AAP53 and BD53: a counter keeps stale state until it has been flushed. */
 #define FLUSHED_CORE                                                                                                   \
-    CORE_REGISTERS("core", "cpu", "core"), .max_counters = 4, .poll_seconds = CORE_POLL_SECONDS,                       \
-                                           FIXED_WITH_ANY_THREAD, LIST(fields, field_count, core_fields),              \
+    CORE_REGISTERS("core", "cpu", "core"), .max_counters = 4, FIXED_WITH_ANY_THREAD,                                   \
+                                           LIST(fields, field_count, core_fields),                                     \
                                            .flush_controls = { 0x4300b5, 0x4300d2, 0x4300b1, 0x4300b1 }
 
 static const struct unit nehalem_core = {
@@ -48,6 +53,12 @@ static const struct unit nehalem_core = {
 static const struct unit westmere_core = {
     FLUSHED_CORE,
     LIST(constraints, constraint_count, westmere_constraints),
+    LIST(second_registers, second_register_count, westmere_second_registers),
+};
+
+static const struct unit westmere_ex_core = {
+    FLUSHED_CORE,
+    LIST(constraints, constraint_count, westmere_ex_constraints),
     LIST(second_registers, second_register_count, westmere_second_registers),
 };
 
@@ -78,7 +89,7 @@ static const struct unit uncore = {
     .counter = { 0x3b0, 1 },
     .max_counters = 8,
     .width = 48,
-    .poll_seconds = CORE_POLL_SECONDS,
+    .greatest_rate = CORE_RATE,
     .control_strobes = BIT(17),
     LIST(fields, field_count, uncore_fields),
     LIST(fixed, fixed_count, uncore_clock),
@@ -129,7 +140,7 @@ static const struct unit_source westmere_units[] = {
     CLOCKS_SOURCE,
 };
 
-static const struct unit_source westmere_ex_units[] = { CORE_SOURCE(westmere_core), CLOCKS_SOURCE };
+static const struct unit_source westmere_ex_units[] = { CORE_SOURCE(westmere_ex_core), CLOCKS_SOURCE };
 
 static const struct model_range westmere_models[] = { MODEL(0x2c) };
 static const struct product westmere_products[] = { SERVER("westmere-ep", "Intel Westmere-EP", 0x2c, 2, 2667) };

@@ -60,10 +60,13 @@ static const struct gate sapphire_gates[] = { UNIT_CONTROL(0), SAPPHIRE_SOCKET_C
 static const struct gate sapphire_upi_gates[] = { UNIT_CONTROL(0x318), SAPPHIRE_SOCKET_CONTROL };
 static const struct gate sapphire_ubox_gates[] = { UNIT_CONTROL(0x2fd0), SAPPHIRE_SOCKET_CONTROL };
 static const struct fixed_counter sapphire_ubox_clock[] = { BOX_CLOCK(0x2fde, 0x2fdf, 48) };
+static const struct constraint sapphire_pcu_constraints[] = { EVENT_ON(0x06, 0x1) };
+static const struct constraint sapphire_ubox_constraints[] = { EVENTS_ON(0x4c, 0x4f, 0x1) };
 
 static const struct unit sapphire_cha = { CHA(sapphire_gates), .probed_msrs = { CHA_COUNT_MSR } };
 static const struct unit sapphire_imc = { MMIO_IMC_BOX, PLAIN(sapphire_gates) };
-static const struct unit sapphire_pcu = { PCU_BOX, MSR_ROWS, PLAIN(sapphire_gates) };
+static const struct unit sapphire_pcu = { PCU_BOX, MSR_ROWS, PLAIN(sapphire_gates),
+                                          LIST(constraints, constraint_count, sapphire_pcu_constraints) };
 
 static const struct unit sapphire_upi = {
     UPI_BOX,
@@ -78,6 +81,7 @@ static const struct unit sapphire_ubox = {
     .control = { 0x2fd2, 1 },
     .counter = { 0x2fd8, 1 },
     PLAIN(sapphire_ubox_gates),
+    LIST(constraints, constraint_count, sapphire_ubox_constraints),
     LIST(fixed, fixed_count, sapphire_ubox_clock),
 };
 

@@ -16,6 +16,7 @@ static const struct constraint core_constraints[] = {
     CODE_ON(0x14a3, 0xf),
     EVENT_ON(0xb7, 0xf),
     EVENT_ON(0xbb, 0xf),
+    THRESHOLD_ON(0x01c0, 10, 0xd),
     CODE_ON(0x01c0, 0xf),
     CODE_ON(0x04c4, 0xf),
     CODE_ON(0x04c5, 0xf),
@@ -63,6 +64,7 @@ static const struct field cha_fields[] = {
 };
 
 const struct constraint intel_cha_constraints[] = { EVENT_ON(0x11, 0x1), EVENT_ON(0x36, 0x1) };
+static const struct constraint cha_constraints[] = { EVENT_ON(0x11, 0x1), EVENT_ON(0x36, 0x1), EVENT_ON(0x3b, 0x1) };
 
 /* A request counts only if it passes three tests: local or remote, near memory or not, and opcode. Each is opened wide
  * unless the event narrows it. */
@@ -90,7 +92,7 @@ static const struct unit cha = {
     .filters = { 0xe05, 0xe06 },
     .probed_msrs = { SLICE_COUNT_MSR },
     LIST(fields, field_count, cha_fields),
-    LIST(constraints, constraint_count, intel_cha_constraints),
+    LIST(constraints, constraint_count, cha_constraints),
     LIST(filter_rules, filter_rule_count, cha_filters),
     LIST(gates, gate_count, cha_gates),
 };

@@ -6,10 +6,11 @@
 #include "arch/intel/intel.h"
 
 /* clang-format off */
-/* An occupancy event adds up to 128 a cycle, at up to 4 GHz: 44 bits last 34 s, and 48 bits 549 s. */
+/* An occupancy event adds up to 128 a cycle. */
 #define BOX(name_, title_, counters, width_)                                                                           \
     .name = (name_), .perf_name = "uncore_" name_, .title = (title_), .scope = SCOPE_SOCKET,                           \
-    .max_counters = (counters), .width = (width_), .poll_seconds = (width_) < 48 ? 30 : 480, .control_strobes = BIT(17)
+    .max_counters = (counters), .width = (width_), .greatest_rate = PER_CYCLE_AT(128, 4),                              \
+    .control_strobes = BIT(17)
 #define CBO_BOX(width) BOX("cbox", "cache slice (CBo)", 4, width), .numbered = true, .space = SPACE_MSR
 #define CHA_BOX BOX("cha", "caching and home agent", 4, 48), .numbered = true, .space = SPACE_MSR
 #define PCU_BOX BOX("pcu", "power control unit", 4, 48), .space = SPACE_MSR

@@ -10,7 +10,6 @@ static const struct unit core = {
     .max_counters = 8,
     .full_width_alias = 0x4c1,
     .ablest_counters = MASK(3, 0),
-    .poll_seconds = 10, /* it may have only 40 bits */
     FIXED_WITH_SLOTS(4),
     LIST(fields, field_count, fields),
     LIST(constraints, constraint_count, constraints),

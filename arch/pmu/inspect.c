@@ -80,6 +80,9 @@ static void inspect_general_control(struct inspector *inspector, unsigned counte
     if (!control.value)
         return;
     inspect_extras(inspector);
+    if (control.value & unit->guest_filter.host)
+        rely_on(inspector, (struct guard){ reg_msr(inspector->cpu, unit->guest_filter.switch_address),
+                                           unit->guest_filter.switch_bit, unit->guest_filter.switch_bit });
     if (unit->merge_control && counter % 2 == 0 && inspector->counter->instance->counters & BIT(counter + 1)) {
         const struct guard half = look_at(inspector, REGISTER_CONTROL, counter + 1, UINT64_MAX);
 

@@ -37,6 +37,14 @@ struct cpu {
     bool lacks_l3;       /* it is outside the L3 that `l3` names, as a low-power core is */
 };
 
+/* What is known of the switch of a unit's guest_filter. */
+enum guest_support {
+    GUESTS_NOT_ASKED,
+    GUESTS_UNREADABLE,
+    GUESTS_OFF,
+    GUESTS_ON
+};
+
 /* One piece of hardware of some unit: a CPU's core counters, a socket's Data Fabric, one memory channel. */
 struct instance {
     uint32_t domain; /* the id of the CPU, core, L3, node or socket that has it, as the unit's scope says */
@@ -59,6 +67,8 @@ struct instance {
     uint64_t found_extra[2];     /* of the filters */
     uint64_t unreadable;         /* counters with a register that could not be read; they are in `busy` too */
     bool extras_in_doubt;        /* someone may rely on its filters or second registers, for all that could be read */
+
+    enum guest_support guests; /* from machine_probe_guests */
 };
 
 /* A unit on this machine. */
@@ -139,6 +149,10 @@ void machine_mind_neighbours(struct machine *machine, bool mind);
  * counter that cannot be read is taken as busy; it fails only if that leaves an instance none. */
 bool machine_probe_busy(struct machine *machine, struct access *access, struct pmu *pmu, const struct cpuset *cpus,
                         struct error *err);
+
+/* Reads the switch that this control needs on `cpus`, if it has a bit of the unit's guest_filter. */
+void machine_probe_guests(const struct machine *machine, struct access *access, struct pmu *pmu,
+                          const struct cpuset *cpus, uint64_t control);
 
 /* `name` is a --model value, with an optional size: "genoa", "genoa:sockets=2,cores=96", "GenuineIntel-6-55-4". */
 bool machine_nominal(struct machine *machine, const char *name, struct error *err);

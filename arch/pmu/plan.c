@@ -60,6 +60,14 @@ size_t ops_add_start(struct ops *ops, const struct unit_register *counter, uint3
     return ops->count - 1;
 }
 
+/* In seconds, rounded down to a figure that reads well in a message. */
+static uint32_t shortest_turn(unsigned width, uint64_t rate)
+{
+    const uint64_t seconds = MIN(MAX(BIT(width) / rate, 1), UINT32_MAX);
+
+    return (uint32_t)(seconds - seconds % (seconds >= 120 ? 120 : seconds >= 30 ? 30 : 1));
+}
+
 size_t plan_add_counter(struct plan *plan, const struct unit_register *counter, uint32_t cpu)
 {
     const struct unit *unit = counter->pmu->unit;
@@ -71,10 +79,10 @@ size_t plan_add_counter(struct plan *plan, const struct unit_register *counter, 
         .width = (uint8_t)(runs_free ? unit->free_counters[counter->index].width
                                      : counter_width(unit, counter->instance, counter->index)),
         .overflow = unit->overflow,
-        .poll_seconds = unit->poll_seconds,
         .slots = NO_INDEX,
         .has_rdpmc = !runs_free && unit->rdpmc_index,
     };
+    added->poll_seconds = added->width < 64 ? shortest_turn(added->width, unit->greatest_rate) : 0;
     if (added->has_rdpmc)
         added->rdpmc_index = unit->rdpmc_index(counter->index);
     if (added->overflow == OVERFLOW_SATURATES)
@@ -92,6 +100,7 @@ size_t plan_add_shares(struct plan *plan, const struct unit_register *shares, ui
 
     fixed.index = FIRST_FIXED_COUNTER + shares->pmu->unit->shares.fixed_index;
     plan->counters[index].slots = slots;
+    plan->counters[index].poll_seconds = plan->counters[slots].poll_seconds; /* zeroed before the slots can wrap */
     plan->counters[slots].is_slots = true;
     ops_add_load(&plan->counters[index].rearm, &fixed, cpu, false); /* in this order, as Linux insists */
     ops_add_load(&plan->counters[index].rearm, shares, cpu, false);

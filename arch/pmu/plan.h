@@ -58,7 +58,7 @@ struct plan_counter {
     struct reg reg;
     uint8_t width;
     enum overflow overflow;
-    uint32_t poll_seconds;
+    uint32_t poll_seconds; /* read this often, and no overflow goes unseen; 0: none ever comes */
     size_t guards[MAX_GUARDS];
     size_t guard_count;
     size_t slots;     /* for a shares register: the counter whose shares it holds; else NO_INDEX */

@@ -68,6 +68,11 @@ struct field {
     bool in_extra;
 };
 
+/* For greatest_rate. */
+#define PER_CYCLE_AT(counts, gigahertz) (UINT64_C(1000000000) * (counts) * (gigahertz))
+#define CORE_RATE PER_CYCLE_AT(64, 7)      /* the FLOPs of Zen 5, on a core that is overclocked */
+#define ENERGY_RATE (UINT64_C(2000) << 16) /* 2 kW, in the finest unit that any of these CPUs has */
+
 enum overflow {
     OVERFLOW_WRAPS,
     OVERFLOW_SATURATES, /* sticks, and sets the bit above its width; so it starts from 0, and is zeroed at half full */
@@ -172,6 +177,14 @@ struct safeguard {
     const char *code, *price; /* of the note */
 };
 
+/* Control bits that confine a counter to the host or to guests, and with which it stands still while the CPU's support
+ * for guests is switched off. */
+struct guest_filter {
+    uint64_t host, guest; /* 0: the unit has none */
+    uint32_t switch_address;
+    uint64_t switch_bit;
+};
+
 struct unit {
     const char *name;      /* "df" */
     const char *perf_name; /* "amd_df", without a box number */
@@ -186,7 +199,7 @@ struct unit {
     uint8_t max_counters;
     uint8_t width;
     enum overflow overflow;
-    uint32_t poll_seconds; /* read this often, and no overflow goes unseen */
+    uint64_t greatest_rate; /* the most that a counter of fewer than 64 bits can count in a second */
 
     const struct field *fields;
     size_t field_count;
@@ -211,6 +224,7 @@ struct unit {
     uint32_t filters[2];      /* 0: none */
     uint32_t probed_msrs[2];  /* that its probe reads, at absolute addresses, for allowlists; 0: none */
     struct shares_register shares;
+    struct guest_filter guest_filter;
     struct safeguard safeguard;
     bool written_twice; /* a control takes hold only if it is first written without its enable */
     bool kernel_zeroes; /* Linux may zero a counter without touching its control, so it starts where that shows */

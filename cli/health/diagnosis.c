@@ -245,14 +245,14 @@ static void add_working_unit(struct diagnosis *diagnosis, const struct pmu *pmu)
 {
     size_t absent = 0;
     size_t busy = 0;
-    bool warned = false;
+    bool warned = error_is_set(&pmu->unread);
     char *text;
     size_t length;
     FILE *out = xmemstream(&text, &length);
 
     for (size_t i = 0; i < pmu->instance_count; i++) {
         absent += pmu->instances[i].absent;
-        busy += pmu->instances[i].busy != 0;
+        busy += (pmu->instances[i].busy & ~pmu->instances[i].unreadable) != 0;
     }
     fprintf(out, "%s:", pmu->unit->title);
     describe_instances(out, pmu);
@@ -260,6 +260,8 @@ static void add_working_unit(struct diagnosis *diagnosis, const struct pmu *pmu)
         fprintf(out, "; %zu more absent", absent);
     if (busy)
         fprintf(out, "; others count in %zu", busy);
+    if (error_is_set(&pmu->unread))
+        fprintf(out, "; not all can be used, since %s", pmu->unread.cause);
     for (size_t i = 0; i < pmu->notes.count; i++) {
         fprintf(out, "; %s", pmu->notes.items[i].text);
         warned |= pmu->notes.items[i].level == NOTE_WARNING;

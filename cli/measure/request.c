@@ -316,6 +316,9 @@ bool request_probe_busy(struct request *request, struct error *err)
             !machine_probe_busy(request->machine, request->access, pmu, &request->cpus, err))
             return false;
     }
+    for (size_t i = 0; i < request->events.count; i++)
+        machine_probe_guests(request->machine, request->access, request->events.items[i].pmu, &request->cpus,
+                             request->events.items[i].encoding.control);
     elsewhere_probe_busy(request);
     return true;
 }

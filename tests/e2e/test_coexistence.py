@@ -182,6 +182,47 @@ class Zeroing(harness.TestCase):
         self.assertIn("0x7fffffff", [op["value"] for op in plan("nehalem", "-C", "0", "-e", "rc4")["ops"]])
 
 
+class Kvm(harness.TestCase):
+    """An AMD counter that is confined to the host stands still until KVM sets EFER.SVME."""
+
+    SVM_OFF, SVM_ON = pokes({0xc0000080: 0xd01}), pokes({0xc0000080: 0x1d01})
+
+    def test_the_hosts_count_is_right_either_way_and_leaves_guests_out_where_there_can_be_any(self):
+        for model in "opteron-6172", "milan", "genoa":
+            for before, host_bit in (self.SVM_OFF, 0), (self.SVM_ON, 1):
+                machine = self.machine(model)
+                machine.simctl(*before)
+                counts = machine.count("-C", "1", "-e", "cycles:H,instructions:GH", workload=WORK)
+                self.assertEqual([(row["value"], "svm-off" in row["notes"]) for row in counts],
+                                 [("2000", False), ("3000", False)])
+                self.assertEqual([write.value >> 40 for write in machine.writes() if write.value & 0xff == 0x76],
+                                 [2 * host_bit])
+
+    def test_a_switch_during_the_run_spoils_only_the_hosts_count(self):
+        for before, during in (self.SVM_OFF, self.SVM_ON), (self.SVM_ON, self.SVM_OFF):
+            machine = self.machine()
+            machine.simctl(*before)
+            counts = machine.count("-C", "1", "-e", "cycles:H,instructions", workload=[*during, *WORK], status=125)
+            self.assertEqual([row["status"] for row in counts], ["disturbed", "ok"])
+
+    def test_a_warning_stands_where_a_count_may_not_be_what_was_meant(self):
+        for options, before, event, value, warned in (("", self.SVM_OFF, "cycles:G", 0, True),
+                                                      ("", self.SVM_ON, "cycles:G", 0, False),
+                                                      (":broken=0xc0000080", self.SVM_OFF, "cycles:H", 2000, True)):
+            machine = self.machine("genoa" + options)
+            machine.simctl(*before)
+            counts = machine.count("-C", "1", "-e", event, workload=WORK)
+            self.assertEqual((counts.value(), "svm-off" in counts.codes()), (value, warned), event)
+        self.assertIn("svm-off", harness.msrstat("plan", "--model", "genoa", "-e", "cycles:H", status=0).stdout)
+
+    def test_a_recipe_that_would_count_nothing_is_refused(self):
+        machine = self.machine()
+        (machine.folder / "recipe").write_text("wrmsr -p 1 0xc0010200 0x20000430076\n")
+        self.assertIn("0xc0000080", machine.count("--recipe", "recipe", workload=WORK, status=125).result.stderr)
+        machine.simctl(*self.SVM_ON)
+        self.assertEqual(machine.count("--recipe", "recipe", workload=WORK).value(), 2000)
+
+
 class Allowlists(harness.TestCase):
     def site(self, model, leave_out, *selection, mask=None):
         """A machine with the list for `selection`, whose lines that hold one of `leave_out` go, or get `mask`."""
@@ -223,6 +264,11 @@ class Allowlists(harness.TestCase):
             self.assertRegex(harness.unwrapped(said), "branches .* allowlist .* 0x186.* --format allowlist")
         self.assertEqual(machine.writes(), [])
         self.assertIn("0x00000186", machine.msrstat("plan", "-e", "branches", "--format", "allowlist", status=0).stdout)
+
+    def test_doctor_names_what_the_list_lacks(self):
+        said = harness.unwrapped(self.site("skylake-sp", ["0x00000189"], "-g", "ipc").msrstat("doctor").stdout)
+        self.assertRegex(said, "not all can be used, since .* 0x189")
+        self.assertNotIn("others count", said)
 
     def test_too_few_counters_are_blamed_on_the_list_and_passes_use_the_rest(self):
         machine = self.site("skylake-sp", ["0x00000189"], "-g", "ipc")

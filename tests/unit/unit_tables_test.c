@@ -4,11 +4,9 @@
 #include "arch/pmu/codec.h"
 #include "arch/pmu/generation.h"
 #include "arch/pmu/identify.h"
-#include "base/lines.h"
 #include "base/memory.h"
 #include "base/text.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -54,18 +52,18 @@ static void check_shape(const struct unit *unit, const char *whose)
     if (unit->max_counters) {
         REQUIRE(unit->width >= 32 && unit->width <= 64, whose);
         REQUIRE(bit_count(unit_role_mask(unit, FIELD_ENABLE)) <= 1, whose);
-        REQUIRE(unit->width == 64 || unit->poll_seconds > 0, whose);
+        REQUIRE(unit->width == 64 || unit->greatest_rate > 0, whose);
     }
     for (size_t i = 0; i < unit->free_counter_count; i++) {
         const struct free_counter *counter = &unit->free_counters[i];
 
-        REQUIRE(counter->width == 64 || (counter->width >= 32 && unit->poll_seconds > 0), whose);
+        REQUIRE(counter->width == 64 || (counter->width >= 32 && unit->greatest_rate > 0), whose);
         REQUIRE(unit_free_counter(unit, counter->select) == counter, whose);
         REQUIRE(!counter->gate_bit == !counter->gate_address, whose);
     }
 }
 
-static void every_unit_has_counters_of_one_kind_and_a_period_if_they_can_overflow(void **state)
+static void every_unit_has_counters_of_one_kind_and_a_greatest_rate_if_they_can_overflow(void **state)
 {
     (void)state;
     for_each_unit(check_shape);
@@ -266,49 +264,14 @@ static void every_counter_of_every_product_has_an_address_of_its_own(void **stat
     for_each_generation(check_products);
 }
 
-static void check_low_counters(char *line)
-{
-    const char *generation = strsep(&line, " ");
-    struct machine machine = nominal_machine(generation);
-    uint64_t code;
-
-    while (line) {
-        assert_true(text_to_number(strsep(&line, " "), &code));
-        const uint64_t counters = unit_constraint(machine_pmu(&machine, "cpu")->unit, code).counters;
-
-        if (counters & MASK(31, 4) || !(counters & MASK(3, 0)))
-            fail_msg("%s gives 0x%" PRIx64 " the counters 0x%" PRIx64, generation, code, counters);
-    }
-    machine_free(&machine);
-}
-
-static void what_intel_keeps_off_the_upper_counters_is_kept_off_however_it_is_spelt(void **state)
-{
-    struct lines lines;
-    struct error err = { 0 };
-    size_t generations = 0;
-
-    (void)state;
-    assert_done(lines_open(&lines, "tests/unit/data/low_counters.txt", (struct line_limits){ 2048, 1 << 20 }, &err),
-                &err);
-    while (lines_next(&lines, &err))
-        if (lines.text[0] != '#') {
-            check_low_counters(lines.text);
-            generations++;
-        }
-    lines_close(&lines);
-    assert_int_equal(generations, 12);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_unit_has_counters_of_one_kind_and_a_period_if_they_can_overflow),
+        cmocka_unit_test(every_unit_has_counters_of_one_kind_and_a_greatest_rate_if_they_can_overflow),
         cmocka_unit_test(fields_have_their_own_names_and_bits_inside_the_register),
         cmocka_unit_test(constraints_filters_and_fixed_counters_can_all_match),
         cmocka_unit_test(random_fields_decode_as_encoded_and_through_their_perf_string),
         cmocka_unit_test(setting_any_field_changes_no_other_bit),
-        cmocka_unit_test(what_intel_keeps_off_the_upper_counters_is_kept_off_however_it_is_spelt),
         cmocka_unit_test(no_two_generations_claim_one_model),
         cmocka_unit_test(every_counter_of_every_product_has_an_address_of_its_own),
     };

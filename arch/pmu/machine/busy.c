@@ -1,4 +1,4 @@
-/* Finds the counters that others are using. */
+/* Finds the counters that others are using, and what else the kernel may have switched since the machine was probed. */
 #include "arch/access/access.h"
 #include "arch/pmu/codec.h"
 #include "arch/pmu/identify.h"
@@ -134,6 +134,26 @@ static void probe_instance(const struct prober *prober, uint64_t counters)
 
     instance->extras_in_doubt =
         (instance->busy && !read_filters(prober)) || (unknown & GENERAL_COUNTERS && any_extra_is_set(prober));
+}
+
+void machine_probe_guests(const struct machine *machine, struct access *access, struct pmu *pmu,
+                          const struct cpuset *cpus, uint64_t control)
+{
+    const struct guest_filter *filter = &pmu->unit->guest_filter;
+
+    if (machine->origin != MACHINE_PROBED || !(control & (filter->host | filter->guest)))
+        return;
+    for (size_t i = 0; i < pmu->instance_count; i++) {
+        struct instance *instance = &pmu->instances[i];
+        uint64_t value;
+
+        if (!cpuset_has(cpus, instance->domain))
+            continue;
+        if (access_read(access, reg_msr(instance->domain, filter->switch_address), &value, &(struct error){ 0 }))
+            instance->guests = value & filter->switch_bit ? GUESTS_ON : GUESTS_OFF;
+        else
+            instance->guests = GUESTS_UNREADABLE;
+    }
 }
 
 bool machine_probe_busy(struct machine *machine, struct access *access, struct pmu *pmu, const struct cpuset *cpus,

@@ -201,6 +201,45 @@ static void set_safeguard(const struct box *box)
     notes_add(&box->plan->notes, NOTE_WARNING, safeguard->code, "%s", safeguard->price);
 }
 
+static void note_guests(const struct box *box, const struct placement *placement, const char *text)
+{
+    notes_add(&box->plan->notes, NOTE_WARNING, "svm-off", "%.200s: %s", box->events->items[placement->event].name,
+              text);
+}
+
+/* Without support for guests all work is the host's, so the host's bit is left out, as Linux does. That choice holds
+ * only while the switch stays as it is. */
+static uint64_t adapt_guest_filter(const struct box *box, const struct placement *placement, size_t entry)
+{
+    const struct guest_filter *filter = &box->unit->guest_filter;
+    const uint64_t control = placement->encoding.control, both = filter->host | filter->guest;
+    const enum guest_support guests = box->instance->guests;
+
+    if ((control & both) == 0 || (control & both) == both)
+        return control & ~both;
+    if (control & filter->guest) {
+        if (guests != GUESTS_ON)
+            note_guests(box, placement,
+                        guests == GUESTS_OFF
+                            ? "SVM is off, so no guest is running, and this counts nothing unless one starts"
+                            : "this counts nothing while SVM is off, as it is without KVM");
+        return control;
+    }
+    if (guests == GUESTS_NOT_ASKED) {
+        note_guests(box, placement,
+                    "this control counts nothing while SVM is off, as it is without KVM; 'msrstat run' then leaves the "
+                    "host's bit out");
+        return control;
+    }
+    if (guests == GUESTS_UNREADABLE)
+        note_guests(box, placement,
+                    "whether SVM is on cannot be read, so the work of guests is counted too, if there are any");
+    else
+        plan_guard(box->plan, entry, reg_msr(box->cpu, filter->switch_address), filter->switch_bit,
+                   guests == GUESTS_ON ? filter->switch_bit : 0);
+    return guests == GUESTS_ON ? control : control & ~filter->host;
+}
+
 static void program_general(struct box *box, const struct placement *placement)
 {
     const unsigned counter = placement->counter;
@@ -217,7 +256,8 @@ static void program_general(struct box *box, const struct placement *placement)
         set_control(box, counter + 1, box->unit->merge_control, add_load(box, counter + 1, true), entry,
                     "merge with the counter before");
     }
-    set_control(box, counter, placement->encoding.control, load, entry, box->events->items[placement->event].name);
+    set_control(box, counter, adapt_guest_filter(box, placement, entry), load, entry,
+                box->events->items[placement->event].name);
     guard_shared_registers(box, placement, entry);
 }
 

@@ -6,6 +6,8 @@
 #define INTERRUPT BIT(20)
 #define UMC_ENABLE BIT(31)
 #define IRPERF_ENABLE BIT(30)
+#define SVM_ENABLE BIT(12)
+#define SVM_ENABLE BIT(12)
 #define MERGE_EVENT 0xfff
 #define FLOP_EVENT 0x003
 #define ENERGY_SHIFT 16
@@ -53,6 +55,10 @@ static bool core_select(struct place place, unsigned cell, struct selection *sel
         selection->kernel = select & BIT(17);
     }
     if ((select & (GUEST_ONLY | HOST_ONLY)) == GUEST_ONLY || event->code == MERGE_EVENT)
+        return false;
+    if ((select & HOST_ONLY) && !(place_cells(place)[CELL_EFER] & SVM_ENABLE))
+        return false;
+    if ((select & HOST_ONLY) && !(place_cells(place)[CELL_EFER] & SVM_ENABLE))
         return false;
     if (place.bank->era == FAM15H)
         return fam15h_counters_for(event) & BIT(cell);
@@ -138,6 +144,8 @@ static void build_core(enum era era)
     bank_add(core, (struct reg){ CELL_CONFIGURATION, 0xc0010015, low_bits(36),
                                  .boot = BIT(24) | BIT(4) | (era >= ZEN2 ? IRPERF_ENABLE : 0) });
     bank_add(core, (struct reg){ CELL_NONE, 0xc0010064, .boot = fastest_p_state(era) });
+    bank_add(core, (struct reg){ CELL_EFER, 0xc0000080, low_bits(22), .boot = 0xd01 }); /* as without KVM */
+    bank_add(core, (struct reg){ CELL_EFER, 0xc0000080, low_bits(22), .boot = 0xd01 }); /* as without KVM */
     add_clocks(core);
     if (era >= ZEN1) {
         bank_add(core, (struct reg){ CELL_MPERF, 0xc00000e7, .alias = true });

@@ -77,6 +77,10 @@ static uint64_t latency_or_front_end(const uint64_t *cells, enum era era, const 
     const uint64_t config = event->code | event->umask << 8;
     const uint64_t latency = era <= WSM ? 0x100b : era >= GRACEMONT ? 0x05d0 : 0x01cd;
 
+    if (era == CRESTMONT && (config == 0x0127 || config == 0x0227))
+        return cells[CELL_SNOOP + (config == 0x0227)];
+    if (era == CRESTMONT && (config == 0x0127 || config == 0x0227))
+        return cells[CELL_SNOOP + (config == 0x0227)];
     if (config == latency)
         return cells[CELL_LATENCY];
     return event->code == 0xc6 || config == 0x40ad || config == 0x04c2 ? cells[CELL_FRONT_END] : 0;
@@ -172,6 +176,10 @@ static void add_extra_registers(struct bank *core, enum era era)
         offcore = 0x3f807f8fff;
     if (era == CRESTMONT)
         offcore = 0xff3ffffffffff;
+    if (era == GRACEMONT) /* streaming writes, in Intel's event list */
+        offcore |= MASK(47, 46);
+    if (era == GRACEMONT) /* streaming writes, in Intel's event list */
+        offcore |= MASK(47, 46);
     if (era >= SNB) {
         bank_add(core, (struct reg){ CELL_OFFCORE, 0x1a6, .valid = offcore | (era == CRESTMONT ? BIT(63) : 0) });
         bank_add(core, (struct reg){ CELL_OFFCORE + 1, 0x1a7, .valid = offcore });
@@ -180,6 +188,10 @@ static void add_extra_registers(struct bank *core, enum era era)
     bank_add(core, (struct reg){ CELL_LATENCY, 0x3f6, .valid = 0xffff });
     if (era >= SKL && era <= GNR)
         bank_add(core, (struct reg){ CELL_FRONT_END, 0x3f7, .valid = era >= SPR ? 0x7fff1f : 0x7fff17 });
+    if (era == CRESTMONT)
+        bank_add(core, (struct reg){ CELL_SNOOP, 0x1328, UINT64_MAX, .count = 2 });
+    if (era == CRESTMONT)
+        bank_add(core, (struct reg){ CELL_SNOOP, 0x1328, UINT64_MAX, .count = 2 });
     if (sim.options->tsx_abort)
         bank_add(core, (struct reg){ CELL_CONFIGURATION, 0x10f, .valid = 1 });
 }
