@@ -3,6 +3,7 @@
 #define CLI_COMMANDS_COMMAND_H
 
 #include "base/note.h"
+#include "cli/commands/options/names.h"
 
 #include <stdint.h>
 #include <stdio.h>
@@ -15,7 +16,7 @@ enum exit_status {
 };
 
 struct option_spec {
-    const char *name;     /* without the dashes; NULL ends a list */
+    enum option_id id;    /* 0 ends a list */
     char letter;          /* or 0 */
     const char *argument; /* "FILE"; NULL for a flag */
     const char *help;
@@ -60,28 +61,28 @@ bool arguments_parse(struct arguments *arguments, const struct command *command,
                      struct error *err);
 void arguments_free(struct arguments *arguments);
 
-/* Options are asked for by their long names. One that the command does not take was not given. */
-bool arguments_have(const struct arguments *arguments, const char *name);
-const char *arguments_value(const struct arguments *arguments, const char *name); /* NULL if not given */
+/* An option that the command does not take was not given. */
+bool arguments_have(const struct arguments *arguments, enum option_id id);
+const char *arguments_value(const struct arguments *arguments, enum option_id id); /* NULL if not given */
 
 /* Every value, in order; the caller frees the array. */
-const char **arguments_values(const struct arguments *arguments, const char *name, size_t *count);
+const char **arguments_values(const struct arguments *arguments, enum option_id id, size_t *count);
 
 /* Each leaves its result alone if the option was not given. */
-bool arguments_number(const struct arguments *arguments, const char *name, uint64_t least, uint64_t most,
+bool arguments_number(const struct arguments *arguments, enum option_id id, uint64_t least, uint64_t most,
                       uint64_t *number, struct error *err);
 /* "1.5", "250ms", "2s", "3m", "1h"; a bare number is in `unit_ns`. */
-bool arguments_duration(const struct arguments *arguments, const char *name, uint64_t unit_ns, uint64_t least_ns,
+bool arguments_duration(const struct arguments *arguments, enum option_id id, uint64_t unit_ns, uint64_t least_ns,
                         uint64_t *ns, struct error *err);
 /* `choices` ends with NULL. */
-bool arguments_choice(const struct arguments *arguments, const char *name, const char *const *choices, size_t *choice,
+bool arguments_choice(const struct arguments *arguments, enum option_id id, const char *const *choices, size_t *choice,
                       struct error *err);
 
 /* Fails if it was given although `what` it needs is not `present`. */
-bool arguments_need(const struct arguments *arguments, const char *name, bool present, const char *what,
+bool arguments_need(const struct arguments *arguments, enum option_id id, bool present, const char *what,
                     struct error *err);
 
 /* Fails if both were given. */
-bool arguments_exclusive(const struct arguments *arguments, const char *name, const char *other, struct error *err);
+bool arguments_exclusive(const struct arguments *arguments, enum option_id id, enum option_id other, struct error *err);
 
 #endif

@@ -19,7 +19,7 @@ static bool find_machine(struct inputs *inputs, const struct arguments *argument
 {
     struct machine *machine = &inputs->target.machine;
 
-    if (arguments_have(arguments, "by-name"))
+    if (arguments_have(arguments, OPT_BY_NAME))
         return true;
     if (!compared_machine(machine, inputs->results, arguments->operands, err))
         return false;
@@ -36,7 +36,7 @@ static bool find_machine(struct inputs *inputs, const struct arguments *argument
 static bool spares_inputs(const struct arguments *arguments, struct error *err)
 {
     char *output;
-    const bool ok = output_path_of(arguments_value(arguments, "output"), &output, err) &&
+    const bool ok = output_path_of(arguments_value(arguments, OPT_OUTPUT), &output, err) &&
                     overwrite_spares_inputs(output, (const char *const *)arguments->operands, SIDES, err);
 
     free(output);
@@ -52,8 +52,8 @@ static bool load_inputs(struct inputs *inputs, const struct arguments *arguments
                          "compare takes two files, not %zu", arguments->operand_count);
     if (text_equal(arguments->operands[SIDE_A], "-") && text_equal(arguments->operands[SIDE_B], "-"))
         return error_set(err, REMEDY("save one of them to a file"), "only one side can be standard input");
-    return spares_inputs(arguments, err) && arguments_exclusive(arguments, "by-name", "model", err) &&
-           arguments_exclusive(arguments, "by-name", "machine", err) &&
+    return spares_inputs(arguments, err) && arguments_exclusive(arguments, OPT_BY_NAME, OPT_MODEL, err) &&
+           arguments_exclusive(arguments, OPT_BY_NAME, OPT_MACHINE, err) &&
            (!named || target_open(&inputs->target, arguments, err)) &&
            result_load(&inputs->results[SIDE_A], arguments->operands[SIDE_A], NULL, err) &&
            result_load(&inputs->results[SIDE_B], arguments->operands[SIDE_B], NULL, err) &&
@@ -112,10 +112,10 @@ static int compare_main(const struct arguments *arguments, struct error *err)
 static const struct option_spec options[] = {
     OPTION_TOLERANCE,
     OPTIONS_MACHINE,
-    { "by-name", 0, NULL, "pair events by name, as for results of different CPUs", false },
+    { OPT_BY_NAME, 0, NULL, "pair events by name, as for results of different CPUs", false },
     OPTION_EVENTS_JSON,
-    { "no-aggr", 'A', NULL, "compare each CPU, socket and box that both files have", false },
-    { "per-socket", 0, NULL, "compare each socket", false },
+    { OPT_NO_AGGR, 'A', NULL, "compare each CPU, socket and box that both files have", false },
+    { OPT_PER_SOCKET, 0, NULL, "compare each socket", false },
     OPTIONS_TABLE,
     { 0 },
 };

@@ -47,7 +47,7 @@ static void print_diagnosis(const struct diagnosis *diagnosis, enum table_format
 static int examine(const struct arguments *arguments, enum table_format format, struct output *output,
                    struct error *err)
 {
-    const bool dump = arguments_have(arguments, "dump");
+    const bool dump = arguments_have(arguments, OPT_DUMP);
     struct diagnosis diagnosis = { 0 };
     struct target target;
     FILE *out = target_open(&target, arguments, err) ? output_stream(output, err) : NULL;
@@ -75,7 +75,7 @@ static int doctor_main(const struct arguments *arguments, struct error *err)
     enum table_format format;
     size_t only;
 
-    if (arguments_have(arguments, "dump") && !format_from_arguments(arguments, dump_formats, &only, err))
+    if (arguments_have(arguments, OPT_DUMP) && !format_from_arguments(arguments, dump_formats, &only, err))
         return STATUS_TROUBLE;
     struct output *output = table_output_from_arguments(arguments, &format, err);
     const int status = output ? examine(arguments, format, output, err) : STATUS_TROUBLE;
@@ -85,7 +85,7 @@ static int doctor_main(const struct arguments *arguments, struct error *err)
 }
 
 static const struct option_spec options[] = {
-    { "dump", 0, NULL, "describe the machine as JSON instead, for --machine and for bug reports", false },
+    { OPT_DUMP, 0, NULL, "describe the machine as JSON instead, for --machine and for bug reports", false },
     OPTIONS_TABLE,
     { 0 },
 };

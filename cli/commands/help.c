@@ -73,7 +73,7 @@ static void print_option(FILE *out, const struct option_spec *option)
 {
     int column = option->letter ? fprintf(out, "  -%c, ", option->letter) : fprintf(out, "      ");
 
-    column += fprintf(out, "--%s", option->name);
+    column += fprintf(out, "--%s", option_name(option->id));
     if (option->argument)
         column += fprintf(out, " %s", option->argument);
     print_wrapped(out, option->help, column);
@@ -95,7 +95,7 @@ void help_print_command(FILE *out, const struct command *command)
             command->operands ? command->operands : "");
     print_lines(out, "", command->details ? command->details : command->summary);
     fputs("\nOptions:\n", out);
-    for (const struct option_spec *option = command->options; option && option->name; option++)
+    for (const struct option_spec *option = command->options; option && option->id; option++)
         print_option(out, option);
     print_option(out, &help_option);
     if (command->examples) {

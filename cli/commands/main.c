@@ -59,7 +59,7 @@ static int run(const struct command *command, int argc, char **argv, struct erro
     int status = command->wraps_workload ? STATUS_RUN_FAILED : STATUS_TROUBLE;
 
     if (arguments_parse(&arguments, command, argc, argv, err)) {
-        if (arguments_have(&arguments, "help")) {
+        if (arguments_have(&arguments, OPT_HELP)) {
             help_print_command(stdout, command);
             status = STATUS_OK;
         } else if (start(command, err)) {

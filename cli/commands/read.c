@@ -37,7 +37,7 @@ static bool load_snapshot(struct reader *reader, const char *path, struct error 
 /* Since --since, or else since the start. */
 static bool take_counts(struct reader *reader, const struct arguments *arguments, struct error *err)
 {
-    const char *since = arguments_value(arguments, "since");
+    const char *since = arguments_value(arguments, OPT_SINCE);
 
     if (!steps_find(&reader->setup, err) || (since && !load_snapshot(reader, since, err)))
         return false;
@@ -78,8 +78,8 @@ static int judge_snapshot(const struct notes *notes, size_t first, struct error 
 
 static bool has_scope(const struct arguments *arguments)
 {
-    return arguments_have(arguments, "no-aggr") || arguments_have(arguments, "per-core") ||
-           arguments_have(arguments, "per-socket");
+    return arguments_have(arguments, OPT_NO_AGGR) || arguments_have(arguments, OPT_PER_CORE) ||
+           arguments_have(arguments, OPT_PER_SOCKET);
 }
 
 static int take_snapshot(struct reader *reader, const struct arguments *arguments, struct error *err)
@@ -113,7 +113,7 @@ static int read_main(const struct arguments *arguments, struct error *err)
     struct reader reader = { .access = access_new() };
     int status = STATUS_TROUBLE;
 
-    if (text_equal(formats[format], "json") && !arguments_have(arguments, "since"))
+    if (text_equal(formats[format], "json") && !arguments_have(arguments, OPT_SINCE))
         status = take_snapshot(&reader, arguments, err);
     else if (take_counts(&reader, arguments, err))
         status = report_counts(&reader, err);
@@ -135,11 +135,11 @@ static bool undo_setup(struct reader *reader, struct error *err)
 static int stop_main(const struct arguments *arguments, struct error *err)
 {
     struct reader reader = { .access = access_new() };
-    const bool quiet = arguments_have(arguments, "quiet");
+    const bool quiet = arguments_have(arguments, OPT_QUIET);
     int status = STATUS_TROUBLE;
 
-    if (arguments_exclusive(arguments, "quiet", "since", err) &&
-        arguments_exclusive(arguments, "quiet", "output", err) && (quiet || take_counts(&reader, arguments, err))) {
+    if (arguments_exclusive(arguments, OPT_QUIET, OPT_SINCE, err) &&
+        arguments_exclusive(arguments, OPT_QUIET, OPT_OUTPUT, err) && (quiet || take_counts(&reader, arguments, err))) {
         status = quiet ? STATUS_OK : report_counts(&reader, err);
         if (status == STATUS_TROUBLE)
             error_remedy(err, "the counters are still running: give 'msrstat stop' another output, or --quiet");
@@ -151,7 +151,7 @@ static int stop_main(const struct arguments *arguments, struct error *err)
 }
 
 static const struct option_spec read_options[] = {
-    { "since", 0, "SNAPSHOT", "report what was counted since that snapshot", false },
+    { OPT_SINCE, 0, "SNAPSHOT", "report what was counted since that snapshot", false },
     OPTIONS_REPORT,
     { 0 },
 };
@@ -173,8 +173,8 @@ const struct command read_command = {
 };
 
 static const struct option_spec stop_options[] = {
-    { "since", 0, "SNAPSHOT", "report what was counted since that snapshot, not since the start", false },
-    { "quiet", 'q', NULL, "report nothing", false },
+    { OPT_SINCE, 0, "SNAPSHOT", "report what was counted since that snapshot, not since the start", false },
+    { OPT_QUIET, 'q', NULL, "report nothing", false },
     OPTIONS_REPORT,
     { 0 },
 };

@@ -53,9 +53,9 @@ static bool add_formulas(struct result *result, const struct arguments *argument
     for (size_t i = 0; ok && i < arguments->given_count; i++) {
         const struct argument *given = &arguments->given[i];
 
-        if (text_equal(given->option->name, "metric"))
+        if (given->option->id == OPT_METRIC)
             ok = group_define_option(&formulas, given->value, err);
-        else if (text_equal(given->option->name, "group"))
+        else if (given->option->id == OPT_GROUP)
             ok = add_groups(result, given->value, speller, err);
     }
     ok = ok && result_add_metrics(result, &formulas, speller, err);
@@ -69,7 +69,7 @@ static bool add_metrics(struct result *result, const struct arguments *arguments
 {
     const json_t *stored = result->origins[0].machine;
 
-    if (!arguments_have(arguments, "metric") && !arguments_have(arguments, "group"))
+    if (!arguments_have(arguments, OPT_METRIC) && !arguments_have(arguments, OPT_GROUP))
         return true;
     if (!target->machine.generation && !stored)
         return add_formulas(result, arguments, NULL, err);
@@ -117,7 +117,7 @@ static bool load_input(struct reporting *reporting, const char *path, struct err
 static bool outputs_spare_results(const struct arguments *arguments, const struct result *merged, struct error *err)
 {
     size_t count;
-    const char **patterns = arguments_values(arguments, "output", &count);
+    const char **patterns = arguments_values(arguments, OPT_OUTPUT, &count);
     bool ok = true;
 
     for (size_t i = 0; ok && i < count; i++) {

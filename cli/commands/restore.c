@@ -64,7 +64,7 @@ static int restore_main(const struct arguments *arguments, struct error *err)
 
     if (!output)
         return STATUS_TROUBLE;
-    int status = restore(arguments_have(arguments, "discard"), &done, err);
+    int status = restore(arguments_have(arguments, OPT_DISCARD), &done, err);
 
     if (done.count || status != STATUS_TROUBLE) {
         FILE *out = output_stream(output, err);
@@ -82,7 +82,7 @@ static int restore_main(const struct arguments *arguments, struct error *err)
 }
 
 static const struct option_spec options[] = {
-    { "discard", 0, NULL, "remove the journals that cannot be replayed", false },
+    { OPT_DISCARD, 0, NULL, "remove the journals that cannot be replayed", false },
     OPTIONS_TABLE,
     { 0 },
 };

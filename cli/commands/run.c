@@ -41,29 +41,29 @@ static void announce(struct progress begun)
 
 static bool read_options(struct measure_options *options, const struct arguments *arguments, struct error *err)
 {
-    const bool multiplex = arguments_have(arguments, "multiplex");
+    const bool multiplex = arguments_have(arguments, OPT_MULTIPLEX);
     const bool has_command = arguments->operand_count > 0;
     uint64_t repeats = 1;
 
     *options = (struct measure_options){
         .workload = { .argv = has_command ? arguments->operands : NULL,
-                      .pin_threads = arguments_have(arguments, "pin-threads") },
-        .settings = { .pause_watchdog = arguments_have(arguments, "pause-watchdog"),
-                      .rdpmc = arguments_have(arguments, "rdpmc") },
+                      .pin_threads = arguments_have(arguments, OPT_PIN_THREADS) },
+        .settings = { .pause_watchdog = arguments_have(arguments, OPT_PAUSE_WATCHDOG),
+                      .rdpmc = arguments_have(arguments, OPT_RDPMC) },
         .rotation_ns = multiplex ? DEFAULT_ROTATION_NS : 0,
     };
-    if (!arguments_number(arguments, "repeat", 1, MOST_REPEATS, &repeats, err))
+    if (!arguments_number(arguments, OPT_REPEAT, 1, MOST_REPEATS, &repeats, err))
         return false;
     options->repeats = (uint32_t)repeats;
-    return arguments_duration(arguments, "interval", NS_PER_MS, NS_PER_MS, &options->interval_ns, err) &&
-           arguments_duration(arguments, "rotate", NS_PER_MS, NS_PER_MS, &options->rotation_ns, err) &&
-           arguments_duration(arguments, "delay", NS_PER_MS, 0, &options->delay_ns, err) &&
-           arguments_duration(arguments, "duration", NS_PER_SECOND, NS_PER_MS, &options->duration_ns, err) &&
-           arguments_need(arguments, "rotate", multiplex, "--multiplex", err) &&
-           arguments_need(arguments, "pin", has_command, "a command", err) &&
-           arguments_need(arguments, "pin-threads", has_command, "a command", err) &&
-           arguments_need(arguments, "as-caller", has_command, "a command", err) &&
-           arguments_need(arguments, "rdpmc", has_command, "a command", err);
+    return arguments_duration(arguments, OPT_INTERVAL, NS_PER_MS, NS_PER_MS, &options->interval_ns, err) &&
+           arguments_duration(arguments, OPT_ROTATE, NS_PER_MS, NS_PER_MS, &options->rotation_ns, err) &&
+           arguments_duration(arguments, OPT_DELAY, NS_PER_MS, 0, &options->delay_ns, err) &&
+           arguments_duration(arguments, OPT_DURATION, NS_PER_SECOND, NS_PER_MS, &options->duration_ns, err) &&
+           arguments_need(arguments, OPT_ROTATE, multiplex, "--multiplex", err) &&
+           arguments_need(arguments, OPT_PIN, has_command, "a command", err) &&
+           arguments_need(arguments, OPT_PIN_THREADS, has_command, "a command", err) &&
+           arguments_need(arguments, OPT_AS_CALLER, has_command, "a command", err) &&
+           arguments_need(arguments, OPT_RDPMC, has_command, "a command", err);
 }
 
 /* With no command, -I alone counts until a signal; a recipe counts for as long as it sleeps. */
@@ -71,7 +71,7 @@ static bool check_ending(const struct measure_options *options, const struct arg
 {
     if (options->workload.argv || options->duration_ns)
         return true;
-    if (options->interval_ns && options->repeats == 1 && !arguments_have(arguments, "passes"))
+    if (options->interval_ns && options->repeats == 1 && !arguments_have(arguments, OPT_PASSES))
         return true;
     return error_set(err, REMEDY("name a command after --, as in 'msrstat run -C 2 -- ./app', or give --duration"),
                      "there is nothing to measure");
@@ -81,7 +81,7 @@ static bool check_ending(const struct measure_options *options, const struct arg
 static bool read_pinning(struct run *run, const struct arguments *arguments, struct error *err)
 {
     struct target *target = &run->target;
-    const char *list = arguments_value(arguments, arguments_have(arguments, "pin") ? "pin" : "cpus");
+    const char *list = arguments_value(arguments, arguments_have(arguments, OPT_PIN) ? OPT_PIN : OPT_CPUS);
 
     if (list)
         run->options.workload.cpus = &run->pinned;
@@ -100,14 +100,14 @@ static const struct cpuset *implied_pinning(const struct run *run)
 /* perf would run the workload with its own privileges, and pins no threads. */
 static bool prepare_cross_check(struct run *run, const struct arguments *arguments, struct error *err)
 {
-    if (!arguments_have(arguments, "cross-check"))
-        return arguments_need(arguments, "tolerance", false, "--cross-check", err);
-    return arguments_exclusive(arguments, "cross-check", "recipe", err) &&
-           arguments_exclusive(arguments, "cross-check", "as-caller", err) &&
-           arguments_exclusive(arguments, "cross-check", "pin-threads", err) &&
-           arguments_need(arguments, "cross-check", run->options.workload.argv || run->options.duration_ns,
+    if (!arguments_have(arguments, OPT_CROSS_CHECK))
+        return arguments_need(arguments, OPT_TOLERANCE, false, "--cross-check", err);
+    return arguments_exclusive(arguments, OPT_CROSS_CHECK, OPT_RECIPE, err) &&
+           arguments_exclusive(arguments, OPT_CROSS_CHECK, OPT_AS_CALLER, err) &&
+           arguments_exclusive(arguments, OPT_CROSS_CHECK, OPT_PIN_THREADS, err) &&
+           arguments_need(arguments, OPT_CROSS_CHECK, run->options.workload.argv || run->options.duration_ns,
                           "a command or --duration", err) &&
-           arguments_need(arguments, "cross-check", launch_rank() < 0, "a run of its own, outside mpirun and srun",
+           arguments_need(arguments, OPT_CROSS_CHECK, launch_rank() < 0, "a run of its own, outside mpirun and srun",
                           err) &&
            tolerance_from_arguments(arguments, &run->tolerance, err) &&
            cross_check_prepare(&run->cross_check, run->spec.request, err);
@@ -115,7 +115,7 @@ static bool prepare_cross_check(struct run *run, const struct arguments *argumen
 
 static bool find_caller(struct run *run, const struct arguments *arguments, struct error *err)
 {
-    if (!arguments_have(arguments, "as-caller"))
+    if (!arguments_have(arguments, OPT_AS_CALLER))
         return true;
     run->options.workload.caller = &run->caller;
     if (!caller_find(&run->caller, err))
@@ -149,7 +149,7 @@ static bool prepare(struct run *run, const struct arguments *arguments, int *sta
     const struct machine *machine = &run->target.machine;
 
     if (!read_options(options, arguments, err) ||
-        (!arguments_have(arguments, "recipe") && !check_ending(options, arguments, err)) ||
+        (!arguments_have(arguments, OPT_RECIPE) && !check_ending(options, arguments, err)) ||
         !target_open(&run->target, arguments, err) || !read_pinning(run, arguments, err) ||
         !spec_from_arguments(&run->spec, &run->target, arguments, err))
         return false;
@@ -160,7 +160,7 @@ static bool prepare(struct run *run, const struct arguments *arguments, int *sta
     if (!check_ending(options, arguments, err) || !prepare_cross_check(run, arguments, err) ||
         !find_caller(run, arguments, err) || !workload_check(&options->workload, &machine->allowed, status, err))
         return false;
-    if ((options->repeats > 1 || arguments_have(arguments, "passes")) && isatty(STDERR_FILENO))
+    if ((options->repeats > 1 || arguments_have(arguments, OPT_PASSES)) && isatty(STDERR_FILENO))
         options->announce = announce;
     if (!open_report(run, arguments, err) ||
         !launcher_start(&run->launcher, &machine->allowed, cpuset_count(&machine->online), err))
@@ -263,18 +263,18 @@ static const struct option_spec options[] = {
     OPTIONS_SELECTION,
     OPTIONS_RECIPE,
     OPTION_PASSES,
-    { "multiplex", 0, NULL, "allow more events than counters, by rotating them and scaling", false },
-    { "rotate", 0, "MS", "how long each set counts under --multiplex (100)", false },
-    { "repeat", 'r', "N", "measure N times, and show mean and spread", false },
-    { "interval", 'I', "MS", "also report every MS milliseconds, from 1 up", false },
-    { "delay", 'D', "MS", "leave the first MS milliseconds out", false },
-    { "duration", 0, "SECONDS", "count for this long, then end the command, if there is one", false },
-    { "pin", 0, "CPUS", "pin the command here, and not to the CPUs that are counted", false },
-    { "pin-threads", 0, NULL, "give each of its threads a CPU of its own, OpenMP's too", false },
-    { "as-caller", 0, NULL, "run it as the user who ran sudo", false },
-    { "rdpmc", 0, NULL, "let every process use RDPMC meanwhile, for cheaper regions", false },
+    { OPT_MULTIPLEX, 0, NULL, "allow more events than counters, by rotating them and scaling", false },
+    { OPT_ROTATE, 0, "MS", "how long each set counts under --multiplex (100)", false },
+    { OPT_REPEAT, 'r', "N", "measure N times, and show mean and spread", false },
+    { OPT_INTERVAL, 'I', "MS", "also report every MS milliseconds, from 1 up", false },
+    { OPT_DELAY, 'D', "MS", "leave the first MS milliseconds out", false },
+    { OPT_DURATION, 0, "SECONDS", "count for this long, then end the command, if there is one", false },
+    { OPT_PIN, 0, "CPUS", "pin the command here, and not to the CPUs that are counted", false },
+    { OPT_PIN_THREADS, 0, NULL, "give each of its threads a CPU of its own, OpenMP's too", false },
+    { OPT_AS_CALLER, 0, NULL, "run it as the user who ran sudo", false },
+    { OPT_RDPMC, 0, NULL, "let every process use RDPMC meanwhile, for cheaper regions", false },
     OPTION_PAUSE_WATCHDOG,
-    { "cross-check", 0, NULL, "then run it again under perf stat, and exit 1 if the counts differ", false },
+    { OPT_CROSS_CHECK, 0, NULL, "then run it again under perf stat, and exit 1 if the counts differ", false },
     OPTION_TOLERANCE,
     OPTIONS_REPORT,
     { 0 },

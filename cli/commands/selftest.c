@@ -104,7 +104,7 @@ static bool test(struct job *job, const char *cpu_list, struct error *err)
 
 static bool open_outputs(struct job *job, const struct arguments *arguments, struct error *err)
 {
-    job->report_path = arguments_have(arguments, "report") ? arguments_value(arguments, "report") : DEFAULT_REPORT;
+    job->report_path = arguments_have(arguments, OPT_REPORT) ? arguments_value(arguments, OPT_REPORT) : DEFAULT_REPORT;
     job->output = table_output_from_arguments(arguments, &job->format, err);
     job->report = job->output ? output_open(job->report_path, NULL, err) : NULL;
     return job->report != NULL;
@@ -126,7 +126,7 @@ static int selftest_main(const struct arguments *arguments, struct error *err)
 {
     struct job job = { 0 };
     const bool tested = open_outputs(&job, arguments, err) && target_open(&job.target, arguments, err) &&
-                        test(&job, arguments_value(arguments, "cpus"), err);
+                        test(&job, arguments_value(arguments, OPT_CPUS), err);
     const int status = tested ? verdict_status(&job.trials, err) : STATUS_TROUBLE;
 
     trials_free(&job.trials);
@@ -138,8 +138,8 @@ static int selftest_main(const struct arguments *arguments, struct error *err)
 }
 
 static const struct option_spec options[] = {
-    { "cpus", 'C', "CPUS", "test on each of these, instead of one CPU of each socket and core type", false },
-    { "report", 0, "FILE", "where the report goes, instead of " DEFAULT_REPORT, false },
+    { OPT_CPUS, 'C', "CPUS", "test on each of these, instead of one CPU of each socket and core type", false },
+    { OPT_REPORT, 0, "FILE", "where the report goes, instead of " DEFAULT_REPORT, false },
     OPTIONS_TABLE,
     { 0 },
 };

@@ -25,7 +25,7 @@ static bool print_started(const struct result *result, enum table_format format,
 
 static int start_main(const struct arguments *arguments, struct error *err)
 {
-    const struct settings settings = { .pause_watchdog = arguments_have(arguments, "pause-watchdog") };
+    const struct settings settings = { .pause_watchdog = arguments_have(arguments, OPT_PAUSE_WATCHDOG) };
     struct target target = { 0 };
     struct measurement_spec spec = { 0 };
     struct result result = { 0 };

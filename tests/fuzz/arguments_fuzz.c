@@ -21,13 +21,13 @@ static void read_values(const struct arguments *arguments)
 
         if (!option->argument)
             continue;
-        accepted(arguments_number(arguments, option->name, 1, 100, &number, &not_number), &not_number);
-        accepted(arguments_duration(arguments, option->name, 1000000, 1000, &ns, &not_duration), &not_duration);
+        accepted(arguments_number(arguments, option->id, 1, 100, &number, &not_number), &not_number);
+        accepted(arguments_duration(arguments, option->id, 1000000, 1000, &ns, &not_duration), &not_duration);
         insist(error_is_set(&not_number) || (number >= 1 && number <= 100));
         insist(error_is_set(&not_duration) || ns >= 1000);
     }
     format_from_arguments(arguments, formats, &format, &(struct error){ 0 });
-    output_path_of(arguments_value(arguments, "output"), &path, &(struct error){ 0 });
+    output_path_of(arguments_value(arguments, OPT_OUTPUT), &path, &(struct error){ 0 });
     free(path);
 }
 

@@ -169,7 +169,7 @@ static int explain_main(const struct arguments *arguments, struct error *err)
 {
     struct target target;
     struct inquiry inquiry = {
-        .speller = { .machine = &target.machine, .force = arguments_have(arguments, "force"), .sources = true }
+        .speller = { .machine = &target.machine, .force = arguments_have(arguments, OPT_FORCE), .sources = true }
     };
 
     if (arguments->operand_count == 0) {
@@ -191,7 +191,7 @@ static int explain_main(const struct arguments *arguments, struct error *err)
 }
 
 static const struct option_spec options[] = {
-    OPTIONS_MACHINE, OPTION_EVENTS_JSON, { "force", 0, NULL, "accept what an erratum forbids", false }, OPTIONS_TABLE,
+    OPTIONS_MACHINE, OPTION_EVENTS_JSON, { OPT_FORCE, 0, NULL, "accept what an erratum forbids", false }, OPTIONS_TABLE,
     { 0 },
 };
 

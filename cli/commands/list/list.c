@@ -47,7 +47,7 @@ static void print_names(const struct table *table, FILE *out)
 static int print(struct listing *listing, const struct topic *topic, enum table_format format, struct output *output,
                  struct error *err)
 {
-    const bool found = listing->table.cell_count > 0, only_names = arguments_have(listing->arguments, "names");
+    const bool found = listing->table.cell_count > 0, only_names = arguments_have(listing->arguments, OPT_NAMES);
     FILE *out = output_stream(output, err);
 
     if (!out)
@@ -76,7 +76,7 @@ static int list_main(const struct arguments *arguments, struct error *err)
     const struct topic *topic = find_topic(arguments, &listing.pattern, err);
     enum table_format format;
 
-    if (!topic || !arguments_exclusive(arguments, "names", "format", err))
+    if (!topic || !arguments_exclusive(arguments, OPT_NAMES, OPT_FORMAT, err))
         return STATUS_TROUBLE;
     struct output *output = table_output_from_arguments(arguments, &format, err);
     int status = STATUS_TROUBLE;
@@ -94,7 +94,7 @@ static int list_main(const struct arguments *arguments, struct error *err)
 static const struct option_spec options[] = {
     OPTIONS_MACHINE,
     OPTION_EVENTS_JSON,
-    { "names", 0, NULL, "print only the names, one a line", false },
+    { OPT_NAMES, 0, NULL, "print only the names, one a line", false },
     OPTION_FORMAT("text, csv or json; the last two have more columns"),
     OPTION_OUTPUT,
     { 0 },

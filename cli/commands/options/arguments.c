@@ -17,7 +17,15 @@ enum {
     LONGEST_DURATION_DAYS = 3650
 };
 
-const struct option_spec help_option = { "help", 'h', NULL, "show this help", false };
+const struct option_spec help_option = { OPT_HELP, 'h', NULL, "show this help", false };
+
+const char *option_name(enum option_id id)
+{
+#define NAME_OF(id, name) [id] = (name),
+    static const char *const names[] = { EACH_OPTION(NAME_OF) };
+
+    return names[id];
+}
 
 /* A command's options in the forms that getopt_long takes. */
 struct option_table {
@@ -31,8 +39,9 @@ static void add_option(struct option_table *table, const struct option_spec *spe
 {
     char *end = strchr(table->letters, '\0');
 
-    table->long_options[table->count] = (struct option){ spec->name, spec->argument ? required_argument : no_argument,
-                                                         NULL, FIRST_LONG_CODE + (int)table->count };
+    table->long_options[table->count] =
+        (struct option){ option_name(spec->id), spec->argument ? required_argument : no_argument, NULL,
+                         FIRST_LONG_CODE + (int)table->count };
     table->specs[table->count++] = spec;
     if (spec->letter) {
         end[0] = spec->letter;
@@ -58,8 +67,9 @@ static bool point_to_help(const struct command *command, struct error *err)
 static const char *similar_option(const struct option_table *table, const char *name)
 {
     for (size_t i = 0; i < table->count; i++)
-        if (text_after(table->specs[i]->name, name) || text_distance(table->specs[i]->name, name) <= 2)
-            return table->specs[i]->name;
+        if (text_after(option_name(table->specs[i]->id), name) ||
+            text_distance(option_name(table->specs[i]->id), name) <= 2)
+            return option_name(table->specs[i]->id);
     return NULL;
 }
 
@@ -87,9 +97,9 @@ static bool bad_option(const struct option_table *table, const struct command *c
     const struct option_spec *spec = spec_for(table, optopt);
 
     if (spec && spec->argument)
-        error_record(err, "", "%s needs a value: --%s %s", word, spec->name, spec->argument);
+        error_record(err, "", "%s needs a value: --%s %s", word, option_name(spec->id), spec->argument);
     else if (spec)
-        error_record(err, "", "--%s takes no value", spec->name);
+        error_record(err, "", "--%s takes no value", option_name(spec->id));
     else
         return unknown_option(table, command, optopt ? (const char[]){ '-', (char)optopt, '\0' } : word, err);
     return point_to_help(command, err);
@@ -100,7 +110,7 @@ static bool is_option(const struct option_table *table, const char *word)
     for (size_t i = 0; word[0] == '-' && i < table->count; i++) {
         const struct option_spec *spec = table->specs[i];
 
-        if (word[1] == '-' ? !word[2] || text_equal(word + 2, spec->name)
+        if (word[1] == '-' ? !word[2] || text_equal(word + 2, option_name(spec->id))
                            : word[1] && word[1] == spec->letter && !word[2])
             return true;
     }
@@ -113,8 +123,8 @@ static bool check_value(const struct option_table *table, const struct option_sp
 {
     if (word == optarg && is_option(table, word))
         return error_set(err, REMEDY("give its value before the next option"),
-                         "--%s needs a value, and %s is an option", spec->name, word);
-    if (word != optarg && word[0] == '-' && text_equal(word + 1, spec->name))
+                         "--%s needs a value, and %s is an option", option_name(spec->id), word);
+    if (word != optarg && word[0] == '-' && text_equal(word + 1, option_name(spec->id)))
         return error_set(err, REMEDY("a long option has two dashes"), "'%s' is no option", word);
     return true;
 }
@@ -132,11 +142,11 @@ static bool take_option(struct arguments *arguments, const struct option_table *
     if (code >= FIRST_LONG_CODE) {
         word = word == optarg ? argv[optind - 2] : word;
         /* An abbreviation that works today could be ambiguous in the next release. */
-        if (!text_after(word + 2, spec->name))
+        if (!text_after(word + 2, option_name(spec->id)))
             return unknown_option(table, arguments->command, word, err);
     }
-    if (spec->argument && !spec->repeats && arguments_have(arguments, spec->name))
-        return error_set(err, REMEDY("give it once"), "--%s is given twice", spec->name);
+    if (spec->argument && !spec->repeats && arguments_have(arguments, spec->id))
+        return error_set(err, REMEDY("give it once"), "--%s is given twice", option_name(spec->id));
     *ARRAY_APPEND(arguments->given, arguments->given_count) = (struct argument){ spec, spec->argument ? optarg : NULL };
     return true;
 }
@@ -149,7 +159,7 @@ bool arguments_parse(struct arguments *arguments, const struct command *command,
     *arguments = (struct arguments){ .command = command };
     snprintf(table.letters, sizeof table.letters, "%s:", command->wraps_workload ? "+" : "");
     add_option(&table, &help_option);
-    for (const struct option_spec *spec = command->options; spec && spec->name; spec++)
+    for (const struct option_spec *spec = command->options; spec && spec->id; spec++)
         add_option(&table, spec);
     optind = 0;
     for (int code; (code = getopt_long(argc, argv, table.letters, table.long_options, NULL)) != -1;)
@@ -170,50 +180,50 @@ void arguments_free(struct arguments *arguments)
     free(arguments->given);
 }
 
-static const struct argument *find(const struct arguments *arguments, const char *name)
+static const struct argument *find(const struct arguments *arguments, enum option_id id)
 {
     for (size_t i = 0; i < arguments->given_count; i++)
-        if (text_equal(arguments->given[i].option->name, name))
+        if (arguments->given[i].option->id == id)
             return &arguments->given[i];
     return NULL;
 }
 
-bool arguments_have(const struct arguments *arguments, const char *name)
+bool arguments_have(const struct arguments *arguments, enum option_id id)
 {
-    return find(arguments, name) != NULL;
+    return find(arguments, id) != NULL;
 }
 
-const char *arguments_value(const struct arguments *arguments, const char *name)
+const char *arguments_value(const struct arguments *arguments, enum option_id id)
 {
-    const struct argument *argument = find(arguments, name);
+    const struct argument *argument = find(arguments, id);
 
     return argument ? argument->value : NULL;
 }
 
-const char **arguments_values(const struct arguments *arguments, const char *name, size_t *count)
+const char **arguments_values(const struct arguments *arguments, enum option_id id, size_t *count)
 {
     const char **values = xcalloc(arguments->given_count, sizeof *values);
 
     *count = 0;
     for (size_t i = 0; i < arguments->given_count; i++)
-        if (text_equal(arguments->given[i].option->name, name))
+        if (arguments->given[i].option->id == id)
             values[(*count)++] = arguments->given[i].value;
     return values;
 }
 
-static bool bad_value(const char *name, const char *value, struct error *err)
+static bool bad_value(enum option_id id, const char *value, struct error *err)
 {
-    return error_set(err, "", "'%.80s' is not a value for --%s", value, name);
+    return error_set(err, "", "'%.80s' is not a value for --%s", value, option_name(id));
 }
 
-bool arguments_number(const struct arguments *arguments, const char *name, uint64_t least, uint64_t most,
+bool arguments_number(const struct arguments *arguments, enum option_id id, uint64_t least, uint64_t most,
                       uint64_t *number, struct error *err)
 {
-    const char *value = arguments_value(arguments, name);
+    const char *value = arguments_value(arguments, id);
 
     if (!value || (text_to_number(value, number) && *number >= least && *number <= most))
         return true;
-    bad_value(name, value, err);
+    bad_value(id, value, err);
     error_remedy(err, "give a whole number from %" PRIu64 " to %" PRIu64, least, most);
     return false;
 }
@@ -235,10 +245,10 @@ static uint64_t suffix_ns(const char *suffix, uint64_t bare_ns)
     return *suffix ? 0 : bare_ns;
 }
 
-bool arguments_duration(const struct arguments *arguments, const char *name, uint64_t unit_ns, uint64_t least_ns,
+bool arguments_duration(const struct arguments *arguments, enum option_id id, uint64_t unit_ns, uint64_t least_ns,
                         uint64_t *ns, struct error *err)
 {
-    const char *value = arguments_value(arguments, name);
+    const char *value = arguments_value(arguments, id);
     char *suffix;
 
     if (!value)
@@ -252,16 +262,16 @@ bool arguments_duration(const struct arguments *arguments, const char *name, uin
         *ns = (uint64_t)total;
         return true;
     }
-    bad_value(name, value, err);
+    bad_value(id, value, err);
     error_remedy(err, "give a time from %g ms to %d days, as in 250ms, 1.5s, 3m, 1h or 7d; a bare number is in %s",
                  (double)least_ns / 1e6, LONGEST_DURATION_DAYS, unit_ns == NS_PER_MS ? "milliseconds" : "seconds");
     return false;
 }
 
-bool arguments_choice(const struct arguments *arguments, const char *name, const char *const *choices, size_t *choice,
+bool arguments_choice(const struct arguments *arguments, enum option_id id, const char *const *choices, size_t *choice,
                       struct error *err)
 {
-    const char *value = arguments_value(arguments, name);
+    const char *value = arguments_value(arguments, id);
 
     if (!value)
         return true;
@@ -270,21 +280,22 @@ bool arguments_choice(const struct arguments *arguments, const char *name, const
             *choice = i;
             return true;
         }
-    bad_value(name, value, err);
+    bad_value(id, value, err);
     for (size_t i = 0; choices[i]; i++)
         error_remedy(err, "%s%s%s", err->remedy, i == 0 ? "use " : choices[i + 1] ? ", " : " or ", choices[i]);
     return false;
 }
 
-bool arguments_exclusive(const struct arguments *arguments, const char *name, const char *other, struct error *err)
+bool arguments_exclusive(const struct arguments *arguments, enum option_id id, enum option_id other, struct error *err)
 {
-    return !arguments_have(arguments, name) || !arguments_have(arguments, other) ||
-           error_set(err, REMEDY("give one of them"), "--%s and --%s do not go together", name, other);
+    return !arguments_have(arguments, id) || !arguments_have(arguments, other) ||
+           error_set(err, REMEDY("give one of them"), "--%s and --%s do not go together", option_name(id),
+                     option_name(other));
 }
 
-bool arguments_need(const struct arguments *arguments, const char *name, bool present, const char *what,
+bool arguments_need(const struct arguments *arguments, enum option_id id, bool present, const char *what,
                     struct error *err)
 {
-    return present || !arguments_have(arguments, name) ||
-           error_set(err, REMEDY("add that, or leave the option out"), "--%s needs %s", name, what);
+    return present || !arguments_have(arguments, id) ||
+           error_set(err, REMEDY("add that, or leave the option out"), "--%s needs %s", option_name(id), what);
 }

@@ -9,7 +9,7 @@
 /* Those of -e, and then those of each --event-list. */
 static bool gather_events(struct event_spellings *events, const struct arguments *arguments, struct error *err)
 {
-    const struct text_list typed = values_of(arguments, "event"), paths = values_of(arguments, "event-list");
+    const struct text_list typed = values_of(arguments, OPT_EVENT), paths = values_of(arguments, OPT_EVENT_LIST);
     bool ok = true;
 
     for (size_t i = 0; i < typed.count; i++)
@@ -23,29 +23,30 @@ static bool gather_events(struct event_spellings *events, const struct arguments
 
 static bool names_events(const struct arguments *arguments)
 {
-    return arguments_have(arguments, "event") || arguments_have(arguments, "event-list") ||
-           arguments_have(arguments, "group") || arguments_have(arguments, "metric");
+    return arguments_have(arguments, OPT_EVENT) || arguments_have(arguments, OPT_EVENT_LIST) ||
+           arguments_have(arguments, OPT_GROUP) || arguments_have(arguments, OPT_METRIC);
 }
 
-static bool check_needs_events(const struct arguments *arguments, const char *option, struct error *err)
+static bool check_needs_events(const struct arguments *arguments, enum option_id option, struct error *err)
 {
-    return arguments_need(arguments, option, !arguments_have(arguments, "recipe") || names_events(arguments),
+    return arguments_need(arguments, option, !arguments_have(arguments, OPT_RECIPE) || names_events(arguments),
                           "-e or -g beside --recipe, since a recipe names its own CPUs", err);
 }
 
 bool check_cpus_apply(const struct arguments *arguments, struct error *err)
 {
-    return check_needs_events(arguments, "cpus", err);
+    return check_needs_events(arguments, OPT_CPUS, err);
 }
 
 static bool check_recipe_options(const struct arguments *arguments, struct error *err)
 {
-    const bool has_recipe = arguments_have(arguments, "recipe");
+    const bool has_recipe = arguments_have(arguments, OPT_RECIPE);
 
-    return arguments_need(arguments, "allow-any-register", has_recipe, "--recipe", err) &&
-           arguments_need(arguments, "fit", has_recipe, "--recipe", err) &&
-           arguments_exclusive(arguments, "recipe", "passes", err) &&
-           arguments_exclusive(arguments, "recipe", "multiplex", err) && check_needs_events(arguments, "all-cpus", err);
+    return arguments_need(arguments, OPT_ALLOW_ANY_REGISTER, has_recipe, "--recipe", err) &&
+           arguments_need(arguments, OPT_FIT, has_recipe, "--recipe", err) &&
+           arguments_exclusive(arguments, OPT_RECIPE, OPT_PASSES, err) &&
+           arguments_exclusive(arguments, OPT_RECIPE, OPT_MULTIPLEX, err) &&
+           check_needs_events(arguments, OPT_ALL_CPUS, err);
 }
 
 bool spec_from_arguments(struct measurement_spec *spec, struct target *target, const struct arguments *arguments,
@@ -54,26 +55,26 @@ bool spec_from_arguments(struct measurement_spec *spec, struct target *target, c
     struct event_spellings events = { 0 };
     const bool gathered = gather_events(&events, arguments, err);
     const struct request_options options = {
-        .cpus = arguments_value(arguments, "cpus"),
-        .all_cpus = arguments_have(arguments, "all-cpus"),
+        .cpus = arguments_value(arguments, OPT_CPUS),
+        .all_cpus = arguments_have(arguments, OPT_ALL_CPUS),
         .events = { xcalloc(events.count, sizeof(char *)), events.count },
-        .groups = values_of(arguments, "group"),
-        .metrics = values_of(arguments, "metric"),
-        .events_json = values_of(arguments, "events-json"),
-        .force = arguments_have(arguments, "force"),
-        .split = arguments_have(arguments, "passes") || arguments_have(arguments, "multiplex"),
+        .groups = values_of(arguments, OPT_GROUP),
+        .metrics = values_of(arguments, OPT_METRIC),
+        .events_json = values_of(arguments, OPT_EVENTS_JSON),
+        .force = arguments_have(arguments, OPT_FORCE),
+        .split = arguments_have(arguments, OPT_PASSES) || arguments_have(arguments, OPT_MULTIPLEX),
     };
-    const struct recipe_options recipe = { .path = arguments_value(arguments, "recipe"),
-                                           .any_register = arguments_have(arguments, "allow-any-register"),
-                                           .fit = arguments_have(arguments, "fit"),
+    const struct recipe_options recipe = { .path = arguments_value(arguments, OPT_RECIPE),
+                                           .any_register = arguments_have(arguments, OPT_ALLOW_ANY_REGISTER),
+                                           .fit = arguments_have(arguments, OPT_FIT),
                                            .with_events = names_events(arguments) };
 
     for (size_t i = 0; i < events.count; i++)
         options.events.items[i] = events.items[i];
     *spec = (struct measurement_spec){ 0 };
     const bool ok = gathered && check_recipe_options(arguments, err) &&
-                    arguments_exclusive(arguments, "passes", "multiplex", err) &&
-                    arguments_exclusive(arguments, "cpus", "all-cpus", err) &&
+                    arguments_exclusive(arguments, OPT_PASSES, OPT_MULTIPLEX, err) &&
+                    arguments_exclusive(arguments, OPT_CPUS, OPT_ALL_CPUS, err) &&
                     spec_resolve(spec, &target->machine, target->access, &options, &recipe, err);
 
     event_spellings_free(&events);

@@ -6,7 +6,7 @@
 #include "cli/measure/meter.h"
 
 /* clang-format off */
-#define OPTION_PAUSE_WATCHDOG { "pause-watchdog", 0, NULL, "switch the NMI watchdog off meanwhile, to free its counter", false }
+#define OPTION_PAUSE_WATCHDOG { OPT_PAUSE_WATCHDOG, 0, NULL, "switch the NMI watchdog off meanwhile, to free its counter", false }
 /* clang-format on */
 
 /* OPTIONS_SELECTION, OPTIONS_RECIPE, and --passes or --multiplex. Call spec_free whatever it returns. */

@@ -4,52 +4,53 @@
 #include "base/text.h"
 
 struct habit {
-    const char *words;   /* separated by blanks */
-    const char *only_if; /* for an option: the advice holds where the command has this one */
+    const char *words;      /* separated by blanks */
+    enum option_id only_if; /* for an option: the advice holds where the command has this one */
     const char *advice;
 };
 
 static const struct habit command_habits[] = {
-    { "stat perfctr measure count", NULL, "use 'msrstat run', as in 'msrstat run -C 2 -e cycles -- ./app'" },
-    { "record top annotate", NULL, "msrstat counts and does not sample: use perf for that, or 'msrstat run' to count" },
-    { "diff", NULL, "use 'msrstat compare A B'" },
-    { "topology", NULL, "use 'msrstat list cpus'" },
-    { "events groups units cpus models", NULL, "put 'list' before it, as in 'msrstat list groups'" },
-    { "version -v -V", NULL, "use 'msrstat --version'" },
+    { "stat perfctr measure count", OPT_NONE, "use 'msrstat run', as in 'msrstat run -C 2 -e cycles -- ./app'" },
+    { "record top annotate", OPT_NONE,
+      "msrstat counts and does not sample: use perf for that, or 'msrstat run' to count" },
+    { "diff", OPT_NONE, "use 'msrstat compare A B'" },
+    { "topology", OPT_NONE, "use 'msrstat list cpus'" },
+    { "events groups units cpus models", OPT_NONE, "put 'list' before it, as in 'msrstat list groups'" },
+    { "version -v -V", OPT_NONE, "use 'msrstat --version'" },
 };
 
 static const struct habit option_habits[] = {
-    { "-x -O --csv --field-separator", "format", "use --format csv, or -o FILE.csv" },
-    { "-j --json --json-output", "format", "use --format json, or -o FILE.json" },
-    { "-p --pid --tid -G --cgroup", "event",
+    { "-x -O --csv --field-separator", OPT_FORMAT, "use --format csv, or -o FILE.csv" },
+    { "-j --json --json-output", OPT_FORMAT, "use --format json, or -o FILE.json" },
+    { "-p --pid --tid -G --cgroup", OPT_EVENT,
       "counts are of CPUs, not processes: pin the process with taskset, then 'msrstat run -C CPUS --duration 10'" },
-    { "-c", "pin", "-C pins and counts; to count without pinning, add --pin with the CPUs that the command may use" },
-    { "-c", "cpus", "use -C" },
-    { "-m --marker", "pin", "leave it out: regions that a program marks with msrstat.h are always reported" },
-    { "-M --metrics", "group", "use -g GROUP ('msrstat list groups'), or --metric NAME=EXPR" },
-    { "-d --detailed", "passes", "use -g ipc,cache,branch,tlb --passes" },
-    { "--topdown", "group", "use -g topdown" },
-    { "-t", "interval", "for a timeline use -I MS; counts are of CPUs, so no thread can be named" },
-    { "-S --timeout --interval-count", "duration", "use --duration SECONDS" },
-    { "--interval-print", "interval", "use -I MS" },
-    { "-T", "multiplex", "use --multiplex --rotate MS" },
-    { "-f", "force", "use --force" },
-    { "-v -V --verbose -n --dry-run", "pin", "'msrstat plan' shows every register operation, and writes none" },
-    { "--per-node --per-die --per-cache --per-thread --per-cpu", "no-aggr",
+    { "-c", OPT_PIN, "-C pins and counts; to count without pinning, add --pin with the CPUs that the command may use" },
+    { "-c", OPT_CPUS, "use -C" },
+    { "-m --marker", OPT_PIN, "leave it out: regions that a program marks with msrstat.h are always reported" },
+    { "-M --metrics", OPT_GROUP, "use -g GROUP ('msrstat list groups'), or --metric NAME=EXPR" },
+    { "-d --detailed", OPT_PASSES, "use -g ipc,cache,branch,tlb --passes" },
+    { "--topdown", OPT_GROUP, "use -g topdown" },
+    { "-t", OPT_INTERVAL, "for a timeline use -I MS; counts are of CPUs, so no thread can be named" },
+    { "-S --timeout --interval-count", OPT_DURATION, "use --duration SECONDS" },
+    { "--interval-print", OPT_INTERVAL, "use -I MS" },
+    { "-T", OPT_MULTIPLEX, "use --multiplex --rotate MS" },
+    { "-f", OPT_FORCE, "use --force" },
+    { "-v -V --verbose -n --dry-run", OPT_PIN, "'msrstat plan' shows every register operation, and writes none" },
+    { "--per-node --per-die --per-cache --per-thread --per-cpu", OPT_NO_AGGR,
       "-A shows each CPU, L3, channel and box; --per-core and --per-socket sum them" },
-    { "--all-user --all-kernel", "event", "put :u or :k after each event, as in -e '{cycles,instructions}:u'" },
-    { "--model --machine", "pause-watchdog",
+    { "--all-user --all-kernel", OPT_EVENT, "put :u or :k after each event, as in -e '{cycles,instructions}:u'" },
+    { "--model --machine", OPT_PAUSE_WATCHDOG,
       "it counts on this machine only; for another, use 'msrstat plan --model' or 'MSRSTAT_SIM=MODEL msrstat-sim'" },
-    { "--multiplex", "only-pass", "use --passes: the sets that take turns are the same" },
+    { "--multiplex", OPT_ONLY_PASS, "use --passes: the sets that take turns are the same" },
     { "-I --interval -r --repeat -D --delay --duration --pin --pin-threads --as-caller -A --per-core --per-socket",
-      "only-pass", "leave it out: it does not change how the counters are set up" },
-    { "-e --event", "names", "use 'msrstat list events PATTERN'" },
+      OPT_ONLY_PASS, "leave it out: it does not change how the counters are set up" },
+    { "-e --event", OPT_NAMES, "use 'msrstat list events PATTERN'" },
 };
 
-static bool has_option(const struct command *command, const char *name)
+static bool has_option(const struct command *command, enum option_id id)
 {
-    for (const struct option_spec *spec = command->options; spec->name; spec++)
-        if (text_equal(spec->name, name))
+    for (const struct option_spec *spec = command->options; spec->id; spec++)
+        if (spec->id == id)
             return true;
     return false;
 }

@@ -40,8 +40,8 @@ static bool choose_format(const struct arguments *arguments, const char *path, c
     const char *ending = ending_of(path);
 
     *format = 0;
-    if (arguments_have(arguments, "format"))
-        return arguments_choice(arguments, "format", formats, format, err);
+    if (arguments_have(arguments, OPT_FORMAT))
+        return arguments_choice(arguments, OPT_FORMAT, formats, format, err);
     if (format_of_ending(path, formats, format))
         return true;
     for (size_t i = 0; i < ARRAY_SIZE(promising); i++)
@@ -54,7 +54,7 @@ static bool choose_format(const struct arguments *arguments, const char *path, c
 bool format_from_arguments(const struct arguments *arguments, const char *const *formats, size_t *format,
                            struct error *err)
 {
-    return choose_format(arguments, arguments_value(arguments, "output"), formats, format, err);
+    return choose_format(arguments, arguments_value(arguments, OPT_OUTPUT), formats, format, err);
 }
 
 static bool expand_placeholder(FILE *out, char letter, struct error *err)
@@ -103,7 +103,7 @@ bool output_path_of(const char *pattern, char **path, struct error *err)
 struct output *output_from_arguments(const struct arguments *arguments, struct error *err)
 {
     size_t count;
-    const char **patterns = arguments_values(arguments, "output", &count);
+    const char **patterns = arguments_values(arguments, OPT_OUTPUT, &count);
     char *path = NULL;
     const bool named = count <= 1 ? output_path_of(count ? patterns[0] : NULL, &path, err)
                                   : error_set(err, REMEDY("give it once"), "--output is given twice");
@@ -127,13 +127,13 @@ struct output *table_output_from_arguments(const struct arguments *arguments, en
 
 bool scope_from_arguments(const struct arguments *arguments, enum report_scope *scope, struct error *err)
 {
-    *scope = arguments_have(arguments, "no-aggr")      ? REPORT_EACH
-             : arguments_have(arguments, "per-core")   ? REPORT_PER_CORE
-             : arguments_have(arguments, "per-socket") ? REPORT_PER_SOCKET
-                                                       : REPORT_TOTAL;
-    return arguments_exclusive(arguments, "no-aggr", "per-core", err) &&
-           arguments_exclusive(arguments, "no-aggr", "per-socket", err) &&
-           arguments_exclusive(arguments, "per-core", "per-socket", err);
+    *scope = arguments_have(arguments, OPT_NO_AGGR)      ? REPORT_EACH
+             : arguments_have(arguments, OPT_PER_CORE)   ? REPORT_PER_CORE
+             : arguments_have(arguments, OPT_PER_SOCKET) ? REPORT_PER_SOCKET
+                                                         : REPORT_TOTAL;
+    return arguments_exclusive(arguments, OPT_NO_AGGR, OPT_PER_CORE, err) &&
+           arguments_exclusive(arguments, OPT_NO_AGGR, OPT_PER_SOCKET, err) &&
+           arguments_exclusive(arguments, OPT_PER_CORE, OPT_PER_SOCKET, err);
 }
 
 /* Of several outputs, --format is for those whose ending names no format. */
@@ -159,9 +159,9 @@ static bool add_output(struct report *report, const struct arguments *arguments,
 struct report *report_from_arguments(const struct arguments *arguments, bool is_live, struct error *err)
 {
     struct report_options options = { .is_live = is_live,
-                                      .shows_arguments = arguments_have(arguments, "show-arguments") };
+                                      .shows_arguments = arguments_have(arguments, OPT_SHOW_ARGUMENTS) };
     size_t count;
-    const char **patterns = arguments_values(arguments, "output", &count);
+    const char **patterns = arguments_values(arguments, OPT_OUTPUT, &count);
     bool ok = scope_from_arguments(arguments, &options.scope, err);
     struct report *report = report_new(&options);
 

@@ -7,17 +7,17 @@
 #include "cli/views/report.h"
 
 /* clang-format off */
-#define OPTION_FORMAT(choices) { "format", 0, "FORMAT", choices, false }
-#define OPTION_OUTPUT { "output", 'o', "FILE", "write to FILE, whose ending implies the format; %h is the host, %r the rank", false }
+#define OPTION_FORMAT(choices) { OPT_FORMAT, 0, "FORMAT", choices, false }
+#define OPTION_OUTPUT { OPT_OUTPUT, 'o', "FILE", "write to FILE, whose ending implies the format; %h is the host, %r the rank", false }
 #define OPTIONS_TABLE OPTION_FORMAT("text, csv or json"), OPTION_OUTPUT
 
 #define OPTIONS_REPORT \
     OPTION_FORMAT("text, csv, json, jsonl or html"), \
-    { "output", 'o', "FILE", "write to FILE, whose ending implies the format; %h is the host, %r the rank", true }, \
-    { "show-arguments", 0, NULL, "let a page show the command's arguments, not just its program", false }, \
-    { "no-aggr", 'A', NULL, "show each CPU, channel and box", false }, \
-    { "per-core", 0, NULL, "sum by core", false }, \
-    { "per-socket", 0, NULL, "sum by socket", false }
+    { OPT_OUTPUT, 'o', "FILE", "write to FILE, whose ending implies the format; %h is the host, %r the rank", true }, \
+    { OPT_SHOW_ARGUMENTS, 0, NULL, "let a page show the command's arguments, not just its program", false }, \
+    { OPT_NO_AGGR, 'A', NULL, "show each CPU, channel and box", false }, \
+    { OPT_PER_CORE, 0, NULL, "sum by core", false }, \
+    { OPT_PER_SOCKET, 0, NULL, "sum by socket", false }
 /* clang-format on */
 
 /* The index in `formats` (ended by NULL) of --format, or else of -o's ending, or else 0. An ending that promises

@@ -27,16 +27,16 @@ static bool read_machine_file(struct machine *machine, const char *path, struct 
 
 bool target_is_named(const struct arguments *arguments)
 {
-    return arguments_have(arguments, "model") || arguments_have(arguments, "machine");
+    return arguments_have(arguments, OPT_MODEL) || arguments_have(arguments, OPT_MACHINE);
 }
 
 bool target_open(struct target *target, const struct arguments *arguments, struct error *err)
 {
-    const char *model = arguments_value(arguments, "model");
-    const char *path = arguments_value(arguments, "machine");
+    const char *model = arguments_value(arguments, OPT_MODEL);
+    const char *path = arguments_value(arguments, OPT_MACHINE);
 
     *target = (struct target){ 0 };
-    if (!arguments_exclusive(arguments, "model", "machine", err))
+    if (!arguments_exclusive(arguments, OPT_MODEL, OPT_MACHINE, err))
         return false;
     if (model)
         return machine_nominal(&target->machine, model, err);
@@ -53,18 +53,18 @@ void target_close(struct target *target)
         access_free(target->access);
 }
 
-struct text_list values_of(const struct arguments *arguments, const char *name)
+struct text_list values_of(const struct arguments *arguments, enum option_id id)
 {
     struct text_list list;
 
-    list.items = arguments_values(arguments, name, &list.count);
+    list.items = arguments_values(arguments, id, &list.count);
     return list;
 }
 
 struct catalogue *catalogue_from_arguments(const struct target *target, const struct arguments *arguments,
                                            struct notes *notes, struct error *err)
 {
-    const struct text_list paths = values_of(arguments, "events-json");
+    const struct text_list paths = values_of(arguments, OPT_EVENTS_JSON);
     struct catalogue *catalogue = request_open_catalogue(&target->machine, paths, notes, err);
 
     free(paths.items);
@@ -73,7 +73,7 @@ struct catalogue *catalogue_from_arguments(const struct target *target, const st
 
 bool tolerance_from_arguments(const struct arguments *arguments, long double *tolerance, struct error *err)
 {
-    const char *text = arguments_value(arguments, "tolerance");
+    const char *text = arguments_value(arguments, OPT_TOLERANCE);
     char *end;
 
     *tolerance = DEFAULT_TOLERANCE;

@@ -6,29 +6,29 @@
 #include "cli/measure/request.h"
 
 /* clang-format off */
-#define OPTION_CPUS { "cpus", 'C', "CPUS", "the CPUs to count on, as in 0-3,8 or S0:0-3", false }
-#define OPTION_METRIC { "metric", 0, "NAME=EXPR", "a metric over events, as in 'ipc=instructions/cycles'", true }
-#define OPTION_GROUP { "group", 'g', "GROUP", "a group of metrics, by name or path; see 'msrstat list groups'", true }
-#define OPTION_EVENTS_JSON { "events-json", 0, "PATH", "more events, from perf's or Intel's JSON file or folder", true }
-#define OPTION_FORCE { "force", 0, NULL, "borrow busy counters, and program what an erratum forbids", false }
-#define OPTION_PASSES { "passes", 0, NULL, "allow more events than counters, by running the workload again", false }
-#define OPTION_TOLERANCE { "tolerance", 0, "PERCENT", "how far two values may differ, of the greater (5)", false }
+#define OPTION_CPUS { OPT_CPUS, 'C', "CPUS", "the CPUs to count on, as in 0-3,8 or S0:0-3", false }
+#define OPTION_METRIC { OPT_METRIC, 0, "NAME=EXPR", "a metric over events, as in 'ipc=instructions/cycles'", true }
+#define OPTION_GROUP { OPT_GROUP, 'g', "GROUP", "a group of metrics, by name or path; see 'msrstat list groups'", true }
+#define OPTION_EVENTS_JSON { OPT_EVENTS_JSON, 0, "PATH", "more events, from perf's or Intel's JSON file or folder", true }
+#define OPTION_FORCE { OPT_FORCE, 0, NULL, "borrow busy counters, and program what an erratum forbids", false }
+#define OPTION_PASSES { OPT_PASSES, 0, NULL, "allow more events than counters, by running the workload again", false }
+#define OPTION_TOLERANCE { OPT_TOLERANCE, 0, "PERCENT", "how far two values may differ, of the greater (5)", false }
 
 #define OPTIONS_SELECTION \
     OPTION_CPUS, \
-    { "all-cpus", 'a', NULL, "count on every online CPU", false }, \
-    { "event", 'e', "EVENTS", "events, separated by commas, in any tool's spelling", true }, \
-    { "event-list", 0, "FILE", "events from a file: one a line, or pcm-raw's or nanoBench's list", true }, \
+    { OPT_ALL_CPUS, 'a', NULL, "count on every online CPU", false }, \
+    { OPT_EVENT, 'e', "EVENTS", "events, separated by commas, in any tool's spelling", true }, \
+    { OPT_EVENT_LIST, 0, "FILE", "events from a file: one a line, or pcm-raw's or nanoBench's list", true }, \
     OPTION_GROUP, OPTION_METRIC, OPTION_EVENTS_JSON, OPTION_FORCE
 
 #define OPTIONS_RECIPE \
-    { "recipe", 0, "FILE", "a raw set-up: lines of wrmsr, rdmsr, setpci and sleep", false }, \
-    { "fit", 0, NULL, "fit the recipe to this machine's CPUs, boxes and PCI buses", false }, \
-    { "allow-any-register", 0, NULL, "let the recipe touch registers outside the counter units", false }
+    { OPT_RECIPE, 0, "FILE", "a raw set-up: lines of wrmsr, rdmsr, setpci and sleep", false }, \
+    { OPT_FIT, 0, NULL, "fit the recipe to this machine's CPUs, boxes and PCI buses", false }, \
+    { OPT_ALLOW_ANY_REGISTER, 0, NULL, "let the recipe touch registers outside the counter units", false }
 
 #define OPTIONS_MACHINE \
-    { "model", 0, "NAME", "for that CPU instead of this one; see 'msrstat list models'", false }, \
-    { "machine", 0, "FILE", "for the machine that 'msrstat doctor --dump' described", false }
+    { OPT_MODEL, 0, "NAME", "for that CPU instead of this one; see 'msrstat list models'", false }, \
+    { OPT_MACHINE, 0, "FILE", "for the machine that 'msrstat doctor --dump' described", false }
 /* clang-format on */
 
 /* The machine that --model or --machine names, or else this one, identified. */
@@ -49,7 +49,7 @@ struct catalogue *catalogue_from_arguments(const struct target *target, const st
                                            struct notes *notes, struct error *err);
 
 /* Every value of an option that can be repeated. The caller frees `items`. */
-struct text_list values_of(const struct arguments *arguments, const char *name);
+struct text_list values_of(const struct arguments *arguments, enum option_id id);
 
 /* --tolerance as a fraction, or the default. */
 bool tolerance_from_arguments(const struct arguments *arguments, long double *tolerance, struct error *err);

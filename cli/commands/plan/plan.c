@@ -61,7 +61,7 @@ static bool pick_pass(struct job *job, struct error *err)
 
     printed->passes = printed->count;
     printed->first_number = 1;
-    if (!arguments_number(job->arguments, "only-pass", 1, printed->passes, &only, err))
+    if (!arguments_number(job->arguments, OPT_ONLY_PASS, 1, printed->passes, &only, err))
         return false;
     if (only) {
         printed->plans += only - 1;
@@ -101,7 +101,7 @@ static void describe_spec(struct job *job, const struct measurement_spec *spec)
         printed->workload = spec->recipe->workload;
         printed->wait_line = spec->recipe->wait_line;
     }
-    if (arguments_have(job->arguments, "cpus"))
+    if (arguments_have(job->arguments, OPT_CPUS))
         printed->pinned = spec->request->cpus;
     notes_add_all(&printed->notes, &spec->request->notes);
 }
@@ -150,7 +150,7 @@ static int plan_main(const struct arguments *arguments, struct error *err)
 }
 
 static const struct option_spec options[] = {
-    OPTIONS_SELECTION, OPTION_PASSES,   { "only-pass", 0, "N", "print only that pass", false },
+    OPTIONS_SELECTION, OPTION_PASSES,   { OPT_ONLY_PASS, 0, "N", "print only that pass", false },
     OPTIONS_RECIPE,    OPTIONS_MACHINE, OPTION_FORMAT("text, brief, csv, json, sh or allowlist"),
     OPTION_OUTPUT,     { 0 },
 };

@@ -7,11 +7,11 @@ static bool show(struct target *target, const struct arguments *arguments, enum 
     struct status_report report = { 0 };
     struct catalogue *catalogue = catalogue_from_arguments(target, arguments, &report.notes, err);
     const bool taken = catalogue && status_take(&report, &target->machine, target->access, catalogue,
-                                                arguments_value(arguments, "cpus"), err);
+                                                arguments_value(arguments, OPT_CPUS), err);
     FILE *out = taken ? output_stream(output, err) : NULL;
 
     if (out)
-        status_print(&report, arguments_have(arguments, "free"), format, out);
+        status_print(&report, arguments_have(arguments, OPT_FREE), format, out);
     status_report_free(&report);
     catalogue_close(catalogue);
     return out && output_commit(output, err);
@@ -30,8 +30,8 @@ static int status_main(const struct arguments *arguments, struct error *err)
 }
 
 static const struct option_spec options[] = {
-    { "cpus", 'C', "CPUS", "only these CPUs, and the units that they share", false },
-    { "free", 0, NULL, "list the free counters too", false },
+    { OPT_CPUS, 'C', "CPUS", "only these CPUs, and the units that they share", false },
+    { OPT_FREE, 0, NULL, "list the free counters too", false },
     OPTION_EVENTS_JSON,
     OPTIONS_TABLE,
     { 0 },
