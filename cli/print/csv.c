@@ -14,17 +14,27 @@ static bool needs_apostrophe(const char *text)
     return first && strchr("=+-@", first);
 }
 
-static bool is_plain_ascii(const char *text)
+/* Most fields are, and a timeline has thousands a second. */
+static bool is_plain(const char *text, size_t *length)
 {
-    while (*text >= ' ' && *text <= '~')
-        text++;
-    return *text == '\0';
+    const char *end = text;
+
+    while (*end >= ' ' && *end <= '~' && *end != ',' && *end != ';' && *end != '"')
+        end++;
+    *length = (size_t)(end - text);
+    return *end == '\0' && !strchr(" '=+-@", *text) && end[-1] != ' ';
 }
 
 void csv_print_text(FILE *out, const char *text)
 {
-    char *escaped = is_plain_ascii(text) ? NULL : text_safe(text);
-    const char *safe = escaped ? escaped : text;
+    size_t length;
+
+    if (is_plain(text, &length)) {
+        fwrite_unlocked(text, 1, length, out);
+        return;
+    }
+    char *const escaped = text_safe(text);
+    const char *safe = escaped;
     /* Spreadsheets in some locales split at semicolons. */
     const bool quoted = strpbrk(safe, ",;\"") || safe[0] == ' ' || text_ends_with(safe, " ");
 

@@ -2,19 +2,33 @@
 
 #include "base/host.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
 #define LARGEST_IN_FULL 1e21L
 
+/* At least `digits` of them. Timelines print so many numbers that printf would take a third of their time. */
+static char *put_digits(char *text, uint64_t value, unsigned digits)
+{
+    unsigned length = 1;
+
+    for (uint64_t rest = value; rest >= 10 || length < digits; rest /= 10)
+        length++;
+    for (unsigned i = length; i > 0; i--, value /= 10)
+        text[i - 1] = (char)('0' + value % 10);
+    text[length] = '\0';
+    return text + length;
+}
+
 /* Adding 0 turns -0 into 0. */
 struct number number_exact(long double value, bool whole)
 {
     struct number number;
 
-    if (whole && fabsl(value) < LARGEST_IN_FULL)
+    if (whole && value >= 0 && value <= (long double)UINT64_MAX)
+        put_digits(number.text, (uint64_t)roundl(value), 1);
+    else if (whole && fabsl(value) < LARGEST_IN_FULL)
         snprintf(number.text, sizeof number.text, "%.0Lf", roundl(value) + 0);
     else
         snprintf(number.text, sizeof number.text, "%.15Lg", value + 0);
@@ -65,8 +79,10 @@ struct number number_readable(long double value, bool whole)
 struct number number_of_seconds(uint64_t ns)
 {
     struct number number;
+    char *point = put_digits(number.text, ns / NS_PER_SECOND, 1);
 
-    snprintf(number.text, sizeof number.text, "%" PRIu64 ".%09" PRIu64, ns / NS_PER_SECOND, ns % NS_PER_SECOND);
+    *point = '.';
+    put_digits(point + 1, ns % NS_PER_SECOND, 9);
     return number;
 }
 

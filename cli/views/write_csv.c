@@ -15,17 +15,15 @@ struct csv_table {
 
 static void print_field(FILE *out, const char *text)
 {
-    csv_print_text(out, text ? text : "");
-    fputc(',', out);
+    if (text && *text)
+        csv_print_text(out, text);
+    putc_unlocked(',', out);
 }
 
 /* The label, or else the number unless it is negative. */
 static void print_label(FILE *out, const char *label, int64_t number)
 {
-    if (label || number < 0)
-        print_field(out, label);
-    else
-        fprintf(out, "%lld,", (long long)number);
+    print_field(out, label || number < 0 ? label : number_exact(number, true).text);
 }
 
 static void print_notes(FILE *out, const struct report_row *row)
@@ -35,8 +33,9 @@ static void print_notes(FILE *out, const struct report_row *row)
     char *codes = NULL;
     char coverage[32];
 
-    if (scaled || looks_like_event) {
+    if (scaled)
         snprintf(coverage, sizeof coverage, "coverage=%.1Lf%%", 100 * row->coverage);
+    if (scaled || looks_like_event) {
         codes_add(&codes, row->codes);
         codes_add(&codes, scaled ? coverage : NULL);
         codes_add(&codes, looks_like_event ? "metric" : NULL);
@@ -89,7 +88,9 @@ static void print_row(void *context, const struct result *result, const struct r
     print_field(out, domain_name(row->domain).text);
     print_field(out, pmu);
     print_field(out, row->name);
-    fprintf(out, "%s,", status_has_value(row->status) ? number_exact(row->value, row->whole).text : "");
+    if (status_has_value(row->status))
+        fputs_unlocked(number_exact(row->value, row->whole).text, out); /* a minus sign gets no apostrophe */
+    print_field(out, NULL);
     print_field(out, row->unit);
     print_field(out, number_of_seconds(row->span_ns).text);
     print_field(out, status_name(row->status));
