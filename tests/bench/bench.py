@@ -10,6 +10,7 @@ import tempfile
 import unittest
 
 from tests.bench.ranks import rotation_microseconds
+from tests.bench.timelines import timeline_rows
 from tests.bench.timing import Contender, Race
 from tests.e2e import harness
 from tests.guest import guest
@@ -230,7 +231,11 @@ def merging(folder):
             for count in commands))
 
 
-PARTS = {part.__name__: part for part in (small, models, scaling, reading, regions, ranks, merging)}
+def timelines(folder):
+    table(*timeline_rows(folder))
+
+
+PARTS = {part.__name__: part for part in (small, models, scaling, timelines, reading, regions, ranks, merging)}
 
 
 def describe_host():

@@ -184,7 +184,8 @@ class Streaming(stored_results.TestCase):
         rows = "n,{0},1,1,1,,cpu{0},cpu,{1},{2},,1,ok,\n"
         pipe = self.files / "pipe"
         os.mkfifo(pipe)
-        threading.Thread(target=pipe.write_text, args=[HEADER + rows.format(1, "b", 7) + rows.format(1, "a", 5)]).start()
+        piped = HEADER + rows.format(1, "b", 7) + rows.format(1, "a", 5)
+        threading.Thread(target=pipe.write_text, args=[piped]).start()
         merged = self.rows(self.save(HEADER + rows.format(0, "a", 1) + rows.format(0, "b", 2)), pipe)
         self.assertEqual({(row["rank"], row["name"], row["value"]) for row in merged if row["time"]},
                          {("0", "a", "1"), ("0", "b", "2"), ("1", "a", "5"), ("1", "b", "7")})

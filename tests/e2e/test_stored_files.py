@@ -25,6 +25,11 @@ class FirstRelease(harness.TestCase):
         self.assertEqual([row["value"] for row in rows.rows("DRAM_READS_LOCAL_CHANNEL_4", region="")], ["140", "0", "140"])
         self.assertEqual(rows.value("ipc", region="solve"), 3)
 
+    def test_frames_give_the_rows_of_the_result_that_they_were_made_from(self):
+        frames, result = (harness.msrstat("report", "--format", "csv", "-A", STORED / name, status=0).csv()
+                          for name in ("frames-1.jsonl", "result-1.json"))
+        self.assertEqual(frames, result)
+
     def test_a_result_loses_nothing_when_it_is_stored_again(self):
         stored = json.loads((STORED / "result-1.json").read_text())
         again = harness.msrstat("report", "--format", "json", STORED / "result-1.json", status=0).json()

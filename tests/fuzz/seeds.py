@@ -38,6 +38,7 @@ BORROWED = {
     "group": lambda: files("arch/metrics/groups/*.txt", "zen4", "skylake-sp", "alderlake")
     + files("tests/e2e/data/likwid-group-*.txt", "zen4", "sandybridge-ep"),
     "journal": lambda: files("tests/e2e/data/*/journal-*.json", "zen4"),
+    "result": lambda: files("tests/e2e/data/stored/frames-*.jsonl"),
     "recipe": lambda: files("tests/e2e/data/samples/script-genoa*", "zen4")
     + files("tests/e2e/data/samples/script-skylake*", "skylake-sp"),
 }

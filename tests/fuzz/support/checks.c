@@ -115,7 +115,7 @@ const char *plan_format_for(unsigned choice)
 
 const char *report_format_for(unsigned choice)
 {
-    return format_for(choice, "--format=html", NULL, 4);
+    return format_for(choice, "--format=html", "--format=jsonl", 5);
 }
 
 const char *report_scope_for(unsigned choice)
