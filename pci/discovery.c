@@ -197,6 +197,7 @@ static bool read_table(struct discovery_table *table, struct pci_config *config,
         return error_set(err, FIRMWARE_REMEDY, "the uncore discovery table at 0x%" PRIx64 " has no valid heading",
                          table->address);
     table->size = (slots + 1) * stride;
+    table->global_control = bits_of(words[0], 63, 62) == DISCOVERY_MSR ? words[1] : 0;
     if (!check_size(table, err) || !check_place(table, config, map, err))
         return false;
     for (uint64_t slot = 1; slot <= slots; slot++) {

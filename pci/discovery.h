@@ -29,6 +29,7 @@ struct discovered_box {
 struct discovery_table {
     uint64_t function; /* the device that points at it */
     uint64_t address, size;
+    uint64_t global_control; /* the MSR that can freeze all its boxes; 0 if the heading names none */
     struct discovered_box *boxes;
     size_t box_count;
 };

@@ -104,9 +104,10 @@ const struct unit fam15h_core = {
     .constrain = fam15h_constrain,
 };
 
-/* FLOPs can add 64 a cycle, and one counter takes at most 15. */
+/* One counter takes at most 15 a cycle. FLOPs can add 64, and the misses in flight are divided by 4 unless merged. */
 static const struct constraint zen_constraints[] = {
     { .mask = AMD_EVENT_MASK, .first = 0x003, .counters = BIT(0) | BIT(2) | BIT(4), .flags = CONSTRAINT_MERGED },
+    { .mask = AMD_EVENT_MASK, .first = 0x05f, .counters = BIT(0) | BIT(2) | BIT(4), .flags = CONSTRAINT_MERGED },
 };
 
 #define MERGED_PAIRS LIST(constraints, constraint_count, zen_constraints), .merge_control = AMD_EVENT(0xfff) | BIT(22)

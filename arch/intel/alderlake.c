@@ -6,20 +6,20 @@ static const struct unit_source alderlake_units[] = {
     HYBRID_SOURCE(intel_golden_cove_big, CORE_BIG),
     HYBRID_SOURCE(intel_gracemont_small, CORE_SMALL),
     ENERGY_SOURCE(intel_skylake_energy),
-    CLOCKS_SOURCE,
+    SKYLAKE_CLOCKS_SOURCE,
 };
 
 static const struct unit_source alderlake_n_units[] = {
     CORE_SOURCE(intel_gracemont),
     ENERGY_SOURCE(intel_skylake_energy),
-    CLOCKS_SOURCE,
+    SKYLAKE_CLOCKS_SOURCE,
 };
 
 static const struct unit_source meteorlake_units[] = {
     HYBRID_SOURCE(intel_redwood_cove_big, CORE_BIG),
     HYBRID_SOURCE(intel_crestmont_small, CORE_SMALL),
     ENERGY_SOURCE(intel_skylake_energy),
-    CLOCKS_SOURCE,
+    SKYLAKE_CLOCKS_SOURCE,
 };
 
 static const struct model_range alderlake_models[] = {

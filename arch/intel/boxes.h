@@ -82,6 +82,7 @@ struct pci_boxes {
     uint32_t expected_count; /* boxes below this number that a socket lacks are listed as absent */
     /* Not 0: boxes 0-3 and 4-7 are the channels of two controllers, and this is the id of the second's home agent. */
     uint16_t second_home_agent;
+    uint32_t twins_from_stepping; /* not 0: from it on, a second box may lie four functions after each */
 };
 
 bool intel_probe_pci_boxes(struct machine *machine, struct access *access, struct pmu *pmu, struct error *why);
@@ -94,7 +95,7 @@ struct mapped_channels {
     const struct ubox_layout *ubox;
     uint16_t device;
     uint32_t usual_controllers; /* what a nominal machine has */
-    uint32_t channels;          /* of each controller */
+    bool one_spare;             /* of a controller's three channels only two work, and nothing says which */
 };
 
 bool intel_probe_mapped_channels(struct machine *machine, struct access *access, struct pmu *pmu, struct error *why);
@@ -109,6 +110,7 @@ struct listed_boxes {
     uint32_t usual_address;       /* of the box control there, unless msr_step says it or it is in memory */
     uint32_t first_msr, last_msr; /* where such a box can be, if it is in MSRs */
     uint32_t msr_step;            /* not 0: the boxes are this far apart from first_msr on, and have the unit's rows */
+    uint16_t uncounted_type;      /* not 0: boxes of this type are HBM channels, which totals leave out */
     uint32_t count_msr;           /* where it is not 0 and does not read 0, it overrides the table */
 };
 
@@ -128,6 +130,9 @@ bool intel_probe_listed_boxes(struct machine *machine, struct access *access, st
 #define SLICES_SOURCE(unit_, data_) { .unit = &(unit_), .data = &(data_), .probe = intel_probe_slices }
 #define PCI_SOURCE(unit_, data_) { .unit = &(unit_), .data = &(data_), .probe = intel_probe_pci_boxes, .pci_box = intel_pci_box }
 #define MAPPED_SOURCE(unit_, data_) { .unit = &(unit_), .data = &(data_), .probe = intel_probe_mapped_channels }
+/* `gated` is the unit with the global control that the table's heading names. */
+#define GATED_SOURCE(unit_, gated, data_)                                                                              \
+    { .unit = &(unit_), .variants = (gated), .data = &(data_), .probe = intel_probe_listed_boxes }
 #define LISTED_SOURCE(unit_, data_) { .unit = &(unit_), .data = &(data_), .probe = intel_probe_listed_boxes }
 /* clang-format on */
 

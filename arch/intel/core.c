@@ -2,7 +2,14 @@
 
 #include "arch/access/access.h"
 #include "arch/intel/features.h"
+#include "arch/pmu/codec.h"
 #include "base/memory.h"
+
+/* Bits of a control that not every CPU of a generation has */
+#define ANY_THREAD BIT(21)
+#define IN_TRANSACTION BIT(32)
+#define EQUAL BIT(36)
+#define SECOND_UMASK MASK(47, 40)
 
 enum {
     PERF_CAPABILITIES = 0x345,
@@ -49,6 +56,7 @@ struct abilities {
     uint8_t width;
     bool full_width_alias;
     bool general_in_doubt;
+    uint64_t lacking_bits;
 };
 
 struct leaves {
@@ -60,12 +68,13 @@ static struct abilities nominal_abilities(const struct machine *machine, const s
 {
     const bool divided = unit->fixed[0].any_thread && machine->threads_per_core > 1;
 
-    return (struct abilities){ unit_counters(unit) & ~(divided ? MASK(7, 4) : 0), 0, unit->width,
-                               unit->full_width_alias != 0, false };
+    return (struct abilities){
+        unit_counters(unit) & ~(divided ? MASK(7, 4) : 0), 0, unit->width, unit->full_width_alias != 0, false, 0
+    };
 }
 
-/* Leaf 0x23 speaks for this core type. Leaves `counters` alone where there is no such leaf. */
-static bool read_counter_maps(struct access *access, uint32_t cpu, uint64_t *counters, struct error *err)
+/* Leaf 0x23 speaks for this core type. Changes nothing where there is no such leaf. */
+static bool read_own_monitoring(struct access *access, uint32_t cpu, struct abilities *abilities, struct error *err)
 {
     uint32_t leaf[4];
 
@@ -75,27 +84,32 @@ static bool read_counter_maps(struct access *access, uint32_t cpu, uint64_t *cou
         return true;
     if (!access_cpuid(access, cpu, LEAF_OWN_MONITORING, 0, leaf, err))
         return false;
+    abilities->lacking_bits &=
+        ~((leaf[EBX] & HAS_SECOND_UMASK ? SECOND_UMASK : 0) | (leaf[EBX] & HAS_EQUAL ? EQUAL : 0));
     if (!(leaf[EAX] & HAS_COUNTER_MAPS))
         return true;
     if (!access_cpuid(access, cpu, LEAF_OWN_MONITORING, 1, leaf, err))
         return false;
-    *counters = leaf[EAX] | (uint64_t)leaf[EBX] << FIRST_FIXED_COUNTER;
+    abilities->counters = leaf[EAX] | (uint64_t)leaf[EBX] << FIRST_FIXED_COUNTER;
     return true;
 }
 
-static bool read_counters(struct access *access, const struct cpu *cpu, const struct leaves *leaves, uint64_t *counters,
-                          struct error *err)
+static bool read_counters(struct access *access, const struct cpu *cpu, const struct leaves *leaves,
+                          struct abilities *abilities, struct error *err)
 {
     const bool has_maps = bits_of(leaves->monitoring[EAX], 7, 0) >= 5;
     const unsigned general = (unsigned)bits_of(leaves->monitoring[EAX], 15, 8);
     const uint64_t fixed =
         low_bits((unsigned)bits_of(leaves->monitoring[EDX], 4, 0)) | (has_maps ? leaves->monitoring[ECX] : 0);
 
-    *counters = (low_bits(general) & GENERAL_COUNTERS) | fixed << FIRST_FIXED_COUNTER;
+    abilities->lacking_bits = SECOND_UMASK | EQUAL |
+                              (leaves->extended[EBX] & HAS_TSX ? 0 : IN_TRANSACTION | CHECKPOINTED) |
+                              (leaves->monitoring[EDX] & LACKS_ANY_THREAD ? ANY_THREAD : 0);
+    abilities->counters = (low_bits(general) & GENERAL_COUNTERS) | fixed << FIRST_FIXED_COUNTER;
     /* On Alder and Raptor Lake, leaf 0xa gives the small core's numbers on every CPU. */
     if (cpu->type == CORE_BIG && (leaves->extended[EDX] & IS_HYBRID) && general == 6)
-        *counters |= MASK(7, 6) | FIXED_COUNTER(3);
-    return !has_maps || read_counter_maps(access, cpu->id, counters, err);
+        abilities->counters |= MASK(7, 6) | FIXED_COUNTER(3);
+    return !has_maps || read_own_monitoring(access, cpu->id, abilities, err);
 }
 
 /* Where the register cannot be read, as without root, a plan may still use PERF_METRICS; a run then says what is
@@ -164,7 +178,7 @@ static bool probe_abilities(struct access *access, const struct cpu *cpu, struct
     if (version < 2 || width < NARROWEST_WIDTH || width > 64)
         return error_set(why, REMEDY("use a Core 2 or later; in a VM, turn the virtual PMU on"),
                          "CPUID announces no usable core counters (version %u, %u bits)", version, width);
-    if (!read_counters(access, cpu, &leaves, &abilities->counters, why))
+    if (!read_counters(access, cpu, &leaves, abilities, why))
         return false;
     abilities->counters &= ~BIT(SHARES_COUNTER);
     /* A difference taken at the narrower width is right for both kinds of counter. */
@@ -196,6 +210,7 @@ bool intel_probe_core(struct machine *machine, struct access *access, struct pmu
         instance->counters = abilities->counters;
         instance->costly = abilities->costly;
         instance->width = abilities->width;
+        instance->lacking_bits = abilities->lacking_bits & unit_defined_mask(pmu->unit);
         instance->full_width_alias = abilities->full_width_alias;
         instance->general_in_doubt = abilities->general_in_doubt;
     }

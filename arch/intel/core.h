@@ -14,8 +14,9 @@ enum {
 };
 
 /* clang-format off */
-#define CORE_FIELDS                                                                                                    \
-    FORMAT("event", BITS(7, 0)), FORMAT("umask", BITS(15, 8)), FLAG("user", 16, FIELD_USER),                           \
+#define CORE_FIELDS CORE_FIELDS_WITH(FORMAT("umask", BITS(15, 8)))
+#define CORE_FIELDS_WITH(...)                                                                                          \
+    FORMAT("event", BITS(7, 0)), __VA_ARGS__, FLAG("user", 16, FIELD_USER),                                            \
     FLAG("kernel", 17, FIELD_KERNEL), FORMAT("edge", BITS(18, 18)), FORMAT("pc", BITS(19, 19)),                        \
     FLAG("int", 20, FIELD_INTERRUPT), FLAG("enable", 22, FIELD_ENABLE), FORMAT("inv", BITS(23, 23)),                   \
     FORMAT("cmask", BITS(31, 24))

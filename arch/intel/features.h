@@ -24,6 +24,9 @@ enum {
 /* LEAF_POWER, ECX */
 #define HAS_APERF_AND_MPERF BIT(0)
 
+/* LEAF_MORE_FEATURES, EBX: HLE or RTM */
+#define HAS_TSX (BIT(4) | BIT(11))
+
 /* LEAF_MORE_FEATURES, EDX */
 #define TSX_FORCE_ABORT 0x10f /* an MSR */
 #define TSX_ALWAYS_ABORTS BIT(11)
@@ -32,6 +35,13 @@ enum {
 
 /* LEAF_MORE_FEATURES, subleaf 1, EAX */
 #define HAS_OWN_MONITORING BIT(8)
+
+/* LEAF_MONITORING, EDX. KVM sets it whatever the version. */
+#define LACKS_ANY_THREAD BIT(15)
+
+/* LEAF_OWN_MONITORING, EBX */
+#define HAS_SECOND_UMASK BIT(0)
+#define HAS_EQUAL BIT(1)
 
 /* LEAF_OWN_MONITORING, EAX: subleaf 1 is there */
 #define HAS_COUNTER_MAPS BIT(1)

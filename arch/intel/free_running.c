@@ -15,7 +15,8 @@ enum clock {
     CLOCK_TSC,
     CLOCK_APERF,
     CLOCK_MPERF,
-    CLOCK_SMI
+    CLOCK_SMI,
+    CLOCK_PPERF /* from Skylake on. Source: Linux arch/x86/events/msr.c */
 };
 
 static const struct field fields[] = { FORMAT("event", BITS(7, 0)) };
@@ -25,19 +26,19 @@ static const struct free_counter clocks[] = {
     [CLOCK_APERF] = { .name = "aperf", .select = 1, .address = 0xe8, .width = 64 },
     [CLOCK_MPERF] = { .name = "mperf", .select = 2, .address = 0xe7, .width = 64 },
     [CLOCK_SMI] = { .name = "smi", .select = 4, .address = 0x34, .width = 32 },
+    [CLOCK_PPERF] = { .name = "pperf", .select = 3, .address = 0x64e, .width = 64 },
 };
 
-const struct unit intel_clocks = {
-    .name = "msr",
-    .perf_name = "msr",
-    .title = "clocks",
-    .space = SPACE_MSR,
-    .scope = SCOPE_CPU,
-    .width = 64,
-    .greatest_rate = 50000, /* of SMIs, each of which takes tens of microseconds */
-    LIST(fields, field_count, fields),
-    LIST(free_counters, free_counter_count, clocks),
-};
+/* The greatest rate is that of SMIs, each of which takes tens of microseconds. */
+#define CLOCKS(count)                                                                                                  \
+    {                                                                                                                  \
+        .name = "msr", .perf_name = "msr", .title = "clocks", .space = SPACE_MSR, .scope = SCOPE_CPU, .width = 64,     \
+        .greatest_rate = 50000, LIST(fields, field_count, fields), .free_counters = clocks,                            \
+        .free_counter_count = (count)                                                                                  \
+    }
+
+const struct unit intel_clocks = CLOCKS(CLOCK_PPERF);
+const struct unit intel_skylake_clocks = CLOCKS(CLOCK_PPERF + 1);
 
 static const struct side_register energy_side_registers[] = { { "energy units", ENERGY_UNITS, false } };
 
@@ -83,7 +84,7 @@ bool intel_probe_clocks(struct machine *machine, struct access *access, struct p
         if (!intel_cpuid(machine, access, LEAF_POWER, 0, power, why))
             return false;
         if (!(power[ECX] & HAS_APERF_AND_MPERF))
-            counters &= ~(BIT(CLOCK_APERF) | BIT(CLOCK_MPERF));
+            counters &= ~(BIT(CLOCK_APERF) | BIT(CLOCK_MPERF) | BIT(CLOCK_PPERF));
         /* No CPUID bit vouches for it. */
         if (machine->generation == &intel_unknown)
             counters &= ~BIT(CLOCK_SMI);

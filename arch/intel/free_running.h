@@ -5,11 +5,12 @@
 #include "arch/intel/intel.h"
 
 /* clang-format off */
+#define SKYLAKE_CLOCKS_SOURCE { .unit = &intel_skylake_clocks, .probe = intel_probe_clocks }
 #define CLOCKS_SOURCE { .unit = &intel_clocks, .probe = intel_probe_clocks }
 #define ENERGY_SOURCE(unit_) { .unit = &(unit_), .probe = intel_probe_energy }
 /* clang-format on */
 
-extern const struct unit intel_clocks;
+extern const struct unit intel_clocks, intel_skylake_clocks;
 
 /* Each is named for the first generation that has its domains and units. */
 extern const struct unit intel_sandybridge_energy, intel_haswell_energy, intel_skylake_energy,

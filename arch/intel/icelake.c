@@ -87,14 +87,13 @@ static const struct mapped_channels sp_channels = {
     .ubox = &ubox_device,
     .device = 0x3451,
     .usual_controllers = 4,
-    .channels = 2,
+    .one_spare = true,
 };
 
 static const struct mapped_channels d_channels = {
     .ubox = &ubox_device,
     .device = 0x3451,
     .usual_controllers = 1,
-    .channels = 3,
 };
 
 static const struct pci_boxes links = {
@@ -106,7 +105,7 @@ static const struct pci_boxes links = {
 static const struct unit_source client_units[] = {
     CORE_SOURCE(core),
     ENERGY_SOURCE(intel_skylake_energy),
-    CLOCKS_SOURCE,
+    SKYLAKE_CLOCKS_SOURCE,
 };
 
 static const struct unit_source sp_units[] = {
@@ -117,7 +116,7 @@ static const struct unit_source sp_units[] = {
     SINGLE_BOX_SOURCE(intel_skylake_pcu),
     SINGLE_BOX_SOURCE(intel_skylake_ubox),
     ENERGY_SOURCE(intel_haswell_ep_energy),
-    CLOCKS_SOURCE,
+    SKYLAKE_CLOCKS_SOURCE,
 };
 
 static const struct unit_source d_units[] = {
@@ -127,7 +126,7 @@ static const struct unit_source d_units[] = {
     SINGLE_BOX_SOURCE(intel_skylake_pcu),
     SINGLE_BOX_SOURCE(intel_skylake_ubox),
     ENERGY_SOURCE(intel_haswell_ep_energy),
-    CLOCKS_SOURCE,
+    SKYLAKE_CLOCKS_SOURCE,
 };
 
 static const struct model_range icelake_models[] = { MODEL(0x7d), MODEL(0x7e) };

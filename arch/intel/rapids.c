@@ -10,7 +10,8 @@ enum box_type {
     TYPE_PCU = 4,
     TYPE_UBOX = 5,
     TYPE_IMC = 6,
-    TYPE_UPI = 8
+    TYPE_UPI = 8,
+    TYPE_HBM = 14 /* on Sapphire Rapids */
 };
 
 /* The uncore's MSRs: first the CHAs, then the other boxes. */
@@ -92,6 +93,7 @@ static const struct listed_boxes sapphire_chas = { .ubox = &ubox_device, CHAS, .
 static const struct listed_boxes sapphire_channels = {
     .ubox = &ubox_device,
     .type = TYPE_IMC,
+    .uncounted_type = TYPE_HBM,
     .usual_count = 8,
     .report_missing = true,
 };
@@ -115,7 +117,7 @@ static const struct unit_source sapphire_units[] = {
     LISTED_SOURCE(sapphire_pcu, sapphire_pcus),
     SINGLE_BOX_SOURCE(sapphire_ubox),
     ENERGY_SOURCE(intel_sapphirerapids_energy),
-    CLOCKS_SOURCE,
+    SKYLAKE_CLOCKS_SOURCE,
 };
 
 static const struct model_range sapphirerapids_models[] = { MODEL(0x8f) };
@@ -141,19 +143,28 @@ const struct generation intel_emeraldrapids = {
 /* ---- Granite Rapids and Sierra Forest */
 
 static const struct gate granite_gates[] = { UNIT_CONTROL(0) };
+static const struct gate granite_global_gates[] = { UNIT_CONTROL(0), SOCKET_CONTROL(0, 0, BIT(0)) };
 
-static const struct unit granite_cha = { CHA(granite_gates) };
-static const struct unit granite_imc = { MMIO_IMC_BOX, PLAIN(granite_gates) };
-static const struct unit granite_pcu = { PCU_BOX, .numbered = true, MSR_ROWS, PLAIN(granite_gates) };
-static const struct unit granite_ubox = { U_BOX(48), MSR_ROWS, PLAIN(granite_gates) };
+/* clang-format off */
+#define GRANITE_IMC(gates_) MMIO_IMC_BOX, PLAIN(gates_)
+#define GRANITE_PCU(gates_) PCU_BOX, .numbered = true, MSR_ROWS, PLAIN(gates_)
+#define GRANITE_UBOX(gates_) U_BOX(48), MSR_ROWS, PLAIN(gates_)
+#define GRANITE_UPI(gates_)                                                                                            \
+    UPI_BOX, .control = { 0x38, 8 }, .counter = { 0x08, 8 }, LIST(fields, field_count, upi_fields),                    \
+    LIST(gates, gate_count, gates_)
 
-static const struct unit granite_upi = {
-    UPI_BOX,
-    .control = { 0x38, 8 },
-    .counter = { 0x08, 8 },
-    LIST(fields, field_count, upi_fields),
-    LIST(gates, gate_count, granite_gates),
-};
+/* Each unit, and its variant for where the table's heading names the global control. */
+#define GRANITE_UNIT(name, members)                                                                                    \
+    static const struct unit name = { members(granite_gates) }, name##_gated = { members(granite_global_gates) };      \
+    static const struct unit *const name##_variants[] = { &name##_gated, NULL }
+#define GRANITE_SOURCE(name, boxes) GATED_SOURCE(name, name##_variants, boxes)
+/* clang-format on */
+
+GRANITE_UNIT(granite_cha, CHA);
+GRANITE_UNIT(granite_imc, GRANITE_IMC);
+GRANITE_UNIT(granite_pcu, GRANITE_PCU);
+GRANITE_UNIT(granite_ubox, GRANITE_UBOX);
+GRANITE_UNIT(granite_upi, GRANITE_UPI);
 
 static const struct listed_boxes granite_chas = { CHAS };
 static const struct listed_boxes granite_channels = {
@@ -171,20 +182,20 @@ static const struct listed_boxes granite_pcus = { OTHER_BOX(TYPE_PCU, 0x2fc0) };
 static const struct listed_boxes granite_uboxes = { OTHER_BOX(TYPE_UBOX, 0x3ff0) };
 
 #define GRANITE_UNCORE(channels)                                                                                       \
-    LISTED_SOURCE(granite_cha, granite_chas), LISTED_SOURCE(granite_imc, channels),                                    \
-        LISTED_SOURCE(granite_upi, granite_links), LISTED_SOURCE(granite_pcu, granite_pcus),                           \
-        LISTED_SOURCE(granite_ubox, granite_uboxes), ENERGY_SOURCE(intel_graniterapids_energy)
+    GRANITE_SOURCE(granite_cha, granite_chas), GRANITE_SOURCE(granite_imc, channels),                                  \
+        GRANITE_SOURCE(granite_upi, granite_links), GRANITE_SOURCE(granite_pcu, granite_pcus),                         \
+        GRANITE_SOURCE(granite_ubox, granite_uboxes), ENERGY_SOURCE(intel_graniterapids_energy)
 
 static const struct unit_source granite_units[] = {
     CORE_SOURCE(intel_redwood_cove),
     GRANITE_UNCORE(granite_channels),
-    CLOCKS_SOURCE,
+    SKYLAKE_CLOCKS_SOURCE,
 };
 
 static const struct unit_source sierra_units[] = {
     CORE_SOURCE(intel_crestmont),
     GRANITE_UNCORE(sierra_channels),
-    CLOCKS_SOURCE,
+    SKYLAKE_CLOCKS_SOURCE,
 };
 
 static const struct model_range graniterapids_models[] = { MODEL(0xad), MODEL(0xae) };

@@ -185,12 +185,13 @@ static const struct pci_boxes links = {
     .ubox = &ubox_device,
     .boxes = { { 0x2058, PLACE(0x0e, 0) }, { 0x2058, PLACE(0x0f, 0) }, { 0x2058, PLACE(0x10, 0) } },
     .usual_count = 3,
+    .twins_from_stepping = 10, /* Cooper Lake has six links */
 };
 
 static const struct unit_source client_units[] = {
     CORE_SOURCE(core),
     ENERGY_SOURCE(intel_skylake_energy),
-    CLOCKS_SOURCE,
+    SKYLAKE_CLOCKS_SOURCE,
 };
 
 static const struct unit_source server_units[] = {
@@ -201,7 +202,7 @@ static const struct unit_source server_units[] = {
     SINGLE_BOX_SOURCE(intel_skylake_pcu),
     SINGLE_BOX_SOURCE(intel_skylake_ubox),
     ENERGY_SOURCE(intel_haswell_ep_energy),
-    CLOCKS_SOURCE,
+    SKYLAKE_CLOCKS_SOURCE,
 };
 
 static const struct model_range skylake_models[] = {

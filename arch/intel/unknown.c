@@ -2,7 +2,10 @@
 #include "arch/intel/core.h"
 #include "arch/intel/free_running.h"
 
-static const struct field fields[] = { CORE_FIELDS };
+static const struct field fields[] = {
+    CORE_FIELDS_WITH(FORMAT("umask", BITS(15, 8), BITS(47, 40))),
+    FORMAT("eq", BITS(36, 36)),
+};
 static const struct constraint constraints[] = { ARCHITECTURAL_CONSTRAINTS };
 
 static const struct unit core = {

@@ -44,7 +44,7 @@ struct reg register_of(const struct unit *unit, const struct instance *instance,
         break;
     case REGISTER_GATE:
         if (unit->gates[index].kind == GATE_RELEASE)
-            return reg_msr(cpu, unit->gates[index].address);
+            return reg_msr(cpu, unit->gates[index].address ? unit->gates[index].address : instance->global_control);
         address = unit->gates[index].address;
         break;
     case REGISTER_SECOND:

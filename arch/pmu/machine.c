@@ -99,6 +99,16 @@ const struct cpu *instance_cpu(const struct machine *machine, const struct pmu *
     return NULL;
 }
 
+bool instance_is_spare(const struct pmu *pmu, const struct instance *instance)
+{
+    const unsigned among = instance->spare_among;
+
+    for (const struct instance *later = instance + 1; among && later < pmu->instances + pmu->instance_count; later++)
+        if (later->absent && later->domain == instance->domain && later->box / among == instance->box / among)
+            return false;
+    return among && instance->absent;
+}
+
 struct reg instance_reg(const struct instance *instance, uint32_t cpu, uint32_t address, unsigned bytes)
 {
     const bool is_msr = instance->space == SPACE_MSR;

@@ -57,9 +57,12 @@ struct instance {
     uint64_t costly;                      /* those of them that need the unit's safeguard, and so are taken last */
     uint8_t width;
     bool full_width_alias;
-    double scale;          /* of its free counters */
-    bool absent;           /* its device shows, but nothing is behind it */
-    bool general_in_doubt; /* CPUID says that its general counters lack an event of a fixed one */
+    uint64_t lacking_bits;   /* of the unit's control, which this CPU does not have */
+    uint32_t global_control; /* the MSR of a GATE_RELEASE whose address firmware gives */
+    uint8_t spare_among;     /* not 0: of each so many box numbers, one is absent by design */
+    double scale;            /* of its free counters */
+    bool absent;             /* its device shows, but nothing is behind it */
+    bool general_in_doubt;   /* CPUID says that its general counters lack an event of a fixed one */
 
     /* What others hold, from machine_probe_busy. */
     uint64_t busy;
@@ -180,6 +183,9 @@ uint32_t cpu_domain(const struct cpu *cpu, enum scope scope);
 /* The lowest of `cpus` that has this instance, or NULL. */
 const struct cpu *instance_cpu(const struct machine *machine, const struct pmu *pmu, const struct instance *instance,
                                const struct cpuset *cpus);
+
+/* Whether it is absent by design, and so not worth a word. */
+bool instance_is_spare(const struct pmu *pmu, const struct instance *instance);
 
 /* The register at one of the unit's addresses, reached through `cpu`. */
 struct reg instance_reg(const struct instance *instance, uint32_t cpu, uint32_t address, unsigned bytes);

@@ -48,7 +48,8 @@ class GenericCacheNames(harness.TestCase):
 
 class Numa(harness.TestCase):
     def codes(self, machine):
-        return self.machine(machine, exact=False).count("-a", "-g", "numa", workload=["sleep 2ms"]).codes("remote_share")
+        counts = self.machine(machine, exact=False).count("-a", "-g", "numa", workload=["sleep 2ms"])
+        return counts.codes("remote_share")
 
     def test_the_share_on_sandy_bridge_ep_carries_the_warning_of_its_load_events(self):
         self.assertIn("needs-workaround", self.codes("sandybridge-ep:threads=1,sockets=2"))
@@ -59,11 +60,20 @@ class Numa(harness.TestCase):
         self.assertNotIn("numa-clusters", self.codes("sapphirerapids:sockets=2"))
 
 
+class MissesInFlight(harness.TestCase):
+    def test_they_are_counted_in_full_on_a_merged_pair(self):
+        for model in "milan", "genoa":
+            counts = self.machine(model).count("-C", 0, "-e", "ls_alloc_mab_count", workload=["inject cpu:0 0x5f 4000"])
+            self.assertEqual(counts.value("ls_alloc_mab_count"), 4000)
+            self.assertIn("merged-unlike-perf", counts.codes("ls_alloc_mab_count"))
+
+
 class Labels(harness.TestCase):
     def test_two_events_with_one_label_stay_apart_and_the_file_reads_back(self):
         machine = self.machine("icelake-sp")
         counts = machine.count("-C", 0, "-e", "cpu/event=0x0e,umask=1,cmask=2,name=issued/",
-                               "-e", "cpu/event=0x0e,umask=1,cmask=4,name=issued/,uncore_imc/event=4,umask=3,name=issued/",
+                               "-e", "cpu/event=0x0e,umask=1,cmask=4,name=issued/",
+                               "-e", "uncore_imc/event=4,umask=3,name=issued/",
                                workload=["inject cpu:0 0x0e/1,cmask=2 20", "inject cpu:0 0x0e/1,cmask=4 4",
                                          "inject imc:0.0 4/3 7"])
         for rows in counts, machine.msrstat("report", "--format", "csv", "counts.csv", status=0).csv():
@@ -81,7 +91,8 @@ class Labels(harness.TestCase):
         self.assertEqual([(row["name"], row["value"]) for row in counts], [("b", "5")])
 
     def test_on_a_hybrid_both_core_types_get_the_same_new_name(self):
-        counts = self.machine("alderlake").count("-C", "0,12", "-A", "-e", "cpu/event=0xc4,name=b/,cpu/event=0xc5,name=b/",
+        counts = self.machine("alderlake").count("-C", "0,12", "-A",
+                                                 "-e", "cpu/event=0xc4,name=b/,cpu/event=0xc5,name=b/",
                                                  workload=["inject cpu:0,12 0xc4 9", "inject cpu:0,12 0xc5 2"])
         self.assertEqual(sorted((row["name"], row["value"]) for row in counts),
                          [("b", "9"), ("b", "9"), ("b #2", "2"), ("b #2", "2")])

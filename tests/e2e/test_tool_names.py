@@ -1,4 +1,4 @@
-"""PAPI's presets, and the options of LIKWID's that depend on the CPU."""
+"""PAPI's presets, and the options of LIKWID's and libpfm4's that depend on the CPU."""
 
 from tests.e2e import harness
 
@@ -22,7 +22,7 @@ class Presets(harness.TestCase):
         self.assertEqual(counts.value("PAPI_FMA_INS:u"), 9)
 
 
-class LikwidOptions(harness.TestCase):
+class Options(harness.TestCase):
     def test_each_sets_the_bits_that_likwid_sets(self):
         """Source: LIKWID's perfmon_skylake.h, perfmon_broadwell.h, perfmon_icelake.h and perfmon_zen*.h."""
         for model, spelling, config, config1 in [
@@ -42,6 +42,12 @@ class LikwidOptions(harness.TestCase):
                 row = harness.msrstat("explain", "--model", model, "--format", "csv", spelling, status=0).csv()[0]
                 self.assertEqual((hex(int(row["config"], 16)), hex(int(row["config1"] or "0", 16))),
                                  (hex(config), hex(config1)))
+
+    def test_libpfm4s_opcode_umasks_get_the_rest_of_the_filter_opened(self):
+        """For these opcodes libpfm4 gives 0x10040400, which is neither local nor remote, and so matches nothing."""
+        row = harness.msrstat("explain", "--model", "skylake-sp", "--format", "csv",
+                              "skx_unc_cha0::UNC_C_TOR_INSERTS:IA_MISS:OPC0_DRD:OPC1_RFO", status=0).csv()[0]
+        self.assertEqual((int(row["config"], 16), int(row["config1"], 16) >> 32), (0x2135, 0x10040433))
 
     def test_one_that_cannot_be_honoured_is_refused_as_a_gap_of_msrstats(self):
         for model, spelling, reason in [

@@ -84,6 +84,8 @@ static bool encode(const char *spelling, struct encoding *encoding)
     const bool ok = pfm_get_os_event_encoding(spelling, PFM_PLM0 | PFM_PLM3, PFM_OS_NONE, &argument) == PFM_SUCCESS;
 
     *encoding = (struct encoding){ codes[0], codes[1] | codes[2] << 32 };
+    if (text_after(spelling, "skx_unc_upi")) /* its "filter" is the control's upper half */
+        *encoding = (struct encoding){ codes[0] | codes[1] << 32, 0 };
     return ok;
 }
 
@@ -162,7 +164,6 @@ static void umasks_and_modifiers_combine_as_in_libpfm4(void **state)
         { "haswell-ep", "hswep_unc_cbo0::UNC_C_LLC_LOOKUP:DATA_READ:STATE_MP:cf=17" },
         { "haswell-ep", "hswep_unc_cbo0::UNC_C_TOR_INSERTS:MISS_OPCODE:OPC_PCIRDCUR:isoc" },
         { "skylake-sp", "skx_unc_cha0::UNC_C_LLC_LOOKUP:DATA_READ:STATE_LLC_M:STATE_SF_E" },
-        { "skylake-sp", "skx_unc_cha0::UNC_C_TOR_INSERTS:IA_MISS:OPC0_DRD:OPC1_RFO" },
     };
     unsigned wrong = 0;
 

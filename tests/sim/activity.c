@@ -198,6 +198,8 @@ static uint64_t free_running_rate(struct place place, uint64_t cell)
     switch (cell) {
     case CELL_APERF:
         return per_second(CYCLES);
+    case CELL_PPERF:
+        return per_second(CYCLES) / 4 * 3;
     case CELL_MPERF:
         return tsc_hz();
     case CELL_IRPERF:

@@ -78,7 +78,7 @@ bool place_exists(struct place place)
 
 bool place_is_dead(struct place place)
 {
-    return in_mask(place.bank->dead, place.box);
+    return in_mask(place.bank->dead | place.bank->inactive, place.box);
 }
 
 bool place_next(struct place *place)
@@ -173,7 +173,7 @@ uint64_t location_read(struct location location)
     const struct place place = location.place;
 
     if (place_is_dead(place))
-        return place.box % 2 ? UINT64_MAX : 0;
+        return place.box % 2 && in_mask(place.bank->dead, place.box) ? UINT64_MAX : 0;
     settle(place);
     if (location.reg->load)
         return location.reg->load(place, location.cell);

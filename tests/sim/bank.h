@@ -16,6 +16,7 @@ enum cell {
     CELL_APERF = CELL_METRIC_SLOTS + METRIC_BYTES,
     CELL_MPERF,
     CELL_IRPERF,
+    CELL_PPERF,
     CELL_SMI,
     CELL_PACKAGE_ENERGY,
     CELL_CORE_ENERGY,
@@ -89,7 +90,7 @@ struct bank {
     enum space space;
     uint32_t boxes; /* of each owner */
     bool saturates;
-    uint64_t absent, dead; /* masks of box numbers */
+    uint64_t absent, dead, inactive; /* masks of box numbers */
 
     /* Whether a counter with controls is switched on, and if so what it is set to. */
     bool (*enabled)(struct place place, unsigned cell);

@@ -18,7 +18,7 @@ struct option {
     bool changeable;
     bool is_list;
     uint64_t least, most; /* of a number */
-    const char *words[6];
+    const char *words[9];
 };
 
 static const struct option known[] = {
@@ -40,7 +40,9 @@ static const struct option known[] = {
     { "phantom", AT(phantom), .is_list = true },
     { "pci", AT(pci), .words = { "normal", "hidden", "no-links", "domains", "reversed" } },
     { "discovery", AT(discovery), .words = { "normal", "none", "wild", "huge", "gaps", "split" } },
-    { "part", AT(part), .words = { "normal", "two-dies", "no-mispredicts", "large-l3", "new-model" } },
+    { "part", AT(part),
+      .words = { "normal", "two-dies", "no-mispredicts", "large-l3", "new-model", "no-tsx", "no-any-thread", "hbm",
+                 "third-channel" } },
     { "freeze", AT(freeze_hidden), .words = { "normal", "hidden" } },
     { "tsx-abort", AT(tsx_abort), .words = { "off", "on" } },
     { "stat", AT(stat), .words = { "off", "on" } },

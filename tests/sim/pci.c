@@ -20,7 +20,7 @@ struct slot {
 };
 
 struct generation {
-    struct slot ubox, imc[8], ha[2], links[4];
+    struct slot ubox, imc[8], ha[2], links[6];
     struct slot cha_mask, other;
 };
 
@@ -73,7 +73,13 @@ static const struct generation generations[] = {
                        { 0x2042, AT(0x0c, 2) },
                        { 0x2046, AT(0x0c, 6) },
                        { 0x204a, AT(0x0d, 2) } },
-              .links = { { 0x2058, AT(0x0e, 0) }, { 0x2058, AT(0x0f, 0) }, { 0x2058, AT(0x10, 0) } },
+              .links = { { 0x2058, AT(0x0e, 0) },
+                         { 0x2058, AT(0x0f, 0) },
+                         { 0x2058, AT(0x10, 0) },
+                         /* Cooper Lake's; their ID is not known. */
+                         { 0x2059, AT(0x0e, 4) },
+                         { 0x2059, AT(0x0f, 4) },
+                         { 0x2059, AT(0x10, 4) } },
               .cha_mask = { 0x2083, AT(0x1e, 3) } },
     [ICL] = { .ubox = { 0x3450, AT(0, 0) },
               .links = { { 0x3441, AT(2, 1) }, { 0x3441, AT(3, 1) }, { 0x3441, AT(4, 1) } },

@@ -128,7 +128,12 @@ static uint64_t find_slot(uint32_t socket, uint64_t slot, struct entry *entry)
             *entry = (struct entry){ { UINT64_MAX, UINT64_MAX, UINT64_MAX } };
         slots += bank->boxes + gaps;
     }
-    return slots;
+    if (sim.options->part != PART_HBM)
+        return slots;
+    if (slot == slots) /* one HBM channel, which has no registers here */
+        *entry = (struct entry){ { 4 | 0x40 << 8 | 48 << 16 | 0x08 << 24 | (uint64_t)BY_MMIO << 62,
+                                   device_memory_address(socket) + 0x141c00, 14 } };
+    return slots + 1;
 }
 
 /* Several tables take the slots in turn. */

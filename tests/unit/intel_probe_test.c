@@ -230,7 +230,7 @@ static void missing_and_dead_channels_are_absent(void **state)
     assert_boxes("imc", true, "2,5");
     boot("icelake-sp:missing=3+4");
     assert_boxes("imc", true, "3-4");
-    assert_boxes("imc", false, "0-1,6-7,9-10");
+    assert_boxes("imc", false, "0-2,5-11"); /* an inactive channel shows only when it is programmed */
     boot("sapphirerapids:missing=2,phantom=5");
     assert_boxes("imc", true, "2,5");
     assert_harmless();

@@ -142,6 +142,9 @@ class Libpfm:
 
     @staticmethod
     def name(pmu, event, umask, spelling, codes, own):
+        if pmu.startswith("skx_unc_upi"):  # its "filter" is the control's upper half, of which the umask skips bit 12
+            upper = codes[0] >> 32 | codes[1]
+            codes = [codes[0] & 0xFFFFFFFF | (upper & 0xFFF | upper >> 13 << 12) << 32, 0]
         control, extra = codes[0], codes[1]
         terms, implied = {"event": control & 0xFF, "umask": control >> 8 & 0xFF}, {}
         if pmu.startswith("amd"):

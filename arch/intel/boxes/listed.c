@@ -9,6 +9,9 @@
 enum {
     PCI_HEADER_BYTES = 0x40,
     MOST_REPORTED = 64,
+    FIRST_GLOBAL_MSR = 0x2c00,
+    LAST_GLOBAL_MSR = 0x3fff,
+    NOMINAL_GLOBAL_MSR = 0x2ff0,
     NARROWEST_WIDTH = 48, /* the unit's polling period relies on it */
 };
 
@@ -193,9 +196,20 @@ static bool add_from_table(const struct socket_probe *probe, struct discovery_ta
         return true;
     if (!discovery_read(table, access_pci(probe->access), &tables->map, why))
         return false;
-    for (size_t i = 0; i < table->box_count; i++)
+    const size_t first = probe->pmu->instance_count;
+
+    for (size_t i = 0; i < table->box_count; i++) {
         if (table->boxes[i].type == listed->type && !intel_add_listed_box(probe, &table->boxes[i], why))
             return false;
+        if (listed->uncounted_type && table->boxes[i].type == listed->uncounted_type)
+            notes_add(
+                &probe->pmu->notes, NOTE_WARNING, "hbm-uncounted",
+                "this CPU has HBM, which msrstat does not count: memory traffic is that of the DDR channels only");
+    }
+    if (probe->pmu->source->variants && table->global_control >= FIRST_GLOBAL_MSR &&
+        table->global_control <= LAST_GLOBAL_MSR)
+        for (size_t i = first; i < probe->pmu->instance_count; i++)
+            probe->pmu->instances[i].global_control = (uint32_t)table->global_control;
     return true;
 }
 
@@ -212,7 +226,10 @@ static bool add_from_tables(const struct socket_probe *probe, struct error *why)
             return false;
     if (listed->report_missing && next_number(probe) <= MOST_REPORTED)
         intel_add_missing(probe, low_bits(next_number(probe)));
-    return intel_require_boxes(probe, why);
+    if (intel_require_boxes(probe, &(struct error){ 0 }) || !notes_have(&probe->pmu->notes, "hbm-uncounted"))
+        return intel_require_boxes(probe, why);
+    return error_set(why, REMEDY("count uncore_hbm with perf; core events are not affected"),
+                     "socket %u has only HBM, which msrstat does not count", probe->socket);
 }
 
 static uint32_t most_in_msrs(const struct listed_boxes *listed)
@@ -247,6 +264,7 @@ static bool add_nominal_boxes(const struct socket_probe *probe, struct error *wh
     for (uint32_t box = 0; box < count; box++) {
         struct instance *instance = pmu_add_instance(probe->pmu, probe->socket, box);
 
+        instance->global_control = probe->pmu->source->variants ? NOMINAL_GLOBAL_MSR : 0;
         if (instance->space == SPACE_MMIO) {
             instance->base = intel_nominal_address(probe, box);
         } else if (instance->space == SPACE_PCI) {
@@ -262,6 +280,19 @@ static bool add_nominal_boxes(const struct socket_probe *probe, struct error *wh
     return true;
 }
 
+/* Sierra Forest's UBox counts only once 0 has been written there, though it reads 0. Source: the Linux lists. */
+static void use_global_control(struct pmu *pmu)
+{
+    for (size_t i = 0; i < pmu->instance_count; i++)
+        if (!pmu->instances[i].global_control && !pmu->instances[i].absent) {
+            notes_add(&pmu->notes, NOTE_WARNING, "no-global-control",
+                      "the discovery table names no usable global control, so a frozen %s would read 0 unnoticed",
+                      pmu->unit->perf_name);
+            return;
+        }
+    pmu->unit = pmu->source->variants[0];
+}
+
 bool intel_probe_listed_boxes(struct machine *machine, struct access *access, struct pmu *pmu, struct error *why)
 {
     const struct listed_boxes *listed = pmu->source->data;
@@ -269,6 +300,8 @@ bool intel_probe_listed_boxes(struct machine *machine, struct access *access, st
     const bool ok = intel_each_socket(machine, access, pmu, listed->ubox, access ? add_found_boxes : add_nominal_boxes,
                                       &tables, why);
 
+    if (ok && pmu->source->variants)
+        use_global_control(pmu);
     discovery_free(&tables.discovery);
     iomem_free(&tables.map);
     return ok;

@@ -1,4 +1,4 @@
-/* Ice Lake's memory channels. Source: Linux arch/x86/events/intel/uncore_snbep.c; Intel PCM for their number. */
+/* Ice Lake's memory channels. Source: Linux arch/x86/events/intel/uncore_snbep.c. */
 #include "arch/intel/boxes.h"
 
 #include "arch/access/access.h"
@@ -14,7 +14,7 @@ enum {
     CHANNEL_STEP = 0x4000,
     MOST_CONTROLLERS = 4,
     BOX_BYTES = 0x60,
-    NUMBERS_PER_CONTROLLER = 3, /* in perf's names, however many channels there are */
+    NUMBERS_PER_CONTROLLER = 3, /* of channels, and of perf's names for them */
 };
 
 /* 0 where the controller has no registers. */
@@ -66,6 +66,7 @@ static bool add_channel(const struct socket_probe *probe, uint32_t box, uint64_t
     const struct mapped_channels *layout = probe->pmu->source->data;
     struct instance *channel = pmu_add_instance(probe->pmu, probe->socket, box);
 
+    channel->spare_among = layout->one_spare ? NUMBERS_PER_CONTROLLER : 0;
     if (!find_channel(probe, controller_base, channel, why))
         return false;
     /* Only a channel that such a part usually has is worth reporting as absent. */
@@ -84,7 +85,7 @@ static bool add_found_channels(const struct socket_probe *probe, struct error *w
         uint64_t base;
 
         ok = read_controller_base(probe, found.items[0], controller, &base, why);
-        for (uint32_t channel = 0; ok && channel < layout->channels; channel++)
+        for (uint32_t channel = 0; ok && channel < NUMBERS_PER_CONTROLLER; channel++)
             ok = add_channel(probe, NUMBERS_PER_CONTROLLER * controller + channel, base, why);
     }
     free(found.items);
@@ -97,8 +98,7 @@ static bool add_nominal_channels(const struct socket_probe *probe, struct error 
 
     (void)why;
     for (uint32_t box = 0; box < NUMBERS_PER_CONTROLLER * layout->usual_controllers; box++)
-        if (box % NUMBERS_PER_CONTROLLER < layout->channels)
-            pmu_add_instance(probe->pmu, probe->socket, box)->base = intel_nominal_address(probe, box);
+        pmu_add_instance(probe->pmu, probe->socket, box)->base = intel_nominal_address(probe, box);
     return true;
 }
 

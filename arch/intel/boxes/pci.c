@@ -1,9 +1,14 @@
 /* Boxes that are PCI functions with known ids. */
 #include "arch/intel/boxes.h"
 
+#include "arch/access/access.h"
 #include "base/memory.h"
 
 #include <stdlib.h>
+
+enum {
+    TWIN_DISTANCE = 4
+};
 
 static uint32_t box_count(const struct pci_boxes *layout)
 {
@@ -67,6 +72,29 @@ static bool settle_channels(const struct socket_probe *probe, const struct pci_b
     return ok;
 }
 
+/* Their device id is not known, so they are found by place. They are numbered after the others. Source: Intel PCM. */
+static bool add_twins(const struct socket_probe *probe, const struct pci_boxes *layout, struct error *why)
+{
+    struct pmu *pmu = probe->pmu;
+    const size_t count = pmu->instance_count;
+
+    if (!layout->twins_from_stepping || probe->machine->identity.stepping < layout->twins_from_stepping)
+        return true;
+    for (size_t i = 0; i < count; i++) {
+        const struct instance first = pmu->instances[i];
+
+        if (first.domain != probe->socket ||
+            (probe->access && !pci_is_uncore(access_pci(probe->access), first.device + TWIN_DISTANCE)))
+            continue;
+        struct instance *twin = pmu_add_instance(pmu, probe->socket, box_count(layout) + first.box);
+
+        twin->device = first.device + TWIN_DISTANCE;
+        if (probe->access && !intel_check_presence(probe, twin, why))
+            return false;
+    }
+    return true;
+}
+
 static bool add_found_boxes(const struct socket_probe *probe, struct error *why)
 {
     const struct pci_boxes *layout = probe->pmu->source->data;
@@ -88,18 +116,17 @@ static bool add_found_boxes(const struct socket_probe *probe, struct error *why)
             return false;
     }
     intel_add_missing(probe, expected);
-    return intel_require_boxes(probe, why);
+    return add_twins(probe, layout, why) && intel_require_boxes(probe, why);
 }
 
 static bool add_nominal_boxes(const struct socket_probe *probe, struct error *why)
 {
     const struct pci_boxes *layout = probe->pmu->source->data;
 
-    (void)why;
     for (uint32_t box = 0; box < layout->usual_count; box++)
         pmu_add_instance(probe->pmu, probe->socket, box)->device =
             intel_nominal_function(probe, layout->boxes[box].place);
-    return true;
+    return add_twins(probe, layout, why);
 }
 
 bool intel_probe_pci_boxes(struct machine *machine, struct access *access, struct pmu *pmu, struct error *why)

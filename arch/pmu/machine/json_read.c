@@ -182,13 +182,28 @@ static bool read_counters(const struct unit *unit, struct instance *instance, co
            maybe_values(json, "found_extra", instance->found_extra, ARRAY_SIZE(instance->found_extra), err);
 }
 
+static bool read_quirks(const struct unit *unit, struct instance *instance, const json_t *json, struct error *err)
+{
+    uint32_t spare_among = 0;
+    const bool ok = maybe_wide(json, "lacking_bits", UINT64_MAX, &instance->lacking_bits, err) &&
+                    maybe_number(json, "global_control", UINT32_MAX, &instance->global_control, err) &&
+                    maybe_number(json, "spare_among", UINT8_MAX, &spare_among, err);
+
+    instance->spare_among = (uint8_t)spare_among;
+    for (size_t i = 0; ok && i < unit->gate_count; i++)
+        if (unit->gates[i].kind == GATE_RELEASE && !unit->gates[i].address && !instance->global_control &&
+            !instance->absent)
+            return bad("global_control", err);
+    return ok;
+}
+
 static bool read_instance(struct pmu *pmu, const json_t *json, struct error *err)
 {
     struct instance *instance = pmu_add_instance(pmu, 0, 0);
 
     return get_number(json, "domain", MAX_CPUS - 1, &instance->domain, err) &&
            get_number(json, "box", UINT16_MAX, &instance->box, err) && read_addresses(instance, json, err) &&
-           read_counters(pmu->unit, instance, json, err);
+           read_counters(pmu->unit, instance, json, err) && read_quirks(pmu->unit, instance, json, err);
 }
 
 static int by_value(const void *a, const void *b)

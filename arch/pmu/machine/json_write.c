@@ -62,6 +62,9 @@ static json_t *instance_to_json(const struct unit *unit, const struct instance *
     set_unless(json, "control_stride", instance->control.stride, unit->control.stride);
     set_unless(json, "counter_base", instance->counter.base, unit->counter.base);
     set_unless(json, "counter_stride", instance->counter.stride, unit->counter.stride);
+    set_unless(json, "lacking_bits", instance->lacking_bits, 0);
+    set_unless(json, "global_control", instance->global_control, 0);
+    set_unless(json, "spare_among", instance->spare_among, 0);
     if (instance->width != unit->width)
         json_object_set_new(json, "width", json_integer(instance->width));
     if (instance->full_width_alias)

@@ -74,7 +74,8 @@ static void add_empty_tallies(struct plan *plan, const struct schedule_request *
         const struct instance *instance = &pmu->instances[i];
         const struct cpu *cpu = instance_cpu(request->machine, pmu, instance, request->cpus);
 
-        if (!cpu || !event_names_instance(event, instance))
+        if (!cpu || !event_names_instance(event, instance) ||
+            (event->box == ALL_BOXES && instance_is_spare(pmu, instance)))
             continue;
         tally.instance = instance;
         tally.cpu = cpu->id;

@@ -100,6 +100,18 @@ static struct site all_readable(const struct site *site)
     return readable;
 }
 
+static bool lacks_field(const struct site *site, const struct demand *demand, uint64_t bits, struct error *err)
+{
+    const struct field *field = site->pmu->unit->fields;
+
+    while (field->in_extra || !(field_mask(field) & bits))
+        field++;
+    return error_set(err,
+                     REMEDY("count it without that field; TSX may be turned off, and a hypervisor hides AnyThread"),
+                     "%.200s sets bits 0x%" PRIx64 " of the field %s, and CPUID says that this CPU lacks them",
+                     demand->event->name, field_mask(field) & bits, field->name);
+}
+
 static bool check_one(const struct site *site, const struct demand *demand, struct error *err)
 {
     const struct unit *unit = site->pmu->unit;
@@ -113,6 +125,10 @@ static bool check_one(const struct site *site, const struct demand *demand, stru
     if (!fit_candidates(site, demand))
         return error_set(err, site->pmu->unread.remedy, "%.200s cannot be counted on %s: %.400s", name,
                          instance_label(unit, site->seats[0].instance).text, site->pmu->unread.cause);
+    const uint64_t lacking = control & site->seats[0].instance->lacking_bits & unit_defined_mask(unit);
+
+    if (lacking)
+        return lacks_field(site, demand, lacking, err);
     if (demand->second && demand->second->valid && demand->encoding.extra & ~demand->second->valid)
         return error_set(err, remedy, "%.200s sets bits 0x%" PRIx64 " of %s, which are reserved on this CPU", name,
                          demand->encoding.extra & ~demand->second->valid, demand->second->field);

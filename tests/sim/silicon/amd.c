@@ -10,6 +10,7 @@
 #define SVM_ENABLE BIT(12)
 #define MERGE_EVENT 0xfff
 #define FLOP_EVENT 0x003
+#define MISSES_IN_FLIGHT 0x05f /* unmerged it is quartered and rounded down, so one miss at a time reads 0 */
 #define ENERGY_SHIFT 16
 
 static uint64_t select_of(struct place place, unsigned cell)
@@ -62,7 +63,7 @@ static bool core_select(struct place place, unsigned cell, struct selection *sel
         return false;
     if (place.bank->era == FAM15H)
         return fam15h_counters_for(event) & BIT(cell);
-    return place.bank->era < ZEN1 || event->code != FLOP_EVENT ||
+    return place.bank->era < ZEN1 || (event->code != FLOP_EVENT && event->code != MISSES_IN_FLIGHT) ||
            (is_merged(place, cell) && core_enabled(place, cell + 1));
 }
 

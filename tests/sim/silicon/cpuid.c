@@ -125,7 +125,7 @@ static struct leaf architectural_pmu(void)
         return (struct leaf){ 0 };
     return (struct leaf){ version | intel_general_counters(era) << 8 | 48 << 16 | (fixed == 4 ? 8U : 7U) << 24,
                           flag(sim.options->part == PART_NO_MISPREDICTS, 6), version == 5 ? low_bits(fixed) : 0,
-                          fixed | 48 << 5 | flag(version == 5, 15) };
+                          fixed | 48 << 5 | flag(version == 5 || sim.options->part == PART_NO_ANY_THREAD, 15) };
 }
 
 static struct leaf extended_pmu(enum era era, uint32_t subleaf)
@@ -148,7 +148,7 @@ static struct leaf intel_leaf(uint32_t cpu, uint32_t leaf, uint32_t subleaf)
 {
     const enum era era = cpu_position(cpu).era;
     const bool hybrid = sim.model.small_core;
-    const bool tsx = era >= HSW && era <= GNR && !hybrid;
+    const bool tsx = era >= HSW && era <= GNR && !hybrid && sim.options->part != PART_NO_TSX;
 
     switch (leaf) {
     case 4:

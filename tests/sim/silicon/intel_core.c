@@ -200,8 +200,8 @@ static void add_counters(struct bank *core, enum era era)
 {
     const unsigned general = intel_general_counters(era);
     const unsigned fixed = intel_fixed_counters(era);
-    const bool any_thread = era <= SKL;
-    const bool tsx = era >= HSW && era <= GNR && !sim.model.small_core;
+    const bool any_thread = era <= SKL && sim.options->part != PART_NO_ANY_THREAD;
+    const bool tsx = era >= HSW && era <= GNR && !sim.model.small_core && sim.options->part != PART_NO_TSX;
     const uint64_t select = (low_bits(32) & ~ANY_THREAD) | (any_thread ? ANY_THREAD : 0) | (tsx ? MASK(33, 32) : 0);
     const uint64_t all = all_counters(era);
 
@@ -230,6 +230,8 @@ static void build_core(enum era era)
     add_extra_registers(core, era);
     add_clocks(core);
     bank_add(core, (struct reg){ CELL_SMI, 0x34, .width = 32 });
+    if (era >= SKL)
+        bank_add(core, (struct reg){ CELL_PPERF, 0x64e, .width = 64 });
     bank_add(core, (struct reg){ CELL_NONE, 0x345, .boot = (era >= SNB ? BIT(13) : 0) | (says_metrics ? BIT(15) : 0) });
     bank_add(core, (struct reg){ CELL_NONE, 0xce,
                                  .boot = (era <= WSM ? sim.model.mhz * 3 / 400 : sim.model.mhz / 100) << 8 });

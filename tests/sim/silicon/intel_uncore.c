@@ -34,6 +34,9 @@ static bool is_frozen(struct place place)
 
     if (place_cells((struct place){ bank_of_kind(KIND_UBOX), place.owner, 0 })[CELL_GLOBAL])
         return true;
+    /* Sierra Forest's UBox waits for a first write to the global control. */
+    if (sim.model.core == CRESTMONT && place.bank->kind == KIND_UBOX && !place_cells(place)[CELL_CONFIGURATION])
+        return true;
     return (control & box_bits().freeze) && (!needs_permission || (control & BIT(16)));
 }
 
@@ -108,6 +111,7 @@ static void store_socket_freeze(struct place place, unsigned cell, uint64_t valu
     const uint64_t freeze = era >= SPR ? BIT(0) : era >= SKL ? BIT(63) : BIT(31);
 
     settle_all();
+    place_cells(place)[CELL_CONFIGURATION] = era == GNR;
     if (era >= SPR || (value & (freeze | freeze >> 2)))
         place_cells(place)[cell] = value & freeze;
 }
@@ -238,8 +242,9 @@ static struct bank *build_mapped_imc(enum era era)
     const uint64_t gap = gap_mask(channels);
     struct bank *imc = build_box(KIND_IMC, era == ICL ? 12 : channels + bit_count(gap), shape);
 
-    /* perf gives each Ice Lake controller three numbers, whether it has a third channel or not. */
-    imc->absent = era != ICL ? gap : channels == 3 ? 0xff8 : 0x924;
+    /* Of the three channels of an Ice Lake-SP controller, one is inactive: it reads 0 and ignores writes. */
+    imc->absent = era != ICL ? gap : channels == 3 ? 0xff8 : 0;
+    imc->inactive = era != ICL || channels == 3 ? 0 : sim.options->part == PART_THIRD_CHANNEL ? 0x249 : 0x924;
     for (uint32_t n = 0; n < imc->boxes; n++)
         imc->base[n] = era == ICL ? controller_offset(n / 3) + 0x22800 + UINT64_C(0x4000) * (n % 3)
                                   : controller_offset(n / 2) + 0x22800 + UINT64_C(0x8000) * (n % 2);
@@ -267,7 +272,8 @@ static void build_links(enum era era)
         shape = (struct shape){ SPACE_PCI, 0x378, 0x350, 0x318, 8, .fields = MASK(55, 32) };
     if (era >= ICL)
         shape = (struct shape){ SPACE_PCI, 0x318, 0x350, 0x320, 8, .fields = MASK(55, 32) };
-    struct bank *links = build_box(KIND_UPI, sim.model.links, shape);
+    const bool cooper_lake = era == SKL && sim.options->stepping >= 10;
+    struct bank *links = build_box(KIND_UPI, cooper_lake ? 6 : sim.model.links, shape);
 
     if (era == ICL) /* Linux resets these links through Skylake's box control */
         bank_add(links, (struct reg){ CELL_NONE, 0x378, .valid = MASK(1, 0) });
