@@ -145,7 +145,11 @@ static bool check_intel_fact(const struct subject *subject, char *line)
                        !(bits & ~second->valid),
                    subject, "0x%" PRIx64 " sets bits 0x%" PRIx64 " of MSR 0x%" PRIx64, control, bits, fact);
         } else {
-            expect(counters && !(counters & ~fact), subject,
+            const uint64_t agreed =
+                fact & model_counters_for(name_in_model(subject), subject->cpu, control & 0xff, control >> 8 & 0xff);
+
+            /* Nor may it be denied one of the lower four that both witnesses allow. */
+            expect(counters && !(counters & ~fact) && !(agreed & MASK(3, 0) & ~counters), subject,
                    "0x%" PRIx64 " gets counters 0x%" PRIx64 ", but Intel allows 0x%" PRIx64, control, counters, fact);
         }
     }
