@@ -69,6 +69,7 @@ class Explain(harness.TestCase):
     def test_a_tool_that_cannot_say_the_event_gets_no_spelling(self):
         self.assertIsNone(explained("skylake-sp", "cycles:k")[0]["likwid"])
         self.assertIsNone(explained("sandybridge-ep", "uncore_pcu/event=0x103/")[0]["perf"])
+        self.assertIsNone(explained("skylake-sp", "UNC_UPI_TxL_HDR_MATCH.LOC")[0]["perf"])
 
     def test_wrmsr_gets_the_merge_event_and_the_second_register(self):
         self.assertEqual(explained("genoa", "fp_ret_sse_avx_ops.all")[0]["wrmsr"],

@@ -56,7 +56,7 @@ class PerfStrings(harness.TestCase):
                                "cycles:u", "instructions:k").csv()
         self.assertLessEqual({row["pmu"] for row in rows if row["perf"]} - pmus, NOT_SHOWN)
         self.assertLessEqual({row["pmu"] for row in rows if row["config"] and not row["perf"]},
-                             {"uncore_pcu", "uncore_ubox"})
+                             {"uncore_pcu", "uncore_ubox", "uncore_upi"})
         rows = [row for row in rows if row["pmu"] in pmus and row["perf"]]
         result = harness.run(["perf", "stat", "-vv", "-e", ",".join(row["perf"] for row in rows), "true"],
                              env={"SYSFS_PATH": str(sysfs)})

@@ -63,6 +63,8 @@ static void perfs_spellings_are_read(void **state)
         { "skylake-sp", "INST_RETIRED.ANY:p", "cpu", 0x430100, 0 },
         { "skylake-sp", "LLC-load-misses:u", "cpu", 0x4101b7, 0x3ffc020001 },
         { "skylake-sp", "uncore_imc_2/cas_count_read/", "uncore_imc_2", 0x400304, 0 },
+        { "icelake-sp", "uncore_imc/clockticks/", "uncore_imc", 0x400000, 0 },
+        { "sapphirerapids", "uncore_imc/clockticks/", "uncore_imc", 0x1, 0 },
         { "skylake-sp", "imc/cas_count_write/", "uncore_imc", 0x400c04, 0 },
         { "sapphirerapids", "topdown-be-bound", "cpu", 0x438300, 0 },
         { "alderlake", "cpu_atom/cycles:u/", "cpu_atom", 0x41003c, 0 },
