@@ -222,7 +222,9 @@ static struct world *random_world(uint64_t *seed)
 
 static struct schedule_request request_of(const struct world *world, bool force)
 {
-    return (struct schedule_request){ &world->machine, &world->chosen, &world->events, force };
+    return (struct schedule_request){
+        .machine = &world->machine, .cpus = &world->chosen, .events = &world->events, .force = force
+    };
 }
 
 static unsigned all_events(const struct world *world)

@@ -160,7 +160,7 @@ void state_unlock(const struct state *state)
     sigprocmask(SIG_SETMASK, &state->mask_before_turn, NULL);
 }
 
-bool state_enrol(const struct state *state, uint64_t *id, struct error *err)
+bool state_enrol(struct state *state, uint64_t *id, struct error *err)
 {
     struct timespec now;
 
@@ -169,6 +169,7 @@ bool state_enrol(const struct state *state, uint64_t *id, struct error *err)
     for (; !set_lock(state->locks, *id, 1, F_WRLCK); ++*id)
         if (errno != EAGAIN)
             return cannot(err, "lock", "lock");
+    state->id = *id;
     return true;
 }
 
@@ -177,7 +178,7 @@ bool state_announce(const struct state *state, struct error *err)
     struct timespec now;
 
     clock_gettime(CLOCK_MONOTONIC, &now);
-    const uint64_t arrival = (uint64_t)getpid() << 40 ^ ((uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec);
+    const uint64_t arrival = state->id << 32 ^ ((uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec);
 
     return pwrite(state->zones, &arrival, sizeof arrival, 0) == sizeof arrival || cannot(err, "write", "zones");
 }

@@ -10,7 +10,8 @@
 /* The lock and the sign of life pass to a forked child, and last until both processes have let go. */
 struct state {
     int directory, locks;
-    int zones; /* locked apart from the signs of life, as the kernel goes through all of a file's locks each time */
+    int zones;   /* locked apart from the signs of life, as the kernel goes through all of a file's locks each time */
+    uint64_t id; /* from state_enrol */
     bool has_common;
     sigset_t mask_before_turn;
 };
@@ -32,7 +33,7 @@ bool state_lock(struct state *state, const struct cpuset *zones, bool common, en
 void state_unlock(const struct state *state);
 
 /* Gives this process an id, greater than those of earlier runs, that is alive until state_close. */
-bool state_enrol(const struct state *state, uint64_t *id, struct error *err);
+bool state_enrol(struct state *state, uint64_t *id, struct error *err);
 
 /* Call the first before a new journal is stored. The second then gives another number than before; 0 is "unknown". */
 bool state_announce(const struct state *state, struct error *err);
