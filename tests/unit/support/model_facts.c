@@ -22,6 +22,7 @@ static const struct {
     { CELL_APERF, "aperf" },
     { CELL_MPERF, "mperf" },
     { CELL_IRPERF, "irperf" },
+    { CELL_PPERF, "pperf" },
     { CELL_SMI, "smi" },
     { CELL_PACKAGE_ENERGY, "energy-pkg" },
     { CELL_CORE_ENERGY, "energy-cores" },
