@@ -141,6 +141,7 @@ lint:
 	@.ci/need $(TEST_PACKAGES) libpfm4-dev libfuse3-dev liburing-dev pkg-config clang-format clang-tidy $(SCRIPT_LINTERS)
 	.ci/check-includes
 	.ci/check-cpu-questions
+	.ci/check-note-codes
 	BUILD=$(BUILD) .ci/check-scripts
 	@clang-format --dry-run --Werror $(C_FILES)
 	@$(MAKE) $(PARALLEL) $(addsuffix .tidy,$(filter %.c,$(C_FILES)))

@@ -13,7 +13,7 @@ enum note_level {
 
 struct note {
     enum note_level level;
-    char *code; /* stable, for scripts: lower case with hyphens, as in "erratum-437" */
+    char *code; /* stable, for scripts; note_codes.def lists them */
     char *text; /* one line */
 };
 

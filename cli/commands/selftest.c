@@ -57,10 +57,13 @@ static void print_summary(const struct job *job, FILE *out)
                               trials_with(trials, TRIAL_PASSED), trials_with(trials, TRIAL_FAILED),
                               trials_with(trials, TRIAL_SKIPPED), job->report_path);
 
-    for (const struct trial *trial = trials->items; trial < trials->items + trials->count; trial++)
+    for (const struct trial *trial = trials->items; trial < trials->items + trials->count; trial++) {
+        const bool failed = trial->verdict == TRIAL_FAILED;
+
         if (isnan(trial->measured) && trial->verdict != TRIAL_UNCHECKED)
-            notes_add(&reasons, trial->verdict == TRIAL_FAILED ? NOTE_WARNING : NOTE_INFO,
-                      trial->name[0] ? trial->name : trial->pmu, "%s", trial->detail);
+            notes_add(&reasons, failed ? NOTE_WARNING : NOTE_INFO, failed ? "check-failed" : "check-skipped", "%s: %s",
+                      trial->name[0] ? trial->name : trial->pmu, trial->detail);
+    }
     fputc('\n', out);
     notes_print(&reasons, "", out);
     notes_print(&job->target.machine.notes, "", out);

@@ -47,6 +47,11 @@ void notes_print(const struct notes *notes, const char *prefix, FILE *out)
     free(rest);
 }
 
+static const char *level_name(enum note_level level)
+{
+    return level == NOTE_WARNING ? "warning" : "info";
+}
+
 void notes_print_as(const struct notes *notes, enum table_format format, FILE *out)
 {
     static const struct column columns[] = { { .name = "level" }, { .name = "code" }, { .name = "text" } };
@@ -57,10 +62,27 @@ void notes_print_as(const struct notes *notes, enum table_format format, FILE *o
         return;
     }
     for (size_t i = 0; i < notes->count; i++) {
-        table_add_text(&table, notes->items[i].level == NOTE_WARNING ? "warning" : "info");
+        table_add_text(&table, level_name(notes->items[i].level));
         table_add_text(&table, notes->items[i].code);
         table_add_text(&table, notes->items[i].text);
     }
     table_print(&table, format, out);
     table_free(&table);
+}
+
+struct table note_code_table(void)
+{
+    static const struct column columns[] = {
+        { .name = "name" }, { .name = "level" }, { .name = "concerns" }, { .name = "meaning" }
+    };
+
+    return (struct table){ .columns = columns, .column_count = ARRAY_SIZE(columns) };
+}
+
+void note_code_add_row(struct table *table, const struct note_code *code)
+{
+    table_add_text(table, code->name);
+    table_add_text(table, level_name(code->level));
+    table_add_text(table, note_concern_name(code->concern));
+    table_add_text(table, code->meaning);
 }

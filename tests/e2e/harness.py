@@ -21,6 +21,8 @@ import tempfile
 import time
 import unittest
 
+from tests.e2e import fired_notes
+
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 BUILD = pathlib.Path(os.environ.get("MSRSTAT_BUILD", ROOT / "build")).resolve()
 MSRSTAT = str(BUILD / "msrstat")
@@ -116,11 +118,18 @@ class Counts(list):
 
 def parse_csv(text):
     """Without the times of day, in which any two runs differ."""
-    return Counts({column: cell for column, cell in row.items() if column not in ("started", "ended")}
-                  for row in csv.DictReader(io.StringIO(text, newline="")))
+    counts = Counts({column: cell for column, cell in row.items() if column not in ("started", "ended")}
+                    for row in csv.DictReader(io.StringIO(text, newline="")))
+    fired_notes.watch_rows(counts)
+    return counts
 
 
 class Result(subprocess.CompletedProcess):
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        fired_notes.watch_output(self.stdout)
+        fired_notes.watch_output(self.stderr)
+
     def __str__(self):
         return f"{self.args} exited with {self.returncode}\n--- stdout\n{self.stdout}--- stderr\n{self.stderr}"
 

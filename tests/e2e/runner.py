@@ -1,5 +1,6 @@
 """Runs one file of tests as `python3 -m unittest` does, and says what was skipped and why."""
 
+import importlib
 import signal
 import sys
 import unittest
@@ -13,4 +14,6 @@ sys.path[0] = "."
 result = unittest.main(module=None, exit=False).result
 for test, reason in result.skipped:
     print(f"Skipped {test.id()}: {reason}")
+build = importlib.import_module("tests.e2e.harness").BUILD
+importlib.import_module("tests.e2e.fired_notes").record(build / "fired-notes", result.skipped)
 sys.exit(not result.wasSuccessful())

@@ -3,6 +3,7 @@
 #include "arch/pmu/generation.h"
 #include "base/memory.h"
 #include "cli/commands/options/shared.h"
+#include "cli/print/prose.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -165,6 +166,36 @@ static bool make_nominal(struct machine *machine, struct error *err)
     return ok;
 }
 
+static size_t count_note_codes(const struct arguments *arguments)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < arguments->operand_count; i++)
+        count += note_code_find(arguments->operands[i]) != NULL;
+    return count;
+}
+
+static bool explain_note_codes(const struct arguments *arguments, struct error *err)
+{
+    if (count_note_codes(arguments) < arguments->operand_count)
+        return error_set(err, REMEDY("explain them in two commands; 'msrstat list notes' shows the codes"),
+                         "some of these are codes of notes, and some are not");
+    enum table_format format;
+    struct output *output = table_output_from_arguments(arguments, &format, err);
+    FILE *out = output ? output_stream(output, err) : NULL;
+    struct table table = note_code_table();
+
+    for (size_t i = 0; i < arguments->operand_count; i++)
+        note_code_add_row(&table, note_code_find(arguments->operands[i]));
+    if (out)
+        table_print(&table, format, out);
+    const bool ok = out && output_commit(output, err);
+
+    table_free(&table);
+    output_close(output);
+    return ok;
+}
+
 static int explain_main(const struct arguments *arguments, struct error *err)
 {
     struct target target;
@@ -176,6 +207,8 @@ static int explain_main(const struct arguments *arguments, struct error *err)
         error_record(err, REMEDY("name one, as in 'msrstat explain cycles'"), "no event is given");
         return STATUS_TROUBLE;
     }
+    if (count_note_codes(arguments))
+        return explain_note_codes(arguments, err) ? STATUS_OK : STATUS_TROUBLE;
     inquiry.explanations = json_array();
     const bool ok = target_open(&target, arguments, err) && make_nominal(&target.machine, err) &&
                     (inquiry.speller.catalogue = catalogue_from_arguments(&target, arguments, &inquiry.notes, err));
@@ -198,14 +231,16 @@ static const struct option_spec options[] = {
 const struct command explain_command = {
     .name = "explain",
     .summary = "show what an event programs, and how other tools spell it",
-    .operands = "EVENT|ADDRESS=VALUE...",
+    .operands = "EVENT|ADDRESS=VALUE|CODE...",
     .details = "EVENT is in any tool's spelling, or a raw code or register value. ADDRESS=VALUE\n"
-               "is a write to an MSR. The exit status is 1 for an event that an erratum\n"
-               "forbids. No register is touched, and no privilege is needed.",
+               "is a write to an MSR, and CODE is that of a note or warning. The exit status is\n"
+               "1 for an event that an erratum forbids.\n"
+               "No register is touched, and no privilege is needed.",
     .examples = "msrstat explain cycles\n"
                 "msrstat explain --model genoa r7fe11f\n"
                 "msrstat explain --model skylake-sp CAS_COUNT_RD:MBOX2C0\n"
-                "msrstat explain --model skylake-sp 0x186=0x4320d1",
+                "msrstat explain --model skylake-sp 0x186=0x4320d1\n"
+                "msrstat explain mixed-scope",
     .options = options,
     .run = explain_main,
 };

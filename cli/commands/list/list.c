@@ -11,7 +11,7 @@ static const struct topic {
     bool needs_machine;
 } topics[] = {
     { "events", list_events, true }, { "groups", list_groups, true },  { "units", list_units, true },
-    { "cpus", list_cpus, true },     { "models", list_models, false },
+    { "cpus", list_cpus, true },     { "models", list_models, false }, { "notes", list_notes, false },
 };
 
 /* A first word that is no topic is a pattern for events, as in 'perf list'. */
@@ -30,7 +30,7 @@ static const struct topic *find_topic(const struct arguments *arguments, const c
         error_record(err, REMEDY("give one pattern, in quotes if it has * or ?"), "too many arguments: '%.80s'",
                      words[2]);
     else
-        error_record(err, REMEDY("write 'msrstat list events|groups|units|cpus|models [PATTERN]'"),
+        error_record(err, REMEDY("write 'msrstat list events|groups|units|cpus|models|notes [PATTERN]'"),
                      "there is no list of '%.80s'", *words);
     return NULL;
 }
@@ -102,8 +102,8 @@ static const struct option_spec options[] = {
 
 const struct command list_command = {
     .name = "list",
-    .summary = "show the events, groups, units, CPUs or models that there are",
-    .operands = "[events|groups|units|cpus|models] [PATTERN]",
+    .summary = "show the events, groups, units, CPUs, models or note codes",
+    .operands = "[events|groups|units|cpus|models|notes] [PATTERN]",
     .details = "PATTERN is a part of a name or description, in any letter case; with * or ? it\n"
                "must match a whole one. For cpus it is a list as -C takes it. Where nothing\n"
                "matches, the exit status is 1. No privilege is needed.",

@@ -14,11 +14,12 @@ struct listing {
     struct notes notes;
 };
 
-/* Each fills in the table. All but the last need the target. */
+/* Each fills in the table. The last two do not need the target. */
 bool list_events(struct listing *listing, struct error *err);
 bool list_groups(struct listing *listing, struct error *err);
 bool list_units(struct listing *listing, struct error *err);
 bool list_cpus(struct listing *listing, struct error *err);
 bool list_models(struct listing *listing, struct error *err);
+bool list_notes(struct listing *listing, struct error *err);
 
 #endif

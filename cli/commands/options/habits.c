@@ -15,7 +15,7 @@ static const struct habit command_habits[] = {
       "msrstat counts and does not sample: use perf for that, or 'msrstat run' to count" },
     { "diff", OPT_NONE, "use 'msrstat compare A B'" },
     { "topology", OPT_NONE, "use 'msrstat list cpus'" },
-    { "events groups units cpus models", OPT_NONE, "put 'list' before it, as in 'msrstat list groups'" },
+    { "events groups units cpus models notes", OPT_NONE, "put 'list' before it, as in 'msrstat list groups'" },
     { "version -v -V", OPT_NONE, "use 'msrstat --version'" },
 };
 

@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "base/memory.h"
+#include "base/note_code.h"
 #include "base/text.h"
 #include "cli/results/codes.h"
 #include "cli/results/job.h"
@@ -12,72 +13,31 @@ enum {
     MOST_NOTES_SHOWN = 8192 /* the rows still have every code */
 };
 
-static const struct explanation {
-    const char *code;
-    enum note_level level;
-    const char *text;
-} explanations[] = {
-    { "from-rates", NOTE_WARNING,
-      "a metric whose events were not counted together is built from their rates, and holds only if the workload "
-      "behaved alike throughout" },
-    { "mixed-scope", NOTE_WARNING,
-      "a metric mixes the counts of some CPUs with those of a unit that a core, L3, node or socket shares, which "
-      "also sees other CPUs' work; count on all of its CPUs to compare like with like" },
-    { "energy-coarse", NOTE_WARNING,
-      "energy counters move in steps, about a millisecond apart, so energy and power over less than 20 ms may be far "
-      "off" },
-    { "windows-differ", NOTE_WARNING,
-      "the counts of a ratio were taken over times that differ by more than 2%, so it may be off by as much; a longer "
-      "run or interval makes that smaller" },
-    { "division-by-zero", NOTE_INFO, "a metric whose divisor was zero has no value" },
-    { "tsc-unknown", NOTE_WARNING, "a metric needs the TSC's rate, which is not known, or differs between the hosts" },
-    { "not-summable", NOTE_INFO,
-      "the file has this metric's values but not its formula, so they cannot be summed; JSON results keep formulas" },
-    { "counted-once", NOTE_INFO, "several results counted the same CPU or unit; totals have it once, from the first" },
-    { "may-overlap", NOTE_WARNING,
-      "totals that may have counted some of the same CPUs or units cannot be added; merge JSON results, or CSVs "
-      "written with -A" },
-    { "owner-ended-early", NOTE_WARNING,
-      "the rank that counted a shared unit ran for less time than another that uses it, so its count lacks a part of "
-      "the job; end the ranks with a barrier" },
-    { "not-all-ranks", NOTE_WARNING,
-      "a total leaves out the results that lack its event, or some events of its metric" },
-    { "not-all-repeats", NOTE_WARNING, "a mean leaves out the repeats that did not count it, or that some rank lacks" },
-};
-
-static bool is_explanation(const struct note *note, bool word_for_word)
-{
-    for (size_t i = 0; i < ARRAY_SIZE(explanations); i++)
-        if (text_equal(note->code, explanations[i].code))
-            return !word_for_word || text_equal(note->text, explanations[i].text);
-    return false;
-}
-
-/* Whether a stored note came from this file. Those are made anew, for the values that are shown this time. */
+/* Whether a stored note was made by this file or by job_check. Those are made anew for what is shown this time. */
 static bool is_finding(const struct note *note)
 {
-    return is_explanation(note, true) || codes_have("scaled absent " JOB_CODES, note->code);
-}
+    const struct note_code *code = note_code_find(note->code);
 
-static void explain_scaling(struct notes *notes, const struct report_row *row)
-{
-    if (row->status == COUNT_SCALED && row->coverage < 1 && !notes_have(notes, "scaled"))
-        notes_add(notes, NOTE_INFO, "scaled",
-                  "a scaled value is an estimate: it was counted for the share of the time shown, and scaled up");
+    return code && (code->concern == CONCERNS_JOB || text_equal(code->name, "absent") ||
+                    (code->concern == CONCERNS_VALUE && text_equal(note->text, code->meaning)));
 }
 
 void findings_in_rows(struct notes *notes, const struct rows *rows)
 {
+    char *codes = NULL;
+
     for (size_t i = 0; i < rows->count; i++) {
         const struct report_row *row = &rows->items[i];
 
         if (row->hidden)
             continue;
-        explain_scaling(notes, row);
-        for (size_t j = 0; row->codes && j < ARRAY_SIZE(explanations); j++)
-            if (codes_have(row->codes, explanations[j].code) && !notes_have(notes, explanations[j].code))
-                notes_add(notes, explanations[j].level, explanations[j].code, "%s", explanations[j].text);
+        codes_add(&codes, row->status == COUNT_SCALED && row->coverage < 1 ? "scaled" : NULL);
+        codes_add(&codes, row->codes);
     }
+    for (const struct note_code *code = note_codes; codes && code->name; code++)
+        if (code->concern == CONCERNS_VALUE && codes_have(codes, code->name) && !notes_have(notes, code->name))
+            notes_add(notes, code->level, code->name, "%s", code->meaning);
+    free(codes);
 }
 
 /* Says how many boxes of an event's unit were summed, going by the origin and pass of one that was absent. */
@@ -218,18 +178,20 @@ void findings_in_reach(struct notes *notes, const struct result *result)
 char *findings_general_codes(const struct result *result, const struct notes *notes, const struct frame *frame,
                              bool in_region)
 {
-    /* An interval does not hold the counts that these are about, if they came later. */
-    char *particular = xstrdup("control-changed counter-changed access-failed cpu-offline suspended saturated "
-                               "unseen-wrap never-ran low-coverage");
-    char *general = NULL;
+    char *of_counts = NULL, *general = NULL;
 
     for (size_t i = 0; i < frame->count; i++)
-        codes_add(&particular, frame->counts[i].note);
-    for (const struct note *note = notes->items; note && note < notes->items + notes->count; note++)
-        if (note->level == NOTE_WARNING && !codes_have(particular, note->code) && !is_explanation(note, false) &&
-            (in_region || !result->region_count || !text_after(note->code, "region-")))
+        codes_add(&of_counts, frame->counts[i].note);
+    for (const struct note *note = notes->items; note && note < notes->items + notes->count; note++) {
+        if (note->level != NOTE_WARNING || codes_have(of_counts, note->code))
+            continue;
+        const enum note_concern concern = note_code_concern(note->code);
+
+        if (concern == CONCERNS_REGION ? in_region || !result->region_count
+                                       : concern != CONCERNS_COUNT && concern != CONCERNS_VALUE)
             codes_add(&general, note->code);
+    }
     codes_add(&general, result->simulation ? "simulated" : NULL);
-    free(particular);
+    free(of_counts);
     return general;
 }
