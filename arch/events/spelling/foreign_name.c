@@ -60,13 +60,29 @@ static char *by_alias(const struct search *search, struct encoding encoding)
     return NULL;
 }
 
+/* A name that the vendor has for other bits would not read back as this event. */
+static char *by_tool(const struct search *search, struct encoding encoding)
+{
+    char *name = tool_names_spell(search->speller->machine, search->pmu, search->tool, encoding);
+    char *vendors = name && search->prefix ? xasprintf("%s%s", search->prefix, name) : NULL;
+    struct encoding found;
+
+    if (vendors && names_encode(search->speller, search->pmu, vendors, &found) &&
+        !encodings_agree(search->pmu->unit, found, encoding)) {
+        free(name);
+        name = NULL;
+    }
+    free(vendors);
+    return name;
+}
+
 static char *name_for(const struct search *search, const char *canonical, struct encoding encoding)
 {
     char *name = by_vendor(search, canonical, encoding);
 
     if (!name)
         name = by_alias(search, encoding);
-    return name ? name : tool_names_spell(search->speller->machine, search->pmu, search->tool, encoding);
+    return name ? name : by_tool(search, encoding);
 }
 
 /* The bits that say how to count an event, not which. */
