@@ -26,8 +26,9 @@ static void add_events(struct inquiry *inquiry, const struct event_list *events)
 
         if (event->lacking) {
             json_object_set_new(explanation, "pmu", json_text(event->pmu->unit->perf_name));
-            explanation_take(explanation, "description",
-                             xasprintf("nothing on %s, which has no such event", event->pmu->unit->perf_name));
+            explanation_take(
+                explanation, "description",
+                xasprintf("nothing on %s, where msrstat knows no such event", event->pmu->unit->perf_name));
             json_object_set_new(explanation, "notes", notes_to_json(&event->notes));
         }
         json_array_append_new(inquiry->explanations, explanation);
