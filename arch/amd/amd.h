@@ -11,7 +11,15 @@
 #define MSR_NODE_ID 0xc001100c
 #define MSR_FIRST_PSTATE 0xc0010064
 
-extern const struct generation amd_fam10h, amd_fam15h, amd_zen1, amd_zen2, amd_zen3, amd_zen4, amd_zen5, amd_unknown;
+/* Every generation, in the order of 'msrstat list models'. */
+/* clang-format off */
+#define AMD_GENERATIONS(EACH)                                                                                          \
+    EACH(fam10h) EACH(fam15h) EACH(zen1) EACH(zen2) EACH(zen3) EACH(zen4) EACH(zen5) EACH(unknown)
+/* clang-format on */
+
+#define DECLARE_GENERATION(name) extern const struct generation amd_##name;
+AMD_GENERATIONS(DECLARE_GENERATION)
+#undef DECLARE_GENERATION
 
 extern const struct unit fam10h_core, fam15h_core, zen1_core, zen4_core, unknown_core;
 extern const struct unit fam15h_nb, zen1_l3, zen3_l3, zen1_df, zen4_df, zen4_umc;

@@ -12,9 +12,8 @@ enum {
     ZEN5_FAMILY = 0x1a
 };
 
-static const struct generation *const generations[] = {
-    &amd_fam10h, &amd_fam15h, &amd_zen1, &amd_zen2, &amd_zen3, &amd_zen4, &amd_zen5, &amd_unknown,
-};
+#define ADDRESS_OF(name) &amd_##name,
+static const struct generation *const generations[] = { AMD_GENERATIONS(ADDRESS_OF) };
 
 /* CPUID has no bit for the four oldest counters. But the kernel tried them at boot, and has a driver if they worked. */
 static bool has_pmu(const struct machine *machine, struct access *access)

@@ -25,9 +25,8 @@ struct parsed {
 
 struct catalogue *catalogue_open(const struct machine *machine)
 {
-    const struct generation *generation = machine->generation;
     struct catalogue *catalogue = xcalloc(1, sizeof *catalogue);
-    char *path = xasprintf("arch/events/tables/%s.tsv", generation->events ? generation->events : generation->name);
+    char *path = xasprintf("arch/events/tables/%s.tsv", generation_with_events(machine->generation)->name);
 
     catalogue->machine = machine;
     catalogue->built_in = event_table_embedded(path);
@@ -72,7 +71,7 @@ bool catalogue_load_json(struct catalogue *catalogue, const char *path, struct n
 bool catalogue_check_cpus(const struct catalogue *catalogue, const struct cpuset *cpus, struct error *err)
 {
     const struct machine *machine = catalogue->machine;
-    const enum core_type type = rows_core_type(&catalogue->loaded_rows);
+    const enum core_type type = catalogue->loaded_rows.core_type;
 
     for (const struct cpu *cpu = machine->cpus; type != CORE_ANY && cpu < machine->cpus + machine->cpu_count; cpu++)
         if (cpu->type != CORE_ANY && cpu->type != type && cpuset_has(cpus, cpu->id))

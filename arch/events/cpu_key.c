@@ -11,14 +11,23 @@ enum {
     LONGEST_KEY = 64
 };
 
-static bool list_matches(const char *name, const struct machine *machine, enum core_type type)
+/* What the keys are held against. */
+struct subject {
+    const struct machine *machine;
+    enum core_type type;
+    const struct generation *beyond; /* the first of those that it is like whose name no longer counts; or NULL */
+};
+
+static bool keys_match(const char *keys, const struct subject *subject);
+
+static bool list_matches(const char *name, const struct subject *subject)
 {
     char head[LONGEST_KEY + 2];
 
     snprintf(head, sizeof head, "\n%s ", name);
     const char *line = strstr(embedded_find("arch/events/cpu_keys.txt")->text, head);
 
-    return line && cpu_key_matches(line + strlen(head), machine, type);
+    return line && keys_match(line + strlen(head), subject);
 }
 
 /* Of the CPUs that are to be measured. */
@@ -31,23 +40,32 @@ static uint32_t count_without_l3(const struct machine *machine)
     return count;
 }
 
-static bool word_matches(char *word, const struct machine *machine, enum core_type type)
+static bool generation_matches(const char *pattern, const struct subject *subject)
 {
+    for (const struct generation *each = subject->machine->generation; each != subject->beyond; each = each->like)
+        if (fnmatch(pattern, each->name, 0) == 0)
+            return true;
+    return false;
+}
+
+static bool word_matches(char *word, const struct subject *subject)
+{
+    const struct machine *machine = subject->machine;
     const struct identity *identity = &machine->identity;
     char perf_id[LONGEST_KEY];
 
     if (*word == '@')
-        return list_matches(word, machine, type);
+        return list_matches(word, subject);
     if (text_equal(word, "some-lack-l3"))
         return count_without_l3(machine) > 0;
     if (text_equal(word, "all-lack-l3"))
         return count_without_l3(machine) > 0 && count_without_l3(machine) == cpuset_count(&machine->asked);
     const char *pattern = strsep(&word, "/");
 
-    if (word && type != CORE_ANY && !text_equal(word, type == CORE_BIG ? "big" : "small"))
+    if (word && subject->type != CORE_ANY && core_type_named(word) != subject->type)
         return false;
     if (*pattern < 'A' || *pattern > 'Z')
-        return fnmatch(pattern, machine->generation->name, 0) == 0;
+        return generation_matches(pattern, subject);
     snprintf(perf_id, sizeof perf_id, "%s-%u-%02X-%X", identity->vendor, identity->family, identity->model,
              identity->stepping);
     return fnmatch(pattern, perf_id, 0) == 0;
@@ -63,7 +81,7 @@ static size_t word_length(const char *word)
     return length;
 }
 
-bool cpu_key_matches(const char *keys, const struct machine *machine, enum core_type type)
+static bool keys_match(const char *keys, const struct subject *subject)
 {
     bool matches = false;
 
@@ -72,8 +90,18 @@ bool cpu_key_matches(const char *keys, const struct machine *machine, enum core_
         char word[LONGEST_KEY];
 
         snprintf(word, sizeof word, "%.*s", (int)length - against, keys + against);
-        if (matches == against && word_matches(word, machine, type))
+        if (matches == against && word_matches(word, subject))
             matches = !against;
     }
     return matches;
+}
+
+bool cpu_key_matches(const char *keys, const struct machine *machine, enum core_type type)
+{
+    return keys_match(keys, &(struct subject){ machine, type, NULL });
+}
+
+bool cpu_key_matches_table(const char *keys, const struct machine *machine, enum core_type type)
+{
+    return keys_match(keys, &(struct subject){ machine, type, generation_with_events(machine->generation)->like });
 }

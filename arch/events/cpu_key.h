@@ -7,13 +7,16 @@
 /*
  * `keys` is words separated by blanks, up to a tab, a line end or a ']' that closes no '['. The last word that fits
  * decides; one that starts with '!' decides against. A word is a shell pattern for one of these:
- *   the generation                        zen4, *-ep
- *   the generation with a core type       alderlake/big, meteorlake/small
- *   the identity as perf writes it        AuthenticAMD-23-3?-*, GenuineIntel-*
+ *   the generation, or one that it is like    zen4, *-ep
+ *   the same with a core type                 alderlake/big, meteorlake/small
+ *   the identity as perf writes it            AuthenticAMD-23-3?-*, GenuineIntel-*
  * or @NAME, which is one of the lists in arch/events/cpu_keys.txt.
  * The words some-lack-l3 and all-lack-l3 speak of the CPUs that are to be measured.
- * Asking for CORE_ANY on a hybrid CPU finds the words for either type.
+ * Asking for CORE_ANY on a hybrid CPU finds the words for any of its types.
  */
 bool cpu_key_matches(const char *keys, const struct machine *machine, enum core_type type);
+
+/* For data that lists the codes of one event table: a generation that has its own table does not inherit that. */
+bool cpu_key_matches_table(const char *keys, const struct machine *machine, enum core_type type);
 
 #endif

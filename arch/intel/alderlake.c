@@ -26,7 +26,8 @@ static const struct model_range alderlake_models[] = {
     MODEL(0x97), MODEL(0x9a), MODEL(0xb7), MODEL(0xba), MODEL(0xbf),
 };
 static const struct product alderlake_products[] = {
-    PRODUCT("core-i7-12700h", "Intel Core i7-12700H", 0x9a, 3, 6, 2, 8, 2700),
+    PRODUCT(.name = "core-i7-12700h", .brand = "Intel Core i7-12700H", .model = 0x9a, .stepping = 3,
+            .cores_per_socket = 6, .threads_per_core = 2, .other_cores[CORE_SMALL] = 8, .tsc_mhz = 2700),
 };
 
 const struct generation intel_alderlake = {
@@ -36,8 +37,10 @@ const struct generation intel_alderlake = {
 };
 
 static const struct model_range alderlake_n_models[] = { MODEL(0xbe) };
-static const struct product alderlake_n_products[] = { PRODUCT("alderlake-n", "Intel Alder Lake-N", 0xbe, 0, 4, 1, 0,
-                                                               800) };
+static const struct product alderlake_n_products[] = {
+    PRODUCT(.name = "alderlake-n", .brand = "Intel Alder Lake-N", .model = 0xbe, .stepping = 0, .cores_per_socket = 4,
+            .threads_per_core = 1, .tsc_mhz = 800),
+};
 
 const struct generation intel_alderlake_n = {
     .name = "alderlake-n",
@@ -47,7 +50,8 @@ const struct generation intel_alderlake_n = {
 
 static const struct model_range meteorlake_models[] = { MODEL(0xaa), MODEL(0xac) };
 static const struct product meteorlake_products[] = {
-    PRODUCT("meteorlake", "Intel Meteor Lake", 0xaa, 4, 6, 2, 8, 3000),
+    PRODUCT(.name = "meteorlake", .brand = "Intel Meteor Lake", .model = 0xaa, .stepping = 4, .cores_per_socket = 6,
+            .threads_per_core = 2, .other_cores[CORE_SMALL] = 8, .tsc_mhz = 3000),
 };
 
 const struct generation intel_meteorlake = {

@@ -72,6 +72,10 @@ enum {
 #define BIG_CORE NAMED_CORE("core-p", "cpu_core", "performance core", 8)
 #define SMALL_CORE(counters) NAMED_CORE("core-e", "cpu_atom", "efficient core", counters)
 
+#define DESIGN(fields_, constraints_, second_registers_)                                                               \
+    LIST(fields, field_count, fields_), LIST(constraints, constraint_count, constraints_),                             \
+    LIST(second_registers, second_register_count, second_registers_)
+
 #define FIXED_WITH_ANY_THREAD LIST(fixed, fixed_count, intel_fixed_with_any_thread)
 #define FIXED_WITHOUT_SLOTS .fixed = intel_fixed, .fixed_count = 3
 #define FIXED_WITH_SLOTS(shares_)                                                                                      \

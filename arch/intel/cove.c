@@ -39,10 +39,7 @@ static const struct second_register redwood_cove_registers[] = {
     FRONT_END(0x03c6, 0x7fff1f),           FRONT_END(0x40ad, 0x7), FRONT_END(0x04c2, 0x8),
 };
 
-#define COVE(registers)                                                                                                \
-    FIXED_WITH_SLOTS(8), LIST(fields, field_count, cove_fields),                                                       \
-        LIST(constraints, constraint_count, cove_constraints),                                                         \
-        LIST(second_registers, second_register_count, registers)
+#define COVE(registers) FIXED_WITH_SLOTS(8), DESIGN(cove_fields, cove_constraints, registers)
 
 const struct unit intel_golden_cove = { CORE, COVE(golden_cove_registers) };
 const struct unit intel_golden_cove_big = { BIG_CORE, COVE(golden_cove_registers) };
@@ -66,9 +63,7 @@ static const struct second_register crestmont_registers[] = {
     { .field = "snoop_rsp", .mask = 0xffff, .valid = UINT64_MAX, .slots = { { 0x0127, 0x1328 }, { 0x0227, 0x1329 } } },
 };
 
-#define MONT(fields_, registers)                                                                                       \
-    FIXED_WITHOUT_SLOTS, LIST(fields, field_count, fields_), LIST(constraints, constraint_count, mont_constraints),    \
-        LIST(second_registers, second_register_count, registers)
+#define MONT(fields, registers) FIXED_WITHOUT_SLOTS, DESIGN(fields, mont_constraints, registers)
 
 const struct unit intel_gracemont = { NAMED_CORE("core", "cpu", "core", 6),
                                       MONT(gracemont_fields, gracemont_registers) };

@@ -57,32 +57,17 @@ static const struct second_register second_registers[] = {
     LOAD_LATENCY(0x01cd),
 };
 
-static const struct unit haswell_core = {
-    CORE,
-    FIXED_WITH_ANY_THREAD,
-    LIST(fields, field_count, core_fields),
-    LIST(constraints, constraint_count, haswell_constraints),
-    LIST(second_registers, second_register_count, second_registers),
-};
-
-static const struct unit broadwell_core = {
-    CORE,
-    FIXED_WITH_ANY_THREAD,
-    LIST(fields, field_count, core_fields),
-    LIST(constraints, constraint_count, broadwell_constraints),
-    LIST(second_registers, second_register_count, second_registers),
-};
+static const struct unit haswell_core = { CORE, FIXED_WITH_ANY_THREAD,
+                                          DESIGN(core_fields, haswell_constraints, second_registers) };
+static const struct unit broadwell_core = { CORE, FIXED_WITH_ANY_THREAD,
+                                            DESIGN(core_fields, broadwell_constraints, second_registers) };
 
 /* Intel asks that each control of these uncores be written twice. Source: LIKWID, which quotes the E5 v4 manual; PCM
  * writes twice too. */
 #define TWICE .written_twice = true
 
 static const struct field cbo_fields[] = {
-    BOX_EVENT,
-    BOX_UMASK,
-    BOX_EDGE,
-    FORMAT("tid_en", BITS(19, 19)),
-    BOX_ENABLE,
+    SLICE_FIELDS,
     BOX_THRESHOLD(31),
     EXTRA("filter_tid", 5, 0),
     EXTRA("filter_link", 8, 6),
@@ -114,9 +99,8 @@ static const struct filter_rule cbo_filters[] = {
 static const struct gate cbo_gates[] = { BOX_CONTROL(0xe00), HASWELL_SOCKET_CONTROL };
 
 #define CBO                                                                                                            \
-    CBO_BOX(48), TWICE, .control = { 0xe01, 1 }, .counter = { 0xe08, 1 }, .filters = { 0xe05, 0xe06 },                 \
-                        LIST(fields, field_count, cbo_fields), LIST(filter_rules, filter_rule_count, cbo_filters),     \
-                        LIST(gates, gate_count, cbo_gates)
+    CBO_BOX(48), TWICE, HASWELL_SLICE_ROWS, LIST(fields, field_count, cbo_fields),                                     \
+        LIST(filter_rules, filter_rule_count, cbo_filters), LIST(gates, gate_count, cbo_gates)
 
 static const struct unit haswell_cbo = { CBO, LIST(constraints, constraint_count, haswell_cbo_constraints) };
 static const struct unit broadwell_cbo = { CBO, LIST(constraints, constraint_count, broadwell_cbo_constraints) };
@@ -127,44 +111,22 @@ static const struct field pcu_fields[] = {
 static const struct gate pcu_gates[] = { BOX_CONTROL(0x710), HASWELL_SOCKET_CONTROL };
 static const struct constraint broadwell_pcu_constraints[] = { { .mask = 0x80, .first = 0x80, .counters = 0xe } };
 
-#define PCU                                                                                                            \
-    PCU_BOX, TWICE, .control = { 0x711, 1 }, .counter = { 0x717, 1 }, .filters = { 0x715 },                            \
-                    LIST(fields, field_count, pcu_fields),                                                             \
-                    LIST(filter_rules, filter_rule_count, intel_pcu_band_filters), LIST(gates, gate_count, pcu_gates)
+#define PCU HASWELL_PCU_BOX, TWICE, LIST(fields, field_count, pcu_fields), LIST(gates, gate_count, pcu_gates)
 
 static const struct unit haswell_pcu = { PCU };
 static const struct unit broadwell_pcu = { PCU, LIST(constraints, constraint_count, broadwell_pcu_constraints) };
 
-static const struct fixed_counter ubox_clock[] = { BOX_CLOCK(0x703, 0x704, 48) };
 static const struct gate ubox_gates[] = { HASWELL_SOCKET_CONTROL };
 
 /* Sources give Haswell's counters 44 or 48 bits; a difference at 44 is right either way. */
-static const struct unit ubox = {
-    U_BOX(44),
-    TWICE,
-    .control = { 0x705, 1 },
-    .counter = { 0x709, 1 },
-    LIST(fields, field_count, intel_ubox_fields),
-    LIST(fixed, fixed_count, ubox_clock),
-    LIST(gates, gate_count, ubox_gates),
-};
+static const struct unit ubox = { HASWELL_U_BOX(44), TWICE, LIST(gates, gate_count, ubox_gates) };
 
 static const struct gate pci_gates[] = { BOX_CONTROL(0xf4), HASWELL_SOCKET_CONTROL };
 
-static const struct unit imc = {
-    PCI_IMC_BOX,
-    TWICE,
-    LIST(fields, field_count, intel_box_fields),
-    LIST(gates, gate_count, pci_gates),
-};
+static const struct unit imc = { PCI_IMC_BOX, TWICE, PLAIN_BOX(pci_gates) };
 
 static const struct unit ha = {
-    HA_BOX,
-    TWICE,
-    .numbered = true,
-    LIST(fields, field_count, intel_box_fields),
-    LIST(gates, gate_count, pci_gates),
-    LIST(constraints, constraint_count, ha_constraints),
+    HA_BOX, TWICE, .numbered = true, PLAIN_BOX(pci_gates), LIST(constraints, constraint_count, ha_constraints),
 };
 
 static const struct unit qpi = {
@@ -250,7 +212,9 @@ static const struct unit_source broadwell_de_units[] = {
 };
 
 static const struct model_range haswell_models[] = { MODEL(0x3c), MODEL(0x45), MODEL(0x46) };
-static const struct product haswell_products[] = { CLIENT("haswell", "Intel Haswell", 0x3c, 3, 3400) };
+static const struct product haswell_products[] = {
+    CLIENT(.name = "haswell", .brand = "Intel Haswell", .model = 0x3c, .stepping = 3, .tsc_mhz = 3400),
+};
 
 const struct generation intel_haswell = {
     .name = "haswell",
@@ -259,7 +223,9 @@ const struct generation intel_haswell = {
 };
 
 static const struct model_range haswell_ep_models[] = { MODEL(0x3f) };
-static const struct product haswell_ep_products[] = { SERVER("haswell-ep", "Intel Haswell-EP", 0x3f, 2, 2400) };
+static const struct product haswell_ep_products[] = {
+    SERVER(.name = "haswell-ep", .brand = "Intel Haswell-EP", .model = 0x3f, .stepping = 2, .tsc_mhz = 2400),
+};
 
 const struct generation intel_haswell_ep = {
     .name = "haswell-ep",
@@ -268,7 +234,9 @@ const struct generation intel_haswell_ep = {
 };
 
 static const struct model_range broadwell_models[] = { MODEL(0x3d), MODEL(0x47) };
-static const struct product broadwell_products[] = { CLIENT("broadwell", "Intel Broadwell", 0x47, 1, 3300) };
+static const struct product broadwell_products[] = {
+    CLIENT(.name = "broadwell", .brand = "Intel Broadwell", .model = 0x47, .stepping = 1, .tsc_mhz = 3300),
+};
 
 const struct generation intel_broadwell = {
     .name = "broadwell",
@@ -277,7 +245,9 @@ const struct generation intel_broadwell = {
 };
 
 static const struct model_range broadwell_de_models[] = { MODEL(0x56) };
-static const struct product broadwell_de_products[] = { SERVER("broadwell-de", "Intel Broadwell-DE", 0x56, 3, 2100) };
+static const struct product broadwell_de_products[] = {
+    SERVER(.name = "broadwell-de", .brand = "Intel Broadwell-DE", .model = 0x56, .stepping = 3, .tsc_mhz = 2100),
+};
 
 const struct generation intel_broadwell_de = {
     .name = "broadwell-de",
@@ -286,7 +256,9 @@ const struct generation intel_broadwell_de = {
 };
 
 static const struct model_range broadwell_ep_models[] = { MODEL(0x4f) };
-static const struct product broadwell_ep_products[] = { SERVER("broadwell-ep", "Intel Broadwell-EP", 0x4f, 1, 2100) };
+static const struct product broadwell_ep_products[] = {
+    SERVER(.name = "broadwell-ep", .brand = "Intel Broadwell-EP", .model = 0x4f, .stepping = 1, .tsc_mhz = 2100),
+};
 
 const struct generation intel_broadwell_ep = {
     .name = "broadwell-ep",

@@ -130,7 +130,9 @@ static const struct unit_source d_units[] = {
 };
 
 static const struct model_range icelake_models[] = { MODEL(0x7d), MODEL(0x7e) };
-static const struct product icelake_products[] = { CLIENT("icelake", "Intel Ice Lake", 0x7e, 5, 1500) };
+static const struct product icelake_products[] = {
+    CLIENT(.name = "icelake", .brand = "Intel Ice Lake", .model = 0x7e, .stepping = 5, .tsc_mhz = 1500),
+};
 
 const struct generation intel_icelake = {
     .name = "icelake",
@@ -139,7 +141,9 @@ const struct generation intel_icelake = {
 };
 
 static const struct model_range tigerlake_models[] = { MODEL(0x8c), MODEL(0x8d) };
-static const struct product tigerlake_products[] = { CLIENT("tigerlake", "Intel Tiger Lake", 0x8c, 1, 2800) };
+static const struct product tigerlake_products[] = {
+    CLIENT(.name = "tigerlake", .brand = "Intel Tiger Lake", .model = 0x8c, .stepping = 1, .tsc_mhz = 2800),
+};
 
 const struct generation intel_tigerlake = {
     .name = "tigerlake",
@@ -148,7 +152,9 @@ const struct generation intel_tigerlake = {
 };
 
 static const struct model_range rocketlake_models[] = { MODEL(0xa7) };
-static const struct product rocketlake_products[] = { CLIENT("rocketlake", "Intel Rocket Lake", 0xa7, 1, 3400) };
+static const struct product rocketlake_products[] = {
+    CLIENT(.name = "rocketlake", .brand = "Intel Rocket Lake", .model = 0xa7, .stepping = 1, .tsc_mhz = 3400),
+};
 
 const struct generation intel_rocketlake = {
     .name = "rocketlake",
@@ -157,7 +163,9 @@ const struct generation intel_rocketlake = {
 };
 
 static const struct model_range icelake_sp_models[] = { MODEL(0x6a) };
-static const struct product icelake_sp_products[] = { SERVER("icelake-sp", "Intel Ice Lake-SP", 0x6a, 6, 2800) };
+static const struct product icelake_sp_products[] = {
+    SERVER(.name = "icelake-sp", .brand = "Intel Ice Lake-SP", .model = 0x6a, .stepping = 6, .tsc_mhz = 2800),
+};
 
 const struct generation intel_icelake_sp = {
     .name = "icelake-sp",
@@ -166,11 +174,13 @@ const struct generation intel_icelake_sp = {
 };
 
 static const struct model_range icelake_d_models[] = { MODEL(0x6c) };
-static const struct product icelake_d_products[] = { SERVER("icelake-d", "Intel Ice Lake-D", 0x6c, 1, 2300) };
+static const struct product icelake_d_products[] = {
+    SERVER(.name = "icelake-d", .brand = "Intel Ice Lake-D", .model = 0x6c, .stepping = 1, .tsc_mhz = 2300),
+};
 
 const struct generation intel_icelake_d = {
     .name = "icelake-d",
     .title = "Intel Ice Lake-D",
-    .events = "icelake-sp",
+    .like = &intel_icelake_sp,
     TABLES(icelake_d, d_units),
 };

@@ -5,17 +5,19 @@
 #include "arch/pmu/generation.h"
 #include "msr/cpuid.h"
 
+/* The rows of core_types. */
+#define CORE_BIG ((enum core_type)1)
+#define CORE_SMALL ((enum core_type)2)
+#define CORE_LOW_POWER ((enum core_type)3) /* a second design of small core */
+
 /* clang-format off */
 #define MODEL(number) { .family = 6, .first_model = (number), .last_model = (number) }
 #define STEPPINGS(number, first, last) { 6, (number), (number), (first), (last) }
 
-/* A part with one socket, as --model gives it unless told otherwise. */
-#define PRODUCT(name_, brand_, model_, stepping_, cores, threads, small, mhz)                                          \
-    { .name = (name_), .brand = (brand_), .family = 6, .model = (model_), .stepping = (stepping_), .sockets = 1,       \
-      .nodes_per_socket = 1, .cores_per_socket = (cores), .threads_per_core = (threads), .small_cores = (small),       \
-      .tsc_mhz = (mhz) }
-#define SERVER(name, brand, model, stepping, mhz) PRODUCT(name, brand, model, stepping, 8, 2, 0, mhz)
-#define CLIENT(name, brand, model, stepping, mhz) PRODUCT(name, brand, model, stepping, 4, 2, 0, mhz)
+/* A part of family 6 with one socket, as --model gives it unless told otherwise. Each takes a product's named fields. */
+#define PRODUCT(...) { .family = 6, .sockets = 1, .nodes_per_socket = 1, __VA_ARGS__ }
+#define SERVER(...) PRODUCT(.cores_per_socket = 8, .threads_per_core = 2, __VA_ARGS__)
+#define CLIENT(...) PRODUCT(.cores_per_socket = 4, .threads_per_core = 2, __VA_ARGS__)
 
 /* A generation whose tables are PREFIX_models, PREFIX_products and `units_`. */
 #define TABLES(prefix, units_)                                                                                         \
@@ -31,14 +33,20 @@
 #define FORMAT(name_, ...) { .name = (name_), .parts = { __VA_ARGS__ } }
 #define EXTRA(name_, high, low) { .name = (name_), .parts = { BITS(high, low) }, .in_extra = true }
 #define FLAG(name_, bit, role_) { .name = (name_), .parts = { BITS(bit, bit) }, .role = (role_) }
+
+/* Every generation, in the order of 'msrstat list models'. */
+#define INTEL_GENERATIONS(EACH)                                                                                        \
+    EACH(nehalem) EACH(nehalem_client) EACH(nehalem_ex) EACH(westmere) EACH(westmere_client) EACH(westmere_ex)         \
+    EACH(sandybridge) EACH(sandybridge_ep) EACH(ivybridge) EACH(ivybridge_ep) EACH(haswell) EACH(haswell_ep)           \
+    EACH(broadwell) EACH(broadwell_de) EACH(broadwell_ep) EACH(skylake) EACH(skylake_sp) EACH(cascadelake)             \
+    EACH(icelake) EACH(tigerlake) EACH(rocketlake) EACH(icelake_sp) EACH(icelake_d) EACH(sapphirerapids)               \
+    EACH(emeraldrapids) EACH(graniterapids) EACH(sierraforest) EACH(alderlake) EACH(alderlake_n) EACH(meteorlake)      \
+    EACH(unknown)
 /* clang-format on */
 
-extern const struct generation intel_nehalem, intel_nehalem_client, intel_nehalem_ex, intel_westmere,
-    intel_westmere_client, intel_westmere_ex, intel_sandybridge, intel_sandybridge_ep, intel_ivybridge,
-    intel_ivybridge_ep, intel_haswell, intel_haswell_ep, intel_broadwell, intel_broadwell_de, intel_broadwell_ep,
-    intel_skylake, intel_skylake_sp, intel_cascadelake, intel_icelake, intel_tigerlake, intel_rocketlake,
-    intel_icelake_sp, intel_icelake_d, intel_sapphirerapids, intel_emeraldrapids, intel_graniterapids,
-    intel_sierraforest, intel_alderlake, intel_alderlake_n, intel_meteorlake, intel_unknown;
+#define DECLARE_GENERATION(name) extern const struct generation intel_##name;
+INTEL_GENERATIONS(DECLARE_GENERATION)
+#undef DECLARE_GENERATION
 
 /* CPUID as any CPU answers it. */
 bool intel_cpuid(const struct machine *machine, struct access *access, uint32_t leaf, uint32_t subleaf,

@@ -107,7 +107,9 @@ static const struct unit_source nehalem_units[] = {
 static const struct unit_source nehalem_ex_units[] = { CORE_SOURCE(nehalem_core), CLOCKS_SOURCE };
 
 static const struct model_range nehalem_models[] = { MODEL(0x1a) };
-static const struct product nehalem_products[] = { SERVER("nehalem-ep", "Intel Nehalem-EP", 0x1a, 5, 2667) };
+static const struct product nehalem_products[] = {
+    SERVER(.name = "nehalem-ep", .brand = "Intel Nehalem-EP", .model = 0x1a, .stepping = 5, .tsc_mhz = 2667),
+};
 
 const struct generation intel_nehalem = {
     .name = "nehalem",
@@ -116,8 +118,9 @@ const struct generation intel_nehalem = {
 };
 
 static const struct model_range nehalem_client_models[] = { MODEL(0x1e), MODEL(0x1f) };
-static const struct product nehalem_client_products[] = { CLIENT("nehalem-client", "Intel Nehalem client", 0x1e, 5,
-                                                                 2800) };
+static const struct product nehalem_client_products[] = {
+    CLIENT(.name = "nehalem-client", .brand = "Intel Nehalem client", .model = 0x1e, .stepping = 5, .tsc_mhz = 2800),
+};
 
 const struct generation intel_nehalem_client = {
     .name = "nehalem-client",
@@ -126,7 +129,9 @@ const struct generation intel_nehalem_client = {
 };
 
 static const struct model_range nehalem_ex_models[] = { MODEL(0x2e) };
-static const struct product nehalem_ex_products[] = { SERVER("nehalem-ex", "Intel Nehalem-EX", 0x2e, 6, 2267) };
+static const struct product nehalem_ex_products[] = {
+    SERVER(.name = "nehalem-ex", .brand = "Intel Nehalem-EX", .model = 0x2e, .stepping = 6, .tsc_mhz = 2267),
+};
 
 const struct generation intel_nehalem_ex = {
     .name = "nehalem-ex",
@@ -143,7 +148,9 @@ static const struct unit_source westmere_units[] = {
 static const struct unit_source westmere_ex_units[] = { CORE_SOURCE(westmere_ex_core), CLOCKS_SOURCE };
 
 static const struct model_range westmere_models[] = { MODEL(0x2c) };
-static const struct product westmere_products[] = { SERVER("westmere-ep", "Intel Westmere-EP", 0x2c, 2, 2667) };
+static const struct product westmere_products[] = {
+    SERVER(.name = "westmere-ep", .brand = "Intel Westmere-EP", .model = 0x2c, .stepping = 2, .tsc_mhz = 2667),
+};
 
 const struct generation intel_westmere = {
     .name = "westmere",
@@ -152,8 +159,10 @@ const struct generation intel_westmere = {
 };
 
 static const struct model_range westmere_client_models[] = { MODEL(0x25) };
-static const struct product westmere_client_products[] = { PRODUCT("westmere-client", "Intel Westmere client", 0x25, 2,
-                                                                   2, 2, 0, 3200) };
+static const struct product westmere_client_products[] = {
+    PRODUCT(.name = "westmere-client", .brand = "Intel Westmere client", .model = 0x25, .stepping = 2,
+            .cores_per_socket = 2, .threads_per_core = 2, .tsc_mhz = 3200),
+};
 
 const struct generation intel_westmere_client = {
     .name = "westmere-client",
@@ -162,7 +171,9 @@ const struct generation intel_westmere_client = {
 };
 
 static const struct model_range westmere_ex_models[] = { MODEL(0x2f) };
-static const struct product westmere_ex_products[] = { SERVER("westmere-ex", "Intel Westmere-EX", 0x2f, 2, 2133) };
+static const struct product westmere_ex_products[] = {
+    SERVER(.name = "westmere-ex", .brand = "Intel Westmere-EX", .model = 0x2f, .stepping = 2, .tsc_mhz = 2133),
+};
 
 const struct generation intel_westmere_ex = {
     .name = "westmere-ex",

@@ -121,8 +121,9 @@ static const struct unit_source sapphire_units[] = {
 };
 
 static const struct model_range sapphirerapids_models[] = { MODEL(0x8f) };
-static const struct product sapphirerapids_products[] = { SERVER("sapphirerapids", "Intel Sapphire Rapids", 0x8f, 8,
-                                                                 3700) };
+static const struct product sapphirerapids_products[] = {
+    SERVER(.name = "sapphirerapids", .brand = "Intel Sapphire Rapids", .model = 0x8f, .stepping = 8, .tsc_mhz = 3700),
+};
 
 const struct generation intel_sapphirerapids = {
     .name = "sapphirerapids",
@@ -131,8 +132,9 @@ const struct generation intel_sapphirerapids = {
 };
 
 static const struct model_range emeraldrapids_models[] = { MODEL(0xcf) };
-static const struct product emeraldrapids_products[] = { SERVER("emeraldrapids", "Intel Emerald Rapids", 0xcf, 2,
-                                                                3900) };
+static const struct product emeraldrapids_products[] = {
+    SERVER(.name = "emeraldrapids", .brand = "Intel Emerald Rapids", .model = 0xcf, .stepping = 2, .tsc_mhz = 3900),
+};
 
 const struct generation intel_emeraldrapids = {
     .name = "emeraldrapids",
@@ -199,8 +201,9 @@ static const struct unit_source sierra_units[] = {
 };
 
 static const struct model_range graniterapids_models[] = { MODEL(0xad), MODEL(0xae) };
-static const struct product graniterapids_products[] = { SERVER("graniterapids", "Intel Granite Rapids", 0xad, 1,
-                                                                2000) };
+static const struct product graniterapids_products[] = {
+    SERVER(.name = "graniterapids", .brand = "Intel Granite Rapids", .model = 0xad, .stepping = 1, .tsc_mhz = 2000),
+};
 
 const struct generation intel_graniterapids = {
     .name = "graniterapids",
@@ -210,7 +213,8 @@ const struct generation intel_graniterapids = {
 
 static const struct model_range sierraforest_models[] = { MODEL(0xaf) };
 static const struct product sierraforest_products[] = {
-    PRODUCT("sierraforest", "Intel Sierra Forest", 0xaf, 3, 8, 1, 0, 2000),
+    PRODUCT(.name = "sierraforest", .brand = "Intel Sierra Forest", .model = 0xaf, .stepping = 3, .cores_per_socket = 8,
+            .threads_per_core = 1, .tsc_mhz = 2000),
 };
 
 const struct generation intel_sierraforest = {

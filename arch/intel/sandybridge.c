@@ -20,28 +20,13 @@ static const struct second_register server_second_registers[] = {
     LOAD_LATENCY(0x01cd),
 };
 
-static const struct unit client_core = {
-    CORE,
-    FIXED_WITH_ANY_THREAD,
-    LIST(fields, field_count, core_fields),
-    LIST(constraints, constraint_count, core_constraints),
-    LIST(second_registers, second_register_count, client_second_registers),
-};
-
-static const struct unit server_core = {
-    CORE,
-    FIXED_WITH_ANY_THREAD,
-    LIST(fields, field_count, core_fields),
-    LIST(constraints, constraint_count, core_constraints),
-    LIST(second_registers, second_register_count, server_second_registers),
-};
+static const struct unit client_core = { CORE, FIXED_WITH_ANY_THREAD,
+                                         DESIGN(core_fields, core_constraints, client_second_registers) };
+static const struct unit server_core = { CORE, FIXED_WITH_ANY_THREAD,
+                                         DESIGN(core_fields, core_constraints, server_second_registers) };
 
 static const struct field cbo_fields[] = {
-    BOX_EVENT,
-    BOX_UMASK,
-    BOX_EDGE,
-    FORMAT("tid_en", BITS(19, 19)),
-    BOX_ENABLE,
+    SLICE_FIELDS,
     BOX_INVERT,
     BOX_THRESHOLD(31),
     EXTRA("filter_tid", 4, 0),
@@ -66,13 +51,13 @@ static const struct filter_rule cbo_filters[] = {
 
 static const struct gate cbo_gates[] = { BOX_CONTROL(0xd04) };
 
+#define CBO                                                                                                            \
+    CBO_BOX(44), .control = { 0xd10, 1 }, .counter = { 0xd16, 1 }, LIST(constraints, constraint_count, cbo_constraints)
+
 static const struct unit cbo = {
-    CBO_BOX(44),
-    .control = { 0xd10, 1 },
-    .counter = { 0xd16, 1 },
+    CBO,
     .filters = { 0xd14 },
     LIST(fields, field_count, cbo_fields),
-    LIST(constraints, constraint_count, cbo_constraints),
     LIST(filter_rules, filter_rule_count, cbo_filters),
     LIST(gates, gate_count, cbo_gates),
 };
@@ -82,40 +67,28 @@ static const struct field pcu_fields[] = {
 };
 static const struct gate pcu_gates[] = { BOX_CONTROL(0xc24) };
 
+#define PCU BANDED_PCU_BOX, .control = { 0xc30, 1 }, .counter = { 0xc36, 1 }, .filters = { 0xc34 }
+
 static const struct unit pcu = {
-    PCU_BOX,
-    .control = { 0xc30, 1 },
-    .counter = { 0xc36, 1 },
-    .filters = { 0xc34 },
+    PCU,
     LIST(fields, field_count, pcu_fields),
-    LIST(filter_rules, filter_rule_count, intel_pcu_band_filters),
     LIST(gates, gate_count, pcu_gates),
 };
 
 /* Sources give the clock 44 or 48 bits; a difference at 44 is right either way. */
 static const struct fixed_counter ubox_clock[] = { BOX_CLOCK(0xc08, 0xc09, 44) };
 
-static const struct unit ubox = {
-    U_BOX(44),
-    .control = { 0xc10, 1 },
-    .counter = { 0xc16, 1 },
-    LIST(fields, field_count, intel_ubox_fields),
-    LIST(fixed, fixed_count, ubox_clock),
-};
+#define UBOX                                                                                                           \
+    U_BOX(44), .control = { 0xc10, 1 }, .counter = { 0xc16, 1 }, LIST(fields, field_count, intel_ubox_fields),         \
+               LIST(fixed, fixed_count, ubox_clock)
+
+static const struct unit ubox = { UBOX };
 
 static const struct gate pci_gates[] = { BOX_CONTROL(0xf4) };
 
-static const struct unit imc = {
-    PCI_IMC_BOX,
-    LIST(fields, field_count, intel_box_fields),
-    LIST(gates, gate_count, pci_gates),
-};
+static const struct unit imc = { PCI_IMC_BOX, PLAIN_BOX(pci_gates) };
 
-static const struct unit ha = {
-    HA_BOX,
-    LIST(fields, field_count, intel_box_fields),
-    LIST(gates, gate_count, pci_gates),
-};
+static const struct unit ha = { HA_BOX, PLAIN_BOX(pci_gates) };
 
 static const struct unit qpi = {
     QPI_BOX,
@@ -167,7 +140,9 @@ static const struct unit_source server_units[] = {
 };
 
 static const struct model_range sandybridge_models[] = { MODEL(0x2a) };
-static const struct product sandybridge_products[] = { CLIENT("sandybridge", "Intel Sandy Bridge", 0x2a, 7, 3400) };
+static const struct product sandybridge_products[] = {
+    CLIENT(.name = "sandybridge", .brand = "Intel Sandy Bridge", .model = 0x2a, .stepping = 7, .tsc_mhz = 3400),
+};
 
 const struct generation intel_sandybridge = {
     .name = "sandybridge",
@@ -176,7 +151,9 @@ const struct generation intel_sandybridge = {
 };
 
 static const struct model_range sandybridge_ep_models[] = { MODEL(0x2d) };
-static const struct product sandybridge_ep_products[] = { SERVER("xeon-e5-2680", "Intel Xeon E5-2680", 0x2d, 7, 2700) };
+static const struct product sandybridge_ep_products[] = {
+    SERVER(.name = "xeon-e5-2680", .brand = "Intel Xeon E5-2680", .model = 0x2d, .stepping = 7, .tsc_mhz = 2700),
+};
 
 const struct generation intel_sandybridge_ep = {
     .name = "sandybridge-ep",
@@ -192,28 +169,13 @@ static const struct constraint ivy_core_constraints[] = {
     LEAKING_EVENTS(0, 0xf),    THRESHOLD_ON(0x01b1, 1, 0xf), LOW_COUNTER_EVENTS,
 };
 
-static const struct unit ivy_client_core = {
-    CORE,
-    FIXED_WITH_ANY_THREAD,
-    LIST(fields, field_count, core_fields),
-    LIST(constraints, constraint_count, ivy_core_constraints),
-    LIST(second_registers, second_register_count, client_second_registers),
-};
-
-static const struct unit ivy_server_core = {
-    CORE,
-    FIXED_WITH_ANY_THREAD,
-    LIST(fields, field_count, core_fields),
-    LIST(constraints, constraint_count, ivy_core_constraints),
-    LIST(second_registers, second_register_count, server_second_registers),
-};
+static const struct unit ivy_client_core = { CORE, FIXED_WITH_ANY_THREAD,
+                                             DESIGN(core_fields, ivy_core_constraints, client_second_registers) };
+static const struct unit ivy_server_core = { CORE, FIXED_WITH_ANY_THREAD,
+                                             DESIGN(core_fields, ivy_core_constraints, server_second_registers) };
 
 static const struct field ivy_cbo_fields[] = {
-    BOX_EVENT,
-    BOX_UMASK,
-    BOX_EDGE,
-    FORMAT("tid_en", BITS(19, 19)),
-    BOX_ENABLE,
+    SLICE_FIELDS,
     BOX_THRESHOLD(31),
     EXTRA("filter_tid", 4, 0),
     EXTRA("filter_link", 8, 5),
@@ -232,12 +194,9 @@ static const struct filter_rule ivy_cbo_filters[] = {
 static const struct gate ivy_cbo_gates[] = { BOX_CONTROL(0xd04), IVYBRIDGE_SOCKET_CONTROL };
 
 static const struct unit ivy_cbo = {
-    CBO_BOX(44),
-    .control = { 0xd10, 1 },
-    .counter = { 0xd16, 1 },
+    CBO,
     .filters = { 0xd14, 0xd1a },
     LIST(fields, field_count, ivy_cbo_fields),
-    LIST(constraints, constraint_count, cbo_constraints),
     LIST(filter_rules, filter_rule_count, ivy_cbo_filters),
     LIST(gates, gate_count, ivy_cbo_gates),
 };
@@ -248,40 +207,20 @@ static const struct field ivy_pcu_fields[] = {
 static const struct gate ivy_pcu_gates[] = { BOX_CONTROL(0xc24), IVYBRIDGE_SOCKET_CONTROL };
 
 static const struct unit ivy_pcu = {
-    PCU_BOX,
-    .control = { 0xc30, 1 },
-    .counter = { 0xc36, 1 },
-    .filters = { 0xc34 },
+    PCU,
     LIST(fields, field_count, ivy_pcu_fields),
-    LIST(filter_rules, filter_rule_count, intel_pcu_band_filters),
     LIST(gates, gate_count, ivy_pcu_gates),
 };
 
 static const struct gate ivy_ubox_gates[] = { IVYBRIDGE_SOCKET_CONTROL };
 
-static const struct unit ivy_ubox = {
-    U_BOX(44),
-    .control = { 0xc10, 1 },
-    .counter = { 0xc16, 1 },
-    LIST(fields, field_count, intel_ubox_fields),
-    LIST(fixed, fixed_count, ubox_clock),
-    LIST(gates, gate_count, ivy_ubox_gates),
-};
+static const struct unit ivy_ubox = { UBOX, LIST(gates, gate_count, ivy_ubox_gates) };
 
 static const struct gate ivy_pci_gates[] = { BOX_CONTROL(0xf4), IVYBRIDGE_SOCKET_CONTROL };
 
-static const struct unit ivy_imc = {
-    PCI_IMC_BOX,
-    LIST(fields, field_count, intel_box_fields),
-    LIST(gates, gate_count, ivy_pci_gates),
-};
+static const struct unit ivy_imc = { PCI_IMC_BOX, PLAIN_BOX(ivy_pci_gates) };
 
-static const struct unit ivy_ha = {
-    HA_BOX,
-    .numbered = true,
-    LIST(fields, field_count, intel_box_fields),
-    LIST(gates, gate_count, ivy_pci_gates),
-};
+static const struct unit ivy_ha = { HA_BOX, .numbered = true, PLAIN_BOX(ivy_pci_gates) };
 
 static const struct field ivy_qpi_fields[] = { BOX_WIDE_EVENT, BOX_UMASK, BOX_EDGE, BOX_ENABLE, BOX_THRESHOLD(31) };
 
@@ -340,7 +279,9 @@ static const struct unit_source ivy_server_units[] = {
 };
 
 static const struct model_range ivybridge_models[] = { MODEL(0x3a) };
-static const struct product ivybridge_products[] = { CLIENT("ivybridge", "Intel Ivy Bridge", 0x3a, 9, 3400) };
+static const struct product ivybridge_products[] = {
+    CLIENT(.name = "ivybridge", .brand = "Intel Ivy Bridge", .model = 0x3a, .stepping = 9, .tsc_mhz = 3400),
+};
 
 const struct generation intel_ivybridge = {
     .name = "ivybridge",
@@ -349,7 +290,9 @@ const struct generation intel_ivybridge = {
 };
 
 static const struct model_range ivybridge_ep_models[] = { MODEL(0x3e) };
-static const struct product ivybridge_ep_products[] = { SERVER("ivybridge-ep", "Intel Ivy Bridge-EP", 0x3e, 4, 2600) };
+static const struct product ivybridge_ep_products[] = {
+    SERVER(.name = "ivybridge-ep", .brand = "Intel Ivy Bridge-EP", .model = 0x3e, .stepping = 4, .tsc_mhz = 2600),
+};
 
 const struct generation intel_ivybridge_ep = {
     .name = "ivybridge-ep",

@@ -43,11 +43,7 @@ static const struct unit core = {
 };
 
 static const struct field cha_fields[] = {
-    BOX_EVENT,
-    BOX_UMASK,
-    BOX_EDGE,
-    FORMAT("tid_en", BITS(19, 19)),
-    BOX_ENABLE,
+    SLICE_FIELDS,
     BOX_INVERT,
     BOX_THRESHOLD(31),
     EXTRA("filter_tid", 8, 0),
@@ -87,9 +83,7 @@ static const struct gate cha_gates[] = { BOX_CONTROL(0xe00), SKYLAKE_SOCKET_CONT
 
 static const struct unit cha = {
     CHA_BOX,
-    .control = { 0xe01, 1 },
-    .counter = { 0xe08, 1 },
-    .filters = { 0xe05, 0xe06 },
+    HASWELL_SLICE_ROWS,
     .probed_msrs = { SLICE_COUNT_MSR },
     LIST(fields, field_count, cha_fields),
     LIST(constraints, constraint_count, cha_constraints),
@@ -111,34 +105,18 @@ static const struct field pcu_fields[] = {
 static const struct gate pcu_gates[] = { BOX_CONTROL(0x710), SKYLAKE_SOCKET_CONTROL };
 
 const struct unit intel_skylake_pcu = {
-    PCU_BOX,
-    .control = { 0x711, 1 },
-    .counter = { 0x717, 1 },
-    .filters = { 0x715 },
+    HASWELL_PCU_BOX,
     LIST(fields, field_count, pcu_fields),
-    LIST(filter_rules, filter_rule_count, intel_pcu_band_filters),
     LIST(gates, gate_count, pcu_gates),
 };
 
-static const struct fixed_counter ubox_clock[] = { BOX_CLOCK(0x703, 0x704, 48) };
 static const struct gate ubox_gates[] = { SKYLAKE_SOCKET_CONTROL };
 
-const struct unit intel_skylake_ubox = {
-    U_BOX(48),
-    .control = { 0x705, 1 },
-    .counter = { 0x709, 1 },
-    LIST(fields, field_count, intel_ubox_fields),
-    LIST(fixed, fixed_count, ubox_clock),
-    LIST(gates, gate_count, ubox_gates),
-};
+const struct unit intel_skylake_ubox = { HASWELL_U_BOX(48), LIST(gates, gate_count, ubox_gates) };
 
 static const struct gate imc_gates[] = { BOX_CONTROL(0xf4), SKYLAKE_SOCKET_CONTROL };
 
-static const struct unit imc = {
-    PCI_IMC_BOX,
-    LIST(fields, field_count, intel_box_fields),
-    LIST(gates, gate_count, imc_gates),
-};
+static const struct unit imc = { PCI_IMC_BOX, PLAIN_BOX(imc_gates) };
 
 static const struct field upi_fields[] = {
     BOX_EVENT,         FORMAT("umask", BITS(15, 8), BITS(43, 32), BITS(55, 45)), BOX_EDGE, BOX_ENABLE, BOX_INVERT,
@@ -208,7 +186,9 @@ static const struct unit_source server_units[] = {
 static const struct model_range skylake_models[] = {
     MODEL(0x4e), MODEL(0x5e), MODEL(0x8e), MODEL(0x9e), MODEL(0xa5), MODEL(0xa6),
 };
-static const struct product skylake_products[] = { CLIENT("skylake", "Intel Skylake to Comet Lake", 0x5e, 3, 3400) };
+static const struct product skylake_products[] = {
+    CLIENT(.name = "skylake", .brand = "Intel Skylake to Comet Lake", .model = 0x5e, .stepping = 3, .tsc_mhz = 3400),
+};
 
 const struct generation intel_skylake = {
     .name = "skylake",
@@ -217,7 +197,9 @@ const struct generation intel_skylake = {
 };
 
 static const struct model_range skylake_sp_models[] = { STEPPINGS(0x55, 0, 4) };
-static const struct product skylake_sp_products[] = { SERVER("skylake-sp", "Intel Skylake-SP", 0x55, 4, 2100) };
+static const struct product skylake_sp_products[] = {
+    SERVER(.name = "skylake-sp", .brand = "Intel Skylake-SP", .model = 0x55, .stepping = 4, .tsc_mhz = 2100),
+};
 
 const struct generation intel_skylake_sp = {
     .name = "skylake-sp",
@@ -226,7 +208,9 @@ const struct generation intel_skylake_sp = {
 };
 
 static const struct model_range cascadelake_models[] = { STEPPINGS(0x55, 5, 15) };
-static const struct product cascadelake_products[] = { SERVER("cascadelake", "Intel Cascade Lake", 0x55, 7, 2100) };
+static const struct product cascadelake_products[] = {
+    SERVER(.name = "cascadelake", .brand = "Intel Cascade Lake", .model = 0x55, .stepping = 7, .tsc_mhz = 2100),
+};
 
 const struct generation intel_cascadelake = {
     .name = "cascadelake",

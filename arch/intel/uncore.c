@@ -8,6 +8,7 @@ const struct field intel_qpi_fields[] = {
 
 const struct fixed_counter intel_pci_imc_clock[] = { BOX_CLOCK(0xf0, 0xd0, 48) };
 const struct fixed_counter intel_mmio_imc_clock[] = { BOX_CLOCK(0x54, 0x38, 48) };
+const struct fixed_counter intel_haswell_ubox_clock[] = { BOX_CLOCK(0x703, 0x704, 48) };
 
 /* Four events count the cycles at or above the frequency in their byte of the filter. */
 const struct filter_rule intel_pcu_band_filters[] = {

@@ -17,6 +17,18 @@
 #define U_BOX(width) BOX("ubox", "utility box", 2, width), .space = SPACE_MSR
 #define UPI_BOX BOX("upi", "UPI link", 4, 48), .numbered = true, .space = SPACE_PCI, .control_bytes = 8
 
+#define BANDED_PCU_BOX PCU_BOX, LIST(filter_rules, filter_rule_count, intel_pcu_band_filters)
+
+/* Boxes that have kept their places since Haswell. */
+#define HASWELL_PCU_BOX BANDED_PCU_BOX, .control = { 0x711, 1 }, .counter = { 0x717, 1 }, .filters = { 0x715 }
+#define HASWELL_U_BOX(width)                                                                                           \
+    U_BOX(width), .control = { 0x705, 1 }, .counter = { 0x709, 1 }, LIST(fields, field_count, intel_ubox_fields),      \
+    LIST(fixed, fixed_count, intel_haswell_ubox_clock)
+#define HASWELL_SLICE_ROWS .control = { 0xe01, 1 }, .counter = { 0xe08, 1 }, .filters = { 0xe05, 0xe06 }
+
+/* A box with the usual fields. */
+#define PLAIN_BOX(gates_) LIST(fields, field_count, intel_box_fields), LIST(gates, gate_count, gates_)
+
 #define PCI_ROWS .space = SPACE_PCI, .control = { 0xd8, 4 }, .counter = { 0xa0, 8 }
 #define PCI_IMC_BOX                                                                                                    \
     BOX("imc", "memory channel", 4, 48), .numbered = true, PCI_ROWS, LIST(fixed, fixed_count, intel_pci_imc_clock)
@@ -38,6 +50,7 @@
     EXTRA("filter_band3", 31, 24)
 #define BOX_OCCUPANCY                                                                                                  \
     FORMAT("occ_sel", BITS(15, 14)), FORMAT("occ_invert", BITS(30, 30)), FORMAT("occ_edge", BITS(31, 31))
+#define SLICE_FIELDS BOX_EVENT, BOX_UMASK, BOX_EDGE, FORMAT("tid_en", BITS(19, 19)), BOX_ENABLE
 #define CBO_SECOND_FILTER                                                                                              \
     EXTRA("filter_nid", 47, 32), EXTRA("filter_opc", 60, 52), EXTRA("filter_c6", 61, 61), EXTRA("filter_nc", 62, 62),  \
     EXTRA("filter_isoc", 63, 63)
@@ -76,7 +89,7 @@
 
 /* What several generations have. */
 extern const struct field intel_box_fields[7], intel_ubox_fields[7], intel_qpi_fields[7];
-extern const struct fixed_counter intel_pci_imc_clock[1], intel_mmio_imc_clock[1];
+extern const struct fixed_counter intel_pci_imc_clock[1], intel_mmio_imc_clock[1], intel_haswell_ubox_clock[1];
 extern const struct filter_rule intel_pcu_band_filters[4];
 extern const struct constraint intel_cha_constraints[2];
 extern const struct unit intel_skylake_pcu, intel_skylake_ubox;

@@ -19,7 +19,9 @@ static const struct unit core = {
 };
 
 static const struct unit_source units[] = { CORE_SOURCE(core), CLOCKS_SOURCE };
-static const struct product products[] = { CLIENT("intel-unknown", "Unknown Intel model", 0xfe, 0, 2000) };
+static const struct product products[] = {
+    CLIENT(.name = "intel-unknown", .brand = "Unknown Intel model", .model = 0xfe, .stepping = 0, .tsc_mhz = 2000),
+};
 
 const struct generation intel_unknown = {
     .name = "intel-unknown",

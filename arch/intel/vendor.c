@@ -12,15 +12,8 @@ enum {
     TOPOLOGY_LEVELS = 6,
 };
 
-static const struct generation *const generations[] = {
-    &intel_nehalem,       &intel_nehalem_client, &intel_nehalem_ex,     &intel_westmere,       &intel_westmere_client,
-    &intel_westmere_ex,   &intel_sandybridge,    &intel_sandybridge_ep, &intel_ivybridge,      &intel_ivybridge_ep,
-    &intel_haswell,       &intel_haswell_ep,     &intel_broadwell,      &intel_broadwell_de,   &intel_broadwell_ep,
-    &intel_skylake,       &intel_skylake_sp,     &intel_cascadelake,    &intel_icelake,        &intel_tigerlake,
-    &intel_rocketlake,    &intel_icelake_sp,     &intel_icelake_d,      &intel_sapphirerapids, &intel_emeraldrapids,
-    &intel_graniterapids, &intel_sierraforest,   &intel_alderlake,      &intel_alderlake_n,    &intel_meteorlake,
-    &intel_unknown,
-};
+#define ADDRESS_OF(name) &intel_##name,
+static const struct generation *const generations[] = { INTEL_GENERATIONS(ADDRESS_OF) };
 
 bool intel_cpuid(const struct machine *machine, struct access *access, uint32_t leaf, uint32_t subleaf,
                  uint32_t registers[4], struct error *err)
@@ -57,7 +50,7 @@ static bool has_pmu(const struct machine *machine, struct access *access)
 static bool place_cpu(const struct machine *machine, struct access *access, struct cpu *cpu, struct cpuset *alike,
                       struct error *err)
 {
-    const bool typed = machine->generation->units[0].core_type != CORE_ANY;
+    const bool typed = machine_core_types(machine) != 0;
     uint32_t leaf[4];
 
     (void)alike;

@@ -40,14 +40,40 @@ const struct generation *generation_claiming(const struct vendor *vendor, const 
     return NULL;
 }
 
+const struct generation *generation_with_events(const struct generation *generation)
+{
+    return generation->like && !generation->has_own_events ? generation_with_events(generation->like) : generation;
+}
+
+const struct generation *generation_with_units(const struct generation *generation)
+{
+    return generation->unit_count ? generation : generation_with_units(generation->like);
+}
+
+struct product generation_product(const struct generation *generation)
+{
+    if (generation->product_count)
+        return generation->products[0];
+    struct product product = generation_product(generation->like);
+
+    product.name = generation->name;
+    product.brand = generation->title;
+    product.family = generation->models[0].family;
+    product.model = generation->models[0].first_model;
+    product.stepping = generation->models[0].first_stepping;
+    return product;
+}
+
 void machine_adopt(struct machine *machine, const struct generation *generation)
 {
+    const struct generation *described = generation_with_units(generation);
+
     machine->generation = generation;
-    machine->pmu_count = generation->unit_count;
+    machine->pmu_count = described->unit_count;
     machine->pmus = xcalloc(machine->pmu_count, sizeof *machine->pmus);
     for (size_t i = 0; i < machine->pmu_count; i++) {
-        machine->pmus[i].source = &generation->units[i];
-        machine->pmus[i].unit = generation->units[i].unit;
+        machine->pmus[i].source = &described->units[i];
+        machine->pmus[i].unit = described->units[i].unit;
     }
 }
 
@@ -57,6 +83,8 @@ void machine_classify(struct machine *machine, const struct vendor *vendor)
     const struct generation *known = generation_claiming(vendor, identity);
 
     machine_adopt(machine, known ? known : vendor->unknown);
+    if (known && known->doubt)
+        notes_add(&machine->notes, NOTE_INFO, "few-sources", "%s", known->doubt);
     if (!known)
         notes_add(&machine->notes, NOTE_WARNING, "unknown-model",
                   "%s family 0x%x model 0x%x is unknown to msrstat: it offers what CPUID vouches for, and raw events",

@@ -15,22 +15,25 @@ struct product {
     const char *brand;
     uint32_t family, model, stepping;
     uint32_t sockets, nodes_per_socket, cores_per_socket, cores_per_l3, threads_per_core;
-    uint32_t small_cores; /* beside cores_per_socket, with one thread each */
+    /* On a hybrid those cores are of the generation's first type. These are the others, with one thread each. */
+    uint32_t other_cores[CORE_TYPES];
+    enum core_type outside_l3; /* the type whose cores have no L3, if there is one */
     uint32_t tsc_mhz;
     uint32_t memory_controllers; /* of a socket, where that is not the generation's usual number */
 };
 
-/* A unit, and how to find its instances. */
 /* A box that a unit can have as a PCI function. */
 struct pci_box {
     uint16_t id;
     uint8_t place; /* slot and function; it tells boxes apart only where they share an id */
 };
 
+/* A unit, and how to find its instances. */
 struct unit_source {
     const struct unit *unit;
     const struct unit *const *variants; /* what the hook may put in its place; ended by NULL, or NULL */
     enum core_type core_type;           /* the CPUs that have it */
+    const char *design;                 /* of those cores, where its ending would suggest another type: "crestmont" */
     const void *data;                   /* for the hooks */
     /* Adds the instances that machine->cpus touch, or says why there are none. With `access` NULL it adds those of a
      * nominal machine. */
@@ -40,9 +43,13 @@ struct unit_source {
 };
 
 struct generation {
-    const char *name;   /* for --model, and the key of its events, groups and notes: "zen4" */
-    const char *title;  /* "AMD Zen 4" */
-    const char *events; /* the name of its event table, where that is not `name` */
+    const char *name;  /* for --model, and the key of its events, groups and notes: "zen4" */
+    const char *title; /* "AMD Zen 4" */
+    /* Not NULL: whatever groups, caveats and spellings say of that generation holds for this one too. It also has that
+     * one's event table, units and first product, unless it has its own. */
+    const struct generation *like;
+    bool has_own_events;
+    const char *doubt; /* not NULL: what its description rests on, where that is one source or an inference */
     const struct model_range *models;
     size_t model_count;
     const struct product *products; /* the first stands for the generation */
@@ -74,6 +81,13 @@ extern const struct vendor *const vendors[];
 const struct vendor *vendor_find(const char *id);
 const struct generation *generation_named(const struct vendor *vendor, const char *name);
 const struct generation *generation_claiming(const struct vendor *vendor, const struct identity *identity);
+
+/* The generation itself, or the nearest of those that it is like that has its own. */
+const struct generation *generation_with_events(const struct generation *generation);
+const struct generation *generation_with_units(const struct generation *generation);
+
+/* What --model gives for the generation's name. */
+struct product generation_product(const struct generation *generation);
 
 /* Gives a machine that has its identity its generation, and PMUs without instances. */
 void machine_adopt(struct machine *machine, const struct generation *generation);

@@ -54,6 +54,15 @@ struct pmu *machine_pmu(const struct machine *machine, const char *name)
     return NULL;
 }
 
+uint64_t machine_core_types(const struct machine *machine)
+{
+    uint64_t types = 0;
+
+    for (size_t i = 0; i < machine->pmu_count; i++)
+        types |= BIT(machine->pmus[i].source->core_type);
+    return types & ~BIT(CORE_ANY);
+}
+
 bool pmu_is_core(const struct pmu *pmu)
 {
     return text_after(pmu->unit->perf_name, "cpu");

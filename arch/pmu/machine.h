@@ -2,6 +2,7 @@
 #ifndef ARCH_PMU_MACHINE_H
 #define ARCH_PMU_MACHINE_H
 
+#include "arch/pmu/core_type.h"
 #include "arch/pmu/unit.h"
 #include "base/cpuset.h"
 #include "base/note.h"
@@ -17,16 +18,6 @@ struct identity {
     uint32_t family, model, stepping;
     char brand[49];
     char hypervisor[13]; /* empty on bare metal */
-};
-
-enum core_type {
-    CORE_ANY,
-    CORE_BIG,
-    CORE_SMALL
-};
-
-enum {
-    CORE_TYPES = CORE_SMALL + 1
 };
 
 /* Each id is unique in the machine and found from this CPU alone, so ids may have gaps. A core or an L3 that
@@ -172,6 +163,9 @@ void machine_free(struct machine *machine);
 const struct cpu *machine_cpu(const struct machine *machine, uint32_t id);
 struct pmu *machine_pmu(const struct machine *machine, const char *name); /* the unit's name or perf_name */
 
+/* A bit for each core type that has a PMU of its own here; 0 unless the machine is of a hybrid generation. */
+uint64_t machine_core_types(const struct machine *machine);
+
 /* Whether this is a CPU's own programmable counters, of whichever core type. */
 bool pmu_is_core(const struct pmu *pmu);
 
@@ -196,7 +190,7 @@ struct cpuset pmu_first_cpus(const struct machine *machine, const struct pmu *pm
 /* For probe hooks: adds an instance with the unit's space, rows, width and all its counters. */
 struct instance *pmu_add_instance(struct pmu *pmu, uint32_t domain, uint32_t box);
 
-/* Reads -C's argument: "0-3,8", or LIKWID's "S0:0-3". Refuses CPUs that are offline or do not exist. */
+/* Reads -C's argument: "0-3,8", a core type, or LIKWID's "S0:0-3". Refuses CPUs that are offline or do not exist. */
 bool machine_parse_cpus(struct machine *machine, struct access *access, const char *text, struct cpuset *cpus,
                         struct error *err);
 

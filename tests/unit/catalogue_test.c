@@ -150,8 +150,8 @@ static void the_last_key_that_fits_decides(void **state)
     assert_true(cpu_key_matches("zen4 alder*", &opened.machine, CORE_ANY));
     assert_false(cpu_key_matches("@intel !@hybrid", &opened.machine, CORE_ANY));
     assert_true(cpu_key_matches("!@hybrid @intel]", &opened.machine, CORE_ANY));
-    assert_true(cpu_key_matches("@gracemont", &opened.machine, CORE_SMALL));
-    assert_false(cpu_key_matches("@gracemont", &opened.machine, CORE_BIG));
+    assert_true(cpu_key_matches("@gracemont", &opened.machine, core_type_named("small")));
+    assert_false(cpu_key_matches("@gracemont", &opened.machine, core_type_named("big")));
     assert_false(cpu_key_matches("@nothing] alderlake", &opened.machine, CORE_ANY));
     close_model(&opened);
 }

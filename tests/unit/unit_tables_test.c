@@ -200,7 +200,7 @@ static void setting_any_field_changes_no_other_bit(void **state)
 static void check_models(const struct vendor *vendor, const struct generation *generation)
 {
     REQUIRE(generation_named(vendor, generation->name) == generation, generation->name);
-    REQUIRE(generation->product_count > 0 && generation->units[0].unit->scope == SCOPE_CPU, generation->name);
+    REQUIRE(generation_with_units(generation)->units[0].unit->scope == SCOPE_CPU, generation->name);
     for (size_t i = 0; i < generation->model_count; i++) {
         const struct model_range *range = &generation->models[i];
 

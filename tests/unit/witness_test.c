@@ -50,10 +50,10 @@ static void expect(bool holds, const struct subject *subject, const char *format
 
 static void sweep_generation(const struct generation *generation, void (*check)(const struct subject *))
 {
-    struct machine nominal = nominal_machine(generation->products[0].name), machine;
+    struct machine nominal = nominal_machine(generation_product(generation).name), machine;
     struct error err = { 0 };
 
-    simulate("%s%s", generation->products[0].name,
+    simulate("%s%s", generation_product(generation).name,
              nominal.cpus[0].type == CORE_ANY ? ":threads=1,counts=exact" : ":counts=exact");
     struct access *access = access_new();
 

@@ -3,6 +3,7 @@
 
 #include "arch/events/cpu_key.h"
 #include "arch/pmu/codec.h"
+#include "arch/pmu/generation.h"
 #include "base/json.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -96,59 +97,64 @@ static bool set_unless_zero(struct row *row, const char *field, uint64_t value, 
     return !value || codec_set(row->unit, field, value, &row->encoding, err);
 }
 
+struct design {
+    char name[DESIGN_NAME_SIZE];
+    enum core_type type; /* CORE_ANY: there is none */
+};
+
 /* Intel's files for hybrid CPUs say only in their names which core they describe, as in arrowlake_lioncove_core.json.
- * Returns the length of that word, or 0 if the name has none. */
-static int design_in(const char *path, const char **design)
+ */
+static struct design design_of(const char *path)
 {
-    const char *file = basename(path), *cove = strstr(file, "cove_"), *end = cove ? cove : strstr(file, "mont_");
+    const char *file = basename(path);
+    struct design design = { .type = CORE_ANY };
 
-    for (*design = end; end && *design > file && (*design)[-1] != '_';)
-        --*design;
-    return end ? (int)(end + strlen("cove") - *design) : 0;
-}
+    for (unsigned type = 0; type < CORE_TYPES; type++)
+        for (size_t i = 0; i < ARRAY_SIZE(core_types[type].design_endings); i++) {
+            const char *ending = core_types[type].design_endings[i];
+            const char *found = ending ? strstr(file, ending) : NULL, *start = found;
 
-static enum core_type type_of_design(const char *design, size_t length)
-{
-    return length == 0 ? CORE_ANY : design[length - 1] == 't' ? CORE_SMALL : CORE_BIG;
-}
-
-enum core_type rows_core_type(const struct rows *rows)
-{
-    return type_of_design(rows->design, strlen(rows->design));
+            if (!found || found[strlen(ending)] != '_')
+                continue;
+            while (start > file && start[-1] != '_')
+                start--;
+            snprintf(design.name, sizeof design.name, "%.*s%s", (int)(found - start), start, ending);
+            design.type = (enum core_type)type;
+        }
+    return design;
 }
 
 /* Empty if the file is for a core that the machine lacks. */
 static const char *core_pmu(const struct reader *reader)
 {
     const struct machine *machine = reader->machine;
-    const char *design;
-    const int length = design_in(reader->path, &design);
-    const enum core_type type = type_of_design(design, (size_t)length);
+    const struct design design = design_of(reader->path);
 
+    for (const struct pmu *pmu = machine->pmus; pmu < machine->pmus + machine->pmu_count; pmu++)
+        if (pmu->source->design && text_equal(pmu->source->design, design.name))
+            return pmu->unit->perf_name;
     if (!machine_pmu(machine, "cpu"))
-        return type == CORE_SMALL ? "cpu_atom" : type == CORE_BIG ? "cpu_core" : "";
-    if (type == CORE_ANY || cpu_key_matches("@unknown", machine, CORE_ANY))
+        return design.type == CORE_ANY ? "" : core_types[design.type].pmu;
+    if (design.type == CORE_ANY || cpu_key_matches("@unknown", machine, CORE_ANY))
         return "cpu";
-    return cpu_key_matches("@small", machine, CORE_ANY) == (type == CORE_SMALL) ? "cpu" : "";
+    return cpu_key_matches("@small", machine, CORE_ANY) == (design.type == core_type_named("small")) ? "cpu" : "";
 }
 
 /* An unknown model has one core PMU for all its cores, where one design's codes would hide another's. */
 static bool check_design(struct reader *reader, const char *path, struct error *err)
 {
     char *const loaded = reader->rows->design;
-    char name[sizeof reader->rows->design];
-    const char *design;
-    const int length = design_in(path, &design);
+    const struct design design = design_of(path);
 
-    if (length == 0 || !cpu_key_matches("@unknown", reader->machine, CORE_ANY))
+    if (design.type == CORE_ANY || !cpu_key_matches("@unknown", reader->machine, CORE_ANY))
         return true;
-    snprintf(name, sizeof name, "%.*s", length, design);
-    if (*loaded && !text_equal(loaded, name))
+    if (*loaded && !text_equal(loaded, design.name))
         return error_set(err, REMEDY("name only the file of one core design, and choose its CPUs with -C"),
                          "%s is for %s cores, but events for %s cores are loaded too, and msrstat does not know which "
                          "cores of this model are which",
-                         path, name, loaded);
-    memcpy(loaded, name, sizeof name);
+                         path, design.name, loaded);
+    memcpy(loaded, design.name, sizeof design.name);
+    reader->rows->core_type = design.type;
     return true;
 }
 

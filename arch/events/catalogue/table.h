@@ -48,11 +48,17 @@ struct row {
     size_t order;
 };
 
+enum {
+    DESIGN_NAME_SIZE = 32
+};
+
 /* Start with { 0 }. */
 struct rows {
     struct row *items;
     size_t count, added;
-    char design[32]; /* of the files for the one core PMU of an unknown model, as in "lioncove"; else empty */
+    /* Of the files for the one core PMU of an unknown model, as in "lioncove"; else empty and CORE_ANY. */
+    char design[DESIGN_NAME_SIZE];
+    enum core_type core_type;
 };
 
 struct row *rows_add(struct rows *rows, const char *name, const struct unit *unit);
@@ -66,8 +72,5 @@ void rows_free(struct rows *rows);
 /* Appends the events of a file or folder. Those that the machine's units cannot count are left out, with a note. */
 bool rows_read_json(struct rows *rows, const struct machine *machine, const char *path, struct notes *notes,
                     struct error *err);
-
-/* The core type that `design` is of; CORE_ANY if there is none. */
-enum core_type rows_core_type(const struct rows *rows);
 
 #endif

@@ -78,7 +78,7 @@ bool amendments_apply(struct rows *rows, const struct machine *machine, const ch
         char *line = text_trim(strsep(&rest, "#"));
 
         if (*line == '[') {
-            applies = cpu_key_matches(line + 1, machine, CORE_ANY);
+            applies = cpu_key_matches_table(line + 1, machine, CORE_ANY);
         } else if (*line && applies) {
             const char *name = strsep(&line, " ");
 

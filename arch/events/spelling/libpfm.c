@@ -36,10 +36,12 @@ static bool print_event(const struct speller *speller, const struct event *event
         pmu ? foreign_name_of(speller, event, TOOL_LIBPFM, NULL) : (struct foreign_name){ 0 };
 
     if (!found.name) {
+        const enum core_type type = event->pmu->source->core_type;
+
         fprintf(out, "perf_raw::r%" PRIx64, event->encoding.control & unit_role_mask(unit, FIELD_FORMAT));
         return pmu_is_core(event->pmu) && !event->encoding.extra &&
                !(event->encoding.control & unit_role_mask(unit, FIELD_OTHER)) &&
-               event->pmu->source->core_type != CORE_SMALL;
+               (type == CORE_ANY || core_types[type].takes_raw_events);
     }
     char separator = ':';
 

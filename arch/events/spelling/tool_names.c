@@ -48,7 +48,7 @@ static bool line_applies(const struct query *query, const char *line)
 {
     return event_table_compare(column(line, NAMES_TOOL), tool_title(query->tool)) == 0 &&
            event_table_compare(column(line, NAMES_PMU), query->pmu->unit->perf_name) == 0 &&
-           cpu_key_matches(column(line, NAMES_GENERATIONS), query->machine, query->pmu->source->core_type);
+           cpu_key_matches_table(column(line, NAMES_GENERATIONS), query->machine, query->pmu->source->core_type);
 }
 
 static struct words umasks_of(const char *line)

@@ -212,22 +212,19 @@ static bool read_threshold(struct reader *reader, char *name, uint64_t types, st
     return true;
 }
 
-/* The PMU of the one core type in `types`, if the machine has another too; else NULL. */
-static const char *sole_pmu(const struct reader *reader, uint64_t types)
-{
-    for (size_t i = 0; types != reader->present && i < reader->machine->pmu_count; i++)
-        if (BIT(reader->machine->pmus[i].source->core_type) == types)
-            return reader->machine->pmus[i].unit->perf_name;
-    return NULL;
-}
-
+/* An event that is for only some of the machine's core types is named with the PMU of each. */
 static bool add_event(struct reader *reader, const char *name, uint64_t types, struct error *err)
 {
-    const char *pmu = strchr(name, '/') ? NULL : sole_pmu(reader, types);
-    char *spelling = pmu ? xasprintf("%s/%s/", pmu, name) : xstrdup(name);
-    const bool ok = group_add_event(reader->group, spelling, err);
+    bool ok = true;
 
-    free(spelling);
+    if (types == reader->present || strchr(name, '/'))
+        return group_add_event(reader->group, name, err);
+    for (; ok && types; types &= types - 1) {
+        char *spelling = xasprintf("%s/%s/", core_types[lowest_bit(types)].pmu, name);
+
+        ok = group_add_event(reader->group, spelling, err);
+        free(spelling);
+    }
     return ok;
 }
 
@@ -292,9 +289,9 @@ static bool read_unavailable(struct reader *reader, char *reason, uint64_t types
         return error_set(err, REMEDY("'msrstat list groups' shows what this CPU can give"),
                          "%s cannot give the group %s: %s", reader->machine->generation->title, reader->group->name,
                          reason);
-    if (types)
+    for (; types; types &= types - 1)
         notes_add(&reader->group->notes, NOTE_WARNING, "group-partial", "the group %s leaves out %s: %s",
-                  reader->group->name, sole_pmu(reader, types), reason);
+                  reader->group->name, core_types[lowest_bit(types)].pmu, reason);
     return true;
 }
 
@@ -388,10 +385,8 @@ static bool read_file(struct reader *reader, struct lines *lines, uint64_t types
 
 bool group_read_native(struct group *group, const struct machine *machine, struct lines *lines, struct error *err)
 {
-    struct reader reader = { .group = group, .machine = machine };
+    struct reader reader = { .group = group, .machine = machine, .present = machine_core_types(machine) };
 
-    for (size_t i = 0; i < machine->pmu_count; i++)
-        reader.present |= BIT(machine->pmus[i].source->core_type) & ~BIT(CORE_ANY);
     if (!reader.present)
         reader.present = BIT(CORE_ANY);
     reader.able = reader.present;

@@ -1,4 +1,4 @@
-/* Lists of CPUs as users write them: by the kernel's numbers, or by position in one of LIKWID's domains. */
+/* Lists of CPUs as users write them: by the kernel's numbers, or by position in a core type or a domain of LIKWID's. */
 #include "arch/pmu/machine.h"
 
 #include "base/memory.h"
@@ -9,7 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define FORMS "write CPUs as in 0-3,8, or by position in a socket (S0:0-3), die (D), L3 (C), NUMA node (M) or N:0-3"
+#define FORMS                                                                                                          \
+    "write CPUs as in 0-3,8, or by position in a socket (S0:0-3), die (D), L3 (C), NUMA node (M) or N:0-3; on a "      \
+    "hybrid CPU, big and small name the core types"
 
 enum {
     MOST_PARTS = 256 /* each may go through every CPU */
@@ -17,6 +19,7 @@ enum {
 
 struct domain {
     char letter;
+    enum core_type type; /* unless CORE_ANY, the domain is the cores of this type */
     uint32_t number;
     struct cpuset numa_cpus;
     struct cpuset l3_seen; /* L3s go by order of appearance, since their ids have gaps */
@@ -27,7 +30,11 @@ static bool parse_domain(struct domain *domain, const char *name, struct error *
 {
     uint64_t number = 0;
 
-    *domain = (struct domain){ .letter = (char)toupper((unsigned char)name[0]), .l3 = MAX_CPUS };
+    *domain = (struct domain){ .letter = (char)toupper((unsigned char)name[0]),
+                               .type = core_type_named(name),
+                               .l3 = MAX_CPUS };
+    if (domain->type != CORE_ANY)
+        return true;
     if (!text_equal_any_case(name, "N") && (!name[0] || !strchr("SDCM", domain->letter) ||
                                             !text_to_number_in_base(name + 1, 10, &number) || number >= MAX_CPUS))
         return error_set(err, REMEDY(FORMS), "'%.80s' is not a domain of CPUs", name);
@@ -47,6 +54,8 @@ static bool load_numa_node(const struct machine *machine, struct domain *domain,
 /* Must be shown the CPUs in rising order. */
 static bool domain_holds(struct domain *domain, const struct cpu *cpu)
 {
+    if (domain->type != CORE_ANY)
+        return cpu->type == domain->type;
     switch (domain->letter) {
     case 'S':
         return cpu->socket == domain->number;
@@ -116,6 +125,9 @@ static bool add_domain_cpus(const struct machine *machine, struct access *access
         (domain.letter == 'M' && !load_numa_node(machine, &domain, err)) ||
         !select_positions(machine, access, &domain, text ? &positions : NULL, cpus, &size, err))
         return false;
+    if (size == 0 && domain.type != CORE_ANY)
+        return error_set(err, REMEDY("only hybrid CPUs have core types; 'msrstat list cpus' shows each CPU's"),
+                         "this machine has no CPUs of the type %s", name);
     if (size == 0)
         return error_set(err, REMEDY("'msrstat list cpus' shows the layout"), "this machine has no CPUs in %s", name);
     if (cpuset_next(&positions, size) != MAX_CPUS)

@@ -5,8 +5,7 @@
 #define MACHINE_FORMAT "msrstat-machine"
 #define MACHINE_VERSION 1
 
-/* By enum core_type and enum space; each is ended by NULL. */
-extern const char *const core_type_names[];
+/* By enum space, and ended by NULL. */
 extern const char *const instance_space_names[];
 
 #endif

@@ -123,16 +123,17 @@ static bool read_identity(struct machine *machine, const json_t *json, struct er
 
 static bool read_cpu(struct machine *machine, const json_t *json, struct error *err)
 {
+    const json_t *type = json_object_get(json, "type");
     struct cpu cpu = { 0 };
-    unsigned type = CORE_ANY;
 
     if (!get_number(json, "id", MAX_CPUS - 1, &cpu.id, err) || !get_number(json, "core", cpu.id, &cpu.core, err) ||
         !get_number(json, "l3", MAX_CPUS - 1, &cpu.l3, err) ||
         !get_number(json, "node", MAX_CPUS - 1, &cpu.node, err) ||
         !get_number(json, "socket", MAX_CPUS - 1, &cpu.socket, err) ||
-        !maybe_choice(json, "type", core_type_names, &type, err) || !maybe_flag(json, "lacks_l3", &cpu.lacks_l3, err))
+        !maybe_flag(json, "lacks_l3", &cpu.lacks_l3, err))
         return false;
-    cpu.type = (enum core_type)type;
+    if (type && !core_type_parse(json_string_value(type), &cpu.type))
+        return bad("type", err);
     if (machine->cpu_count && cpu.id <= machine->cpus[machine->cpu_count - 1].id)
         return error_set(err, MAKE_ANEW, "CPU %u is out of order, or comes twice", cpu.id);
     if (!cpuset_has(&machine->online, cpu.id))

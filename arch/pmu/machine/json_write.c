@@ -7,7 +7,6 @@
 
 #include <stdlib.h>
 
-const char *const core_type_names[] = { [CORE_ANY] = "any", [CORE_BIG] = "big", [CORE_SMALL] = "small", NULL };
 const char *const instance_space_names[] = { [SPACE_MSR] = "msr", [SPACE_PCI] = "pci", [SPACE_MMIO] = "mmio", NULL };
 
 static json_t *cpuset_to_json(const struct cpuset *cpus)
@@ -25,7 +24,7 @@ static json_t *cpu_to_json(const struct cpu *cpu)
                              (int)cpu->node, "socket", (int)cpu->socket);
 
     if (cpu->type != CORE_ANY)
-        json_object_set_new(json, "type", json_string(core_type_names[cpu->type]));
+        json_object_set_new(json, "type", json_string(core_types[cpu->type].name));
     if (cpu->lacks_l3)
         json_object_set_new(json, "lacks_l3", json_true());
     return json;

@@ -17,26 +17,27 @@ struct choice {
     struct product product;
 };
 
-/* A generation's name stands for its first product. NULL if there is none. */
-static const struct product *product_named(const struct generation *generation, const char *name)
+static bool find_product(const struct generation *generation, const char *name, struct product *product)
 {
+    *product = generation_product(generation);
+    if (text_equal_any_case(generation->name, name))
+        return true;
     for (size_t i = 0; i < generation->product_count; i++)
-        if (text_equal_any_case(generation->name, name) || text_equal_any_case(generation->products[i].name, name))
-            return &generation->products[i];
-    return NULL;
+        if (text_equal_any_case(generation->products[i].name, name)) {
+            *product = generation->products[i];
+            return true;
+        }
+    return false;
 }
 
 static bool choose_by_name(struct choice *choice, const char *name)
 {
-    for (size_t v = 0; vendors[v]; v++)
-        for (size_t g = 0; g < vendors[v]->generation_count; g++) {
-            const struct product *product = product_named(vendors[v]->generations[g], name);
-
-            if (product) {
-                *choice = (struct choice){ vendors[v], *product };
+    for (size_t v = 0; vendors[v]; v++) {
+        choice->vendor = vendors[v];
+        for (size_t g = 0; g < vendors[v]->generation_count; g++)
+            if (find_product(vendors[v]->generations[g], name, &choice->product))
                 return true;
-            }
-        }
+    }
     return false;
 }
 
@@ -64,7 +65,7 @@ static bool choose_by_cpuid(struct choice *choice, char *text)
 
     if (!generation)
         generation = choice->vendor->unknown;
-    choice->product = generation->products[0];
+    choice->product = generation_product(generation);
     choice->product.brand = generation->title;
     for (size_t i = 0; i < generation->product_count; i++)
         if (generation->products[i].family == identity.family && generation->products[i].model == identity.model)
@@ -110,6 +111,7 @@ static bool choose(struct choice *choice, const char *name, struct error *err)
 
 static bool resize(struct product *product, char *option, struct error *err)
 {
+    const char *name = text_trim(strsep(&option, "="));
     const struct {
         const char *name;
         uint32_t *value;
@@ -118,9 +120,8 @@ static bool resize(struct product *product, char *option, struct error *err)
         { "sockets", &product->sockets, 1, MAX_SOCKETS },
         { "cores", &product->cores_per_socket, 1, MAX_CPUS },
         { "threads", &product->threads_per_core, 1, MAX_THREADS },
-        { "small", &product->small_cores, 1, MAX_CPUS },
+        { name, &product->other_cores[core_type_named(name)], 1, MAX_CPUS },
     };
-    const char *name = text_trim(strsep(&option, "="));
     uint64_t value;
 
     for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
@@ -132,13 +133,17 @@ static bool resize(struct product *product, char *option, struct error *err)
         *sizes[i].value = (uint32_t)value;
         return true;
     }
-    return error_set(err, REMEDY("the sizes are sockets, cores, threads and, on a hybrid, small"),
+    return error_set(err, REMEDY("the sizes are sockets, cores, threads and, on a hybrid, a core type such as small"),
                      "this model has no size called '%.80s'", name);
 }
 
 static uint32_t cpus_per_socket(const struct product *product)
 {
-    return product->cores_per_socket * product->threads_per_core + product->small_cores;
+    uint32_t count = product->cores_per_socket * product->threads_per_core;
+
+    for (unsigned type = 0; type < CORE_TYPES; type++)
+        count += product->other_cores[type];
+    return count;
 }
 
 static bool size_is_possible(const struct product *product, struct error *err)
@@ -164,19 +169,20 @@ static struct cpu uniform_cpu(const struct product *product, uint32_t id)
     return cpu;
 }
 
-/* The big cores come first, with their threads side by side. */
-static struct cpu hybrid_cpu(const struct product *product, uint32_t id)
+/* The cores of the first type come first, with their threads side by side; then those of each other type. */
+static struct cpu hybrid_cpu(const struct product *product, enum core_type first_type, uint32_t id)
 {
     const uint32_t socket = id / cpus_per_socket(product);
     const uint32_t rank = id % cpus_per_socket(product);
-    const bool big = rank < product->cores_per_socket * product->threads_per_core;
+    uint32_t placed = product->cores_per_socket * product->threads_per_core;
+    struct cpu cpu = { .id = id, .core = id, .l3 = socket, .node = socket, .socket = socket, .type = first_type };
 
-    return (struct cpu){ .id = id,
-                         .core = big ? id - rank % product->threads_per_core : id,
-                         .l3 = socket,
-                         .node = socket,
-                         .socket = socket,
-                         .type = big ? CORE_BIG : CORE_SMALL };
+    if (rank < placed)
+        cpu.core -= rank % product->threads_per_core;
+    for (unsigned type = 0; rank >= placed; placed += product->other_cores[type++])
+        cpu.type = (enum core_type)type;
+    cpu.lacks_l3 = cpu.type == product->outside_l3;
+    return cpu;
 }
 
 static void build(struct machine *machine, const struct choice *choice)
@@ -189,13 +195,15 @@ static void build(struct machine *machine, const struct choice *choice)
     snprintf(identity->brand, sizeof identity->brand, "%s", product->brand);
     machine->threads_per_core = product->threads_per_core;
     machine->tsc_hz = product->tsc_mhz * UINT64_C(1000000);
+    machine_classify(machine, choice->vendor);
+    const enum core_type first_type = machine->pmus[0].source->core_type;
+
     for (uint32_t id = 0; id < product->sockets * cpus_per_socket(product); id++) {
         *ARRAY_APPEND(machine->cpus, machine->cpu_count) =
-            product->small_cores ? hybrid_cpu(product, id) : uniform_cpu(product, id);
+            first_type == CORE_ANY ? uniform_cpu(product, id) : hybrid_cpu(product, first_type, id);
         cpuset_add(&machine->online, id);
     }
     machine->allowed = machine->online;
-    machine_classify(machine, choice->vendor);
     for (size_t i = 0; i < machine->pmu_count; i++) {
         struct pmu *pmu = &machine->pmus[i];
 

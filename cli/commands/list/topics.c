@@ -230,15 +230,13 @@ bool list_units(struct listing *listing, struct error *err)
 
 static void add_cpu(struct table *table, const struct machine *machine, const struct cpu *cpu)
 {
-    static const char *const types[] = { [CORE_ANY] = "", [CORE_BIG] = "big", [CORE_SMALL] = "small" };
-
     for (enum scope scope = SCOPE_CPU; scope <= SCOPE_SOCKET; scope++) {
         if (scope == SCOPE_L3 && cpu->lacks_l3)
             table_add_text(table, "");
         else
             table_add(table, "%" PRIu32, cpu_domain(cpu, scope));
     }
-    table_add_text(table, types[cpu->type]);
+    table_add_text(table, cpu->type == CORE_ANY ? "" : core_types[cpu->type].name);
     table_add_text(table, cpuset_has(&machine->allowed, cpu->id) ? "yes" : "no");
 }
 
@@ -272,12 +270,13 @@ bool list_cpus(struct listing *listing, struct error *err)
 static void add_model(struct listing *listing, const struct vendor *vendor, const struct generation *generation,
                       const struct product *product, const char *name)
 {
+    const struct generation *described = generation_with_units(generation);
     char *units = NULL;
 
     if (!matches(listing, name) && !matches(listing, generation->name) && !matches(listing, generation->title))
         return;
-    for (size_t i = 0; i < generation->unit_count; i++)
-        append_word(&units, generation->units[i].unit->perf_name);
+    for (size_t i = 0; i < described->unit_count; i++)
+        append_word(&units, described->units[i].unit->perf_name);
     table_add_text(&listing->table, name);
     table_add_text(&listing->table, generation->name);
     table_add(&listing->table, "%s-%" PRIu32 "-%" PRIX32 "-%" PRIX32, vendor->id, product->family, product->model,
@@ -290,14 +289,12 @@ static void add_model(struct listing *listing, const struct vendor *vendor, cons
 
 static void add_generation(struct listing *listing, const struct vendor *vendor, const struct generation *generation)
 {
-    for (size_t i = 0; i < generation->product_count; i++) {
-        const struct product *product = &generation->products[i];
+    const struct product first = generation_product(generation);
 
-        if (i == 0)
-            add_model(listing, vendor, generation, product, generation->name);
-        if (product->name && !text_equal(product->name, generation->name))
-            add_model(listing, vendor, generation, product, product->name);
-    }
+    add_model(listing, vendor, generation, &first, generation->name);
+    for (size_t i = 0; i < generation->product_count; i++)
+        if (!text_equal(generation->products[i].name, generation->name))
+            add_model(listing, vendor, generation, &generation->products[i], generation->products[i].name);
 }
 
 bool list_models(struct listing *listing, struct error *err)

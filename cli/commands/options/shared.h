@@ -6,7 +6,7 @@
 #include "cli/measure/request.h"
 
 /* clang-format off */
-#define OPTION_CPUS { OPT_CPUS, 'C', "CPUS", "the CPUs to count on, as in 0-3,8 or S0:0-3", false }
+#define OPTION_CPUS { OPT_CPUS, 'C', "CPUS", "the CPUs to count on, as in 0-3,8, S0:0-3, big or small", false }
 #define OPTION_METRIC { OPT_METRIC, 0, "NAME=EXPR", "a metric over events, as in 'ipc=instructions/cycles'", true }
 #define OPTION_GROUP { OPT_GROUP, 'g', "GROUP", "a group of metrics, by name or path; see 'msrstat list groups'", true }
 #define OPTION_EVENTS_JSON { OPT_EVENTS_JSON, 0, "PATH", "more events, from perf's or Intel's JSON file or folder", true }

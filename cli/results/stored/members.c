@@ -1,6 +1,5 @@
 #include "cli/results/stored/members.h"
 
-#include "arch/pmu/machine/json.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/results/domain.h"
@@ -40,7 +39,7 @@ json_t *member_to_json(const void *structure, const struct member *member)
     case MEMBER_SCOPE:
         return json_string(level_name(*(const enum scope *)value));
     case MEMBER_CORE_TYPE:
-        return *(const enum core_type *)value ? json_string(core_type_names[*(const enum core_type *)value]) : NULL;
+        return *(const enum core_type *)value ? json_string(core_types[*(const enum core_type *)value].name) : NULL;
     case MEMBER_TEXT:
     case MEMBER_MAYBE_TEXT:
         return *(char *const *)value ? json_text(*(char *const *)value) : NULL;
@@ -94,16 +93,6 @@ static bool real_from_json(double *real, enum member_kind kind, const json_t *js
     return !json || (json_is_number(json) && (kind == MEMBER_FACTOR || (*real >= 0 && *real <= 1)));
 }
 
-static bool core_type_from_json(enum core_type *type, const json_t *json)
-{
-    for (size_t i = 0; json_is_string(json) && core_type_names[i]; i++)
-        if (text_equal(json_string_value(json), core_type_names[i])) {
-            *type = (enum core_type)i;
-            return true;
-        }
-    return !json;
-}
-
 static bool small_number_from_json(void *value, enum member_kind kind, const json_t *json)
 {
     uint64_t number = kind == MEMBER_INDEX ? 0 : UNKNOWN_ID; /* which is also -1 */
@@ -135,7 +124,7 @@ static bool value_from_json(void *value, enum member_kind kind, json_t *json)
     case MEMBER_SCOPE:
         return scope_from_json(value, json);
     case MEMBER_CORE_TYPE:
-        return core_type_from_json(value, json);
+        return !json || core_type_parse(json_string_value(json), value);
     case MEMBER_TEXT:
     case MEMBER_MAYBE_TEXT:
         if (json_is_string(json) || kind == MEMBER_TEXT)
