@@ -1,13 +1,10 @@
 #include "base/memory.h"
-#include "base/text.h"
-#include "cli/commands/options/shared.h"
+#include "cli/commands/options/metrics.h"
 #include "cli/formats/load.h"
 #include "cli/formats/overwrite.h"
 #include "cli/results/merge.h"
-#include "cli/results/metrics/new_metrics.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* A file that has intervals, and how its counts are numbered in the merged result. */
 struct input {
@@ -27,64 +24,6 @@ struct reporting {
     struct error *err;
 };
 
-static bool add_groups(struct result *result, const char *list, const struct speller *speller, struct error *err)
-{
-    if (!speller)
-        return error_set(err, REMEDY("name it with --model; a JSON result would say"),
-                         "a group's events depend on the CPU, and the file does not say which it was");
-    if (strchr(list, '/')) /* a path may hold commas */
-        return result_add_group(result, list, speller, err);
-    char *copy = xstrdup(list);
-    bool ok = true;
-
-    for (char *rest = copy; ok && rest;)
-        ok = result_add_group(result, text_trim(strsep(&rest, ",")), speller, err);
-    free(copy);
-    return ok;
-}
-
-/* The groups come first, so that a --metric may name their metrics. */
-static bool add_formulas(struct result *result, const struct arguments *arguments, const struct speller *speller,
-                         struct error *err)
-{
-    struct group formulas = { .kind = GROUP_OF_OPTIONS };
-    bool ok = true;
-
-    for (size_t i = 0; ok && i < arguments->given_count; i++) {
-        const struct argument *given = &arguments->given[i];
-
-        if (given->option->id == OPT_METRIC)
-            ok = group_define_option(&formulas, given->value, err);
-        else if (given->option->id == OPT_GROUP)
-            ok = add_groups(result, given->value, speller, err);
-    }
-    ok = ok && result_add_metrics(result, &formulas, speller, err);
-    group_free(&formulas);
-    return ok;
-}
-
-/* `target` is the machine that the options name, or has no generation; then it becomes the result's own, if any. */
-static bool add_metrics(struct result *result, const struct arguments *arguments, struct target *target,
-                        struct error *err)
-{
-    const json_t *stored = result->origins[0].machine;
-
-    if (!arguments_have(arguments, OPT_METRIC) && !arguments_have(arguments, OPT_GROUP))
-        return true;
-    if (!target->machine.generation && !stored)
-        return add_formulas(result, arguments, NULL, err);
-    if (!target->machine.generation && !machine_from_json(&target->machine, stored, err))
-        return false;
-    const struct speller speller = { .machine = &target->machine,
-                                     .catalogue = catalogue_from_arguments(target, arguments, &result->notes, err),
-                                     .force = true,
-                                     .terse = true };
-    const bool ok = speller.catalogue && add_formulas(result, arguments, &speller, err);
-
-    catalogue_close(speller.catalogue);
-    return ok;
-}
-
 /* The intervals of a pipe come before its end, so the metrics are added to what it said of itself at its start. */
 static bool take_live(struct sink *sink, const struct result *result, const struct frame *frame)
 {
@@ -92,7 +31,7 @@ static bool take_live(struct sink *sink, const struct result *result, const stru
     struct sink *next = report_sink(reporting->report);
 
     if (!reporting->has_taken_live &&
-        !add_metrics(&reporting->loaded, reporting->arguments, &reporting->target, reporting->err))
+        !metrics_from_arguments(&reporting->loaded, reporting->arguments, &reporting->target, reporting->err))
         return false;
     reporting->has_taken_live = true;
     return next->take(next, result, frame);
@@ -142,7 +81,7 @@ static bool report_inputs(struct reporting *reporting, struct error *err)
     for (size_t i = 0; ok && i < arguments->operand_count; i++)
         ok = load_input(reporting, arguments->operands[i], err);
     ok = ok && outputs_spare_results(arguments, &reporting->merged, err) &&
-         add_metrics(&reporting->merged, arguments, &reporting->target, err);
+         metrics_from_arguments(&reporting->merged, arguments, &reporting->target, err);
     for (const struct input *input = reporting->inputs; ok && input < reporting->inputs + reporting->input_count;
          input++)
         ok = !input->timeline || timeline_file_replay(input->timeline, &reporting->merged, &input->renumbering,

@@ -64,6 +64,9 @@ void rows_in_detail(struct rows *rows, const struct result *result, enum report_
  * the total. An event that one origin counted in several passes has a row for each. */
 void rows_summarise(struct rows *rows, const struct result *result, enum report_scope scope);
 
+/* The same before the repeats are averaged. An event that was counted in several passes is taken from the first. */
+void rows_by_repeat(struct rows *rows, const struct result *result, enum report_scope scope);
+
 /* How many of each the whole-run counts show. */
 struct extent {
     uint32_t repeats, passes;

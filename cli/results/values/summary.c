@@ -401,6 +401,23 @@ void rows_summarise(struct rows *rows, const struct result *result, enum report_
     free(hosts);
 }
 
+void rows_by_repeat(struct rows *rows, const struct result *result, enum report_scope scope)
+{
+    uint32_t *hosts = number_hosts(result);
+    size_t kept = 0;
+
+    add_up_origins(rows, result, scope, hosts);
+    for (size_t i = 0; i < rows->count; i++)
+        if (kept && rows->items[i].host == rows->items[kept - 1].host &&
+            is_later_pass(&rows->items[i], &rows->items[kept - 1]))
+            free(rows->items[i].codes);
+        else
+            rows->items[kept++] = rows->items[i];
+    rows->count = kept;
+    withhold_false_totals(rows, result);
+    free(hosts);
+}
+
 struct extent result_extent(const struct result *result)
 {
     struct extent extent = { 1, 1 };

@@ -1,0 +1,70 @@
+#include "cli/commands/options/metrics.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "cli/results/metrics/new_metrics.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool add_groups(struct result *result, const char *list, const struct speller *speller, struct error *err)
+{
+    if (!speller)
+        return error_set(err, REMEDY("name it with --model; a JSON result would say"),
+                         "a group's events depend on the CPU, and the file does not say which it was");
+    if (strchr(list, '/')) /* a path may hold commas */
+        return result_add_group(result, list, speller, err);
+    char *copy = xstrdup(list);
+    bool ok = true;
+
+    for (char *rest = copy; ok && rest;)
+        ok = result_add_group(result, text_trim(strsep(&rest, ",")), speller, err);
+    free(copy);
+    return ok;
+}
+
+/* The groups come first, so that a --metric may name their metrics. */
+static bool add_formulas(struct result *result, const struct arguments *arguments, const struct speller *speller,
+                         struct error *err)
+{
+    struct group formulas = { .kind = GROUP_OF_OPTIONS };
+    bool ok = true;
+
+    for (size_t i = 0; ok && i < arguments->given_count; i++) {
+        const struct argument *given = &arguments->given[i];
+
+        if (given->option->id == OPT_METRIC)
+            ok = group_define_option(&formulas, given->value, err);
+        else if (given->option->id == OPT_GROUP)
+            ok = add_groups(result, given->value, speller, err);
+    }
+    ok = ok && result_add_metrics(result, &formulas, speller, err);
+    group_free(&formulas);
+    return ok;
+}
+
+bool metrics_are_asked_for(const struct arguments *arguments)
+{
+    return arguments_have(arguments, OPT_METRIC) || arguments_have(arguments, OPT_GROUP);
+}
+
+bool metrics_from_arguments(struct result *result, const struct arguments *arguments, struct target *target,
+                            struct error *err)
+{
+    const json_t *stored = result->origins[0].machine;
+
+    if (!metrics_are_asked_for(arguments))
+        return true;
+    if (!target->machine.generation && !stored)
+        return add_formulas(result, arguments, NULL, err);
+    if (!target->machine.generation && !machine_from_json(&target->machine, stored, err))
+        return false;
+    const struct speller speller = { .machine = &target->machine,
+                                     .catalogue = catalogue_from_arguments(target, arguments, &result->notes, err),
+                                     .force = true,
+                                     .terse = true };
+    const bool ok = speller.catalogue && add_formulas(result, arguments, &speller, err);
+
+    catalogue_close(speller.catalogue);
+    return ok;
+}

@@ -1,0 +1,14 @@
+/* -g and --metric, for the commands that read results. */
+#ifndef CLI_COMMANDS_OPTIONS_METRICS_H
+#define CLI_COMMANDS_OPTIONS_METRICS_H
+
+#include "cli/commands/options/shared.h"
+
+bool metrics_are_asked_for(const struct arguments *arguments);
+
+/* Adds them to the result. `target` is the machine that the options name, or has no generation; then it becomes the
+ * result's own, if any. */
+bool metrics_from_arguments(struct result *result, const struct arguments *arguments, struct target *target,
+                            struct error *err);
+
+#endif
