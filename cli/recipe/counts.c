@@ -70,10 +70,10 @@ static bool check_running(struct recipe_count *count)
         trap(count, "not-programmed", "is read, but the recipe does not set its control");
     else if (!found->enabled)
         trap(count, "not-enabled", "is read, but is not enabled while the workload runs");
-    else if (modes && !(found->encoding.control & modes))
-        trap(count, "not-enabled", "is read, but is set to count neither user nor kernel mode");
     else if (found->is_second_half)
         trap(count, "second-half", "is the second half of a merged pair, and has no count of its own");
+    else if (modes && !(found->encoding.control & modes))
+        trap(count, "not-enabled", "is read, but is set to count neither user nor kernel mode");
     else if (found->closed_gate)
         trap(count, found->closed_gate->kind == GATE_COUNTER_BITS ? "no-global-enable" : "frozen",
              "is read, but the %s stops it while the workload runs", found->closed_gate->name);

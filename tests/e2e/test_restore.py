@@ -146,8 +146,24 @@ class Killed(harness.TestCase):
     def test_a_journal_of_another_boot_is_removed_without_a_write(self):
         machine, journal = self.abandoned()
         machine.simctl("set boot=2", "clear-log")
-        self.assertIn("another boot", machine.msrstat("restore", status=0).stdout)
+        self.assertIn("[journal-other-boot]", machine.msrstat("restore", status=0).stdout)
         self.assertEqual(machine.writes(), [])
+        self.assertFalse(journal.exists())
+
+    def test_what_a_dead_run_left_is_named_until_it_can_be_put_back(self):
+        machine, _ = self.abandoned()
+        self.assertIn("[leftovers]", machine.msrstat("status", "-C", "2").stdout)
+        machine.simctl("set allow_writes=off")
+        self.assertIn("[leftovers-remain]", machine.msrstat("restore", status=1).stdout)
+        machine.simctl("set allow_writes=on")
+        self.assertIn("[leftovers-restored]", machine.msrstat("restore", status=0).stdout)
+        machine.assert_as_found()
+
+    def test_a_torn_journal_is_reported_and_so_is_discarding_it(self):
+        machine, journal = self.abandoned()
+        journal.write_text("{")
+        self.assertIn("[journal-doubtful]", machine.msrstat("restore", status=1).stdout)
+        self.assertIn("[discarded]", machine.msrstat("restore", "--discard", status=0).stdout)
         self.assertFalse(journal.exists())
 
     def test_a_state_directory_that_others_can_write_is_refused(self):

@@ -39,7 +39,7 @@ static const struct option known[] = {
     { "missing", AT(missing), .is_list = true },
     { "phantom", AT(phantom), .is_list = true },
     { "pci", AT(pci), .words = { "normal", "hidden", "no-links", "domains", "reversed" } },
-    { "discovery", AT(discovery), .words = { "normal", "none", "wild", "huge", "gaps", "split" } },
+    { "discovery", AT(discovery), .words = { "normal", "none", "wild", "huge", "gaps", "split", "no-global" } },
     { "part", AT(part),
       .words = { "normal", "two-dies", "no-mispredicts", "large-l3", "new-model", "no-tsx", "no-any-thread", "hbm",
                  "third-channel" } },

@@ -29,6 +29,20 @@ void check_contains(const char *text, const char *words, const char *file, int l
     _fail(file, line);
 }
 
+/* Also records that the code has fired, as tests/e2e/fired_notes.py does. */
+void check_noted(const struct notes *notes, const char *code, const char *file, int line)
+{
+    const char *path = getenv("FIRED_NOTES");
+
+    _assert_true(notes_have(notes, code), code, file, line);
+    FILE *record = path ? fopen(path, "ae") : NULL;
+
+    if (record) {
+        fprintf(record, "%s\n", code);
+        fclose(record);
+    }
+}
+
 void check_cpus(const struct cpuset *set, const char *list, const char *file, int line)
 {
     char *text = cpuset_format(set);
