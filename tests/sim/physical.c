@@ -144,9 +144,11 @@ static uint64_t table_word(uint32_t socket, uint64_t table, uint64_t word)
 
     if (word < ENTRY_WORDS) {
         const uint64_t size = sim.options->discovery == DISCOVERY_HUGE ? 0x3ffff : ENTRY_WORDS | slots << 8;
-        const uint64_t global = bank_reg(bank_of_kind(KIND_UBOX), CELL_GLOBAL)->address;
+        const uint64_t global = sim.options->discovery == DISCOVERY_NO_GLOBAL
+                                    ? 0x10 /* the TSC */
+                                    : bank_reg(bank_of_kind(KIND_UBOX), CELL_GLOBAL)->address;
 
-        entry = (struct entry){ { size << 8, sim.options->discovery == DISCOVERY_NO_GLOBAL ? 0 : global, 0x102 } };
+        entry = (struct entry){ { size << 8, global, 0x102 } };
     }
     return word < ENTRY_WORDS || word / ENTRY_WORDS % table_count() == table ? entry.words[word % ENTRY_WORDS] : 0;
 }
