@@ -30,4 +30,7 @@ bool spelling_split(const char *list, char ***spellings, size_t *count, struct e
 bool spelling_resolve(const struct speller *speller, const char *spelling, struct event_list *events, char **formula,
                       struct error *err);
 
+/* Whether perf counts it in the kernel, with no counter, as it does task-clock:u. */
+bool spelling_is_software(const char *spelling);
+
 #endif

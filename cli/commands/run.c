@@ -1,9 +1,7 @@
 #include "base/host.h"
 #include "base/rank.h"
 #include "base/text.h"
-#include "cli/commands/options/counting.h"
-#include "cli/compare/comparison.h"
-#include "cli/compare/cross_check.h"
+#include "cli/commands/run/comparing.h"
 #include "cli/launch/program.h"
 
 #include <unistd.h>
@@ -23,8 +21,7 @@ struct run {
     struct launcher launcher;
     struct report *report;
     struct result result;
-    struct cross_check cross_check;
-    long double tolerance;
+    struct comparing comparing;
 };
 
 static void announce(struct progress begun)
@@ -41,7 +38,8 @@ static void announce(struct progress begun)
 
 static bool read_options(struct measure_options *options, const struct arguments *arguments, struct error *err)
 {
-    const bool multiplex = arguments_have(arguments, OPT_MULTIPLEX);
+    const bool multiplex = arguments_have(arguments, OPT_MULTIPLEX) ||
+                           (arguments_have(arguments, OPT_LIKE) && !arguments_have(arguments, OPT_PASSES));
     const bool has_command = arguments->operand_count > 0;
     uint64_t repeats = 1;
 
@@ -81,7 +79,8 @@ static bool check_ending(const struct measure_options *options, const struct arg
 static bool read_pinning(struct run *run, const struct arguments *arguments, struct error *err)
 {
     struct target *target = &run->target;
-    const char *list = arguments_value(arguments, arguments_have(arguments, OPT_PIN) ? OPT_PIN : OPT_CPUS);
+    const char *given = arguments_value(arguments, arguments_have(arguments, OPT_PIN) ? OPT_PIN : OPT_CPUS);
+    const char *list = given ? given : run->comparing.implied.cpus;
 
     if (list)
         run->options.workload.cpus = &run->pinned;
@@ -95,22 +94,6 @@ static const struct cpuset *implied_pinning(const struct run *run)
     if (recipe && cpuset_count(&recipe->pinned))
         return &recipe->pinned;
     return run->options.workload.pin_threads || launch_rank() >= 0 ? &run->target.machine.allowed : NULL;
-}
-
-/* perf would run the workload with its own privileges, and pins no threads. */
-static bool prepare_cross_check(struct run *run, const struct arguments *arguments, struct error *err)
-{
-    if (!arguments_have(arguments, OPT_CROSS_CHECK))
-        return arguments_need(arguments, OPT_TOLERANCE, false, "--cross-check", err);
-    return arguments_exclusive(arguments, OPT_CROSS_CHECK, OPT_RECIPE, err) &&
-           arguments_exclusive(arguments, OPT_CROSS_CHECK, OPT_AS_CALLER, err) &&
-           arguments_exclusive(arguments, OPT_CROSS_CHECK, OPT_PIN_THREADS, err) &&
-           arguments_need(arguments, OPT_CROSS_CHECK, run->options.workload.argv || run->options.duration_ns,
-                          "a command or --duration", err) &&
-           arguments_need(arguments, OPT_CROSS_CHECK, launch_rank() < 0, "a run of its own, outside mpirun and srun",
-                          err) &&
-           tolerance_from_arguments(arguments, &run->tolerance, err) &&
-           cross_check_prepare(&run->cross_check, run->spec.request, err);
 }
 
 static bool find_caller(struct run *run, const struct arguments *arguments, struct error *err)
@@ -150,22 +133,24 @@ static bool prepare(struct run *run, const struct arguments *arguments, int *sta
 
     if (!read_options(options, arguments, err) ||
         (!arguments_have(arguments, OPT_RECIPE) && !check_ending(options, arguments, err)) ||
-        !target_open(&run->target, arguments, err) || !read_pinning(run, arguments, err) ||
-        !spec_from_arguments(&run->spec, &run->target, arguments, err))
+        !target_open(&run->target, arguments, err) || !comparing_open(&run->comparing, &run->target, arguments, err) ||
+        !read_pinning(run, arguments, err) ||
+        !spec_with_implied(&run->spec, &run->target, arguments, &run->comparing.implied, err))
         return false;
     if (run->spec.recipe && !options->workload.argv && !options->duration_ns)
         options->duration_ns = run->spec.recipe->sleep_ns;
     if (!options->workload.cpus)
         options->workload.cpus = implied_pinning(run);
-    if (!check_ending(options, arguments, err) || !prepare_cross_check(run, arguments, err) ||
-        !find_caller(run, arguments, err) || !workload_check(&options->workload, &machine->allowed, status, err))
+    if (!check_ending(options, arguments, err) ||
+        !comparing_attach(&run->comparing, &run->spec, options, arguments, err) || !find_caller(run, arguments, err) ||
+        !workload_check(&options->workload, &machine->allowed, status, err))
         return false;
     if ((options->repeats > 1 || arguments_have(arguments, OPT_PASSES)) && isatty(STDERR_FILENO))
         options->announce = announce;
     if (!open_report(run, arguments, err) ||
         !launcher_start(&run->launcher, &machine->allowed, cpuset_count(&machine->online), err))
         return false;
-    if (run->cross_check.event_count && options->workload.argv)
+    if (run->comparing.cross_check && options->workload.argv)
         run->launcher.input = input_keep(options->workload.argv);
     return true;
 }
@@ -206,38 +191,6 @@ static int measure_and_report(struct run *run, struct error *err)
     return check_counts(&run->result, err) ? status : STATUS_RUN_FAILED;
 }
 
-static int compare_with(const struct run *run, const struct result *perf, struct error *err)
-{
-    const struct speller *speller = &run->cross_check.speller;
-    const struct compare_options options = {
-        .sides = { { "msrstat", &run->result, speller, true }, { "perf stat", perf, speller, true } },
-        .tolerance = run->tolerance,
-    };
-    struct comparison comparison;
-
-    comparison_make(&comparison, &options);
-    notes_add_all(&comparison.notes, &run->cross_check.notes);
-    fputc('\n', stderr);
-    comparison_print(&comparison, TABLE_TEXT, stderr);
-    const int status = !comparison_check(&comparison, err) ? STATUS_RUN_FAILED
-                       : comparison_differs(&comparison)   ? STATUS_FINDING
-                                                           : STATUS_OK;
-
-    comparison_free(&comparison);
-    return status;
-}
-
-static int cross_check(struct run *run, struct error *err)
-{
-    struct result perf = { 0 };
-    const int status = cross_check_run(&run->cross_check, run->spec.request, &run->options, &run->launcher, &perf, err)
-                           ? compare_with(run, &perf, err)
-                           : STATUS_RUN_FAILED;
-
-    result_free(&perf);
-    return status;
-}
-
 static int run_main(const struct arguments *arguments, struct error *err)
 {
     struct run run = { 0 };
@@ -245,14 +198,14 @@ static int run_main(const struct arguments *arguments, struct error *err)
 
     if (prepare(&run, arguments, &status, err))
         status = measure_and_report(&run, err);
-    if (status == STATUS_OK && run.cross_check.event_count && !run.launcher.stop_signal)
-        status = cross_check(&run, err);
+    if (status == STATUS_OK && !run.launcher.stop_signal)
+        status = comparing_finish(&run.comparing, &run.result, &run.options, &run.launcher, err);
     report_close(run.report);
     if (run.launcher.lingering)
         status = await_lingering(&run, status);
     input_free(run.launcher.input);
     caller_free(&run.caller);
-    cross_check_free(&run.cross_check);
+    comparing_close(&run.comparing);
     result_free(&run.result);
     spec_free(&run.spec);
     target_close(&run.target);
@@ -274,8 +227,7 @@ static const struct option_spec options[] = {
     { OPT_AS_CALLER, 0, NULL, "run it as the user who ran sudo", false },
     { OPT_RDPMC, 0, NULL, "let every process use RDPMC meanwhile, for cheaper regions", false },
     OPTION_PAUSE_WATCHDOG,
-    { OPT_CROSS_CHECK, 0, NULL, "then run it again under perf stat, and exit 1 if the counts differ", false },
-    OPTION_TOLERANCE,
+    OPTIONS_COMPARING,
     OPTIONS_REPORT,
     { 0 },
 };

@@ -5,6 +5,7 @@
 #include "cli/results/values/findings.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     MOST_CANDIDATES = 64, /* of one key: more are the same event over and over */
@@ -157,14 +158,27 @@ bool comparison_check(const struct comparison *comparison, struct error *err)
                      "nothing was compared: the two sides have no event in common, in the same region");
 }
 
+static void row_free(struct compared_row *row)
+{
+    free(row->sides[SIDE_A].name);
+    free(row->sides[SIDE_B].name);
+    free(row->causes);
+    free(row->perf);
+}
+
+void comparison_remove_row(struct comparison *comparison, size_t index)
+{
+    struct compared_row *row = &comparison->rows[index];
+
+    comparison->verdicts[row->verdict]--;
+    row_free(row);
+    memmove(row, row + 1, (--comparison->count - index) * sizeof *row);
+}
+
 void comparison_free(struct comparison *comparison)
 {
-    for (size_t i = 0; i < comparison->count; i++) {
-        free(comparison->rows[i].sides[SIDE_A].name);
-        free(comparison->rows[i].sides[SIDE_B].name);
-        free(comparison->rows[i].causes);
-        free(comparison->rows[i].perf);
-    }
+    for (size_t i = 0; i < comparison->count; i++)
+        row_free(&comparison->rows[i]);
     free(comparison->rows);
     notes_free(&comparison->notes);
 }

@@ -65,6 +65,8 @@ struct comparison {
 /* It must not outlast the results. */
 void comparison_make(struct comparison *comparison, const struct compare_options *options);
 
+void comparison_remove_row(struct comparison *comparison, size_t index);
+
 bool comparison_differs(const struct comparison *comparison);
 
 /* Fails, with the likeliest reason, if no two values could be compared. */

@@ -1,164 +1,171 @@
 #include "cli/compare/cross_check.h"
 
-#include "arch/events/translate.h"
-#include "base/host.h"
 #include "base/memory.h"
-#include "base/text.h"
-#include "cli/formats/load.h"
+#include "cli/compare/cross_check/bits.h"
+#include "cli/compare/cross_check/perf_counts.h"
+#include "cli/compare/cross_check/second_run.h"
+#include "cli/compare/cross_check/verdicts.h"
 #include "cli/launch/program.h"
 
-#include <errno.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-static void add_event(struct cross_check *check, const struct event *event)
+struct cross_check {
+    struct observer observer; /* first, so that a pointer to it is one to the whole */
+    struct lineup lineup;
+    char *obstacle;
+    struct perf_stat *perf; /* of the present execution; NULL if it has none */
+    bool is_counting;
+    struct outer_window window;
+    struct result counted; /* by perf */
+    uint32_t repeats;      /* in `counted` */
+    struct error failure;  /* of perf, during the measurement */
+};
+
+static struct cross_check *check_of(struct observer *observer)
 {
-    char *spelling = translate_event(&check->speller, event, TOOL_PERF);
-
-    if (!spelling) {
-        notes_add(&check->notes, NOTE_INFO, "beyond-perf", "perf cannot count %s", event->name);
-        return;
-    }
-    for (size_t i = 0; i < check->event_count; i++)
-        if (text_equal(check->events[i], spelling)) {
-            free(spelling);
-            return;
-        }
-    *ARRAY_APPEND(check->events, check->event_count) = spelling;
+    return (struct cross_check *)observer;
 }
 
-bool cross_check_prepare(struct cross_check *check, const struct request *request, struct error *err)
+/* Leaves the last pass's plan in `plan`. */
+static bool plan_passes(struct lineup *lineup, struct meter *meter, struct plan *plan, struct error *err)
+{
+    for (size_t pass = 0; pass < meter->pass_count; pass++) {
+        plan_free(plan);
+        if (!meter_plan(meter, pass, plan, err))
+            return false;
+        lineup_place(lineup, plan);
+    }
+    return true;
+}
+
+static bool arrange(struct observer *observer, struct meter *meter, struct error *err)
+{
+    struct cross_check *check = check_of(observer);
+    struct running_counters running = { 0 };
+    struct plan plan = { 0 };
+    const bool ok = plan_passes(&check->lineup, meter, &plan, err) && trial_run(&check->lineup, NULL, &running, err) &&
+                    bits_check(&check->lineup, &running, err);
+
+    if (ok)
+        check->obstacle = meter->pass_count > 1 ? xstrdup("msrstat's events alone need more counters than there are")
+                                                : trial_find_clash(&running, check->lineup.spec, &plan);
+    free(running.items);
+    plan_free(&plan);
+    return ok;
+}
+
+static void prepare(struct observer *observer)
+{
+    struct cross_check *check = check_of(observer);
+
+    if (!check->obstacle && !error_is_set(&check->failure))
+        check->perf = lineup_start_perf(&check->lineup, NULL, &check->failure);
+}
+
+static void start(struct observer *observer, const struct plan *plan)
+{
+    struct cross_check *check = check_of(observer);
+
+    if (!check->perf)
+        return;
+    outer_window_open(&check->window, check->lineup.spec, plan);
+    check->is_counting = perf_stat_enable(check->perf, &check->failure);
+}
+
+static void stop(struct observer *observer, const struct plan *plan)
+{
+    struct cross_check *check = check_of(observer);
+
+    if (check->is_counting && perf_stat_disable(check->perf, &check->failure))
+        outer_window_close(&check->window, check->lineup.spec, plan);
+    check->is_counting = false;
+}
+
+static void finish(struct observer *observer)
+{
+    struct cross_check *check = check_of(observer);
+
+    if (check->perf && !error_is_set(&check->failure))
+        perf_counts_collect(&check->counted, check->repeats++, check->perf, &check->lineup, &check->failure);
+    perf_stat_close(check->perf);
+    check->perf = NULL;
+}
+
+struct cross_check *cross_check_new(const struct measurement_spec *spec, struct text_list perf_events,
+                                    struct error *err)
 {
     char path[PATH_MAX];
     const int errnum = program_find("perf", path);
 
-    if (errnum)
-        return error_set(err, REMEDY("install it (the package linux-perf, or perf), or leave the option out"),
-                         "--cross-check needs perf on the PATH: %s", strerror(errnum));
-    check->speller =
-        (struct speller){ .machine = request->machine, .catalogue = request->catalogue, .force = true, .terse = true };
-    for (size_t i = 0; i < request_own_event_count(request); i++)
-        if (!request->events.items[i].lacking && !error_is_set(&request->events.items[i].pmu->unavailable))
-            add_event(check, &request->events.items[i]);
-    return check->event_count ||
-           error_set(err, REMEDY("leave out --cross-check"), "perf can count none of these events");
-}
-
-struct words {
-    char **items;
-    size_t count;
-};
-
-static void add_option(struct words *words, const char *option, char *value)
-{
-    *ARRAY_APPEND(words->items, words->count) = xstrdup(option);
-    if (value)
-        *ARRAY_APPEND(words->items, words->count) = value;
-}
-
-static struct words perf_command(const struct cross_check *check, const struct request *request,
-                                 const struct measure_options *options, const char *output)
-{
-    char *const *workload = options->workload.argv;
-    const uint64_t end_ms = (options->delay_ns + options->duration_ns) / NS_PER_MS;
-    struct words words = { 0 };
-
-    add_option(&words, "perf", xstrdup("stat"));
-    add_option(&words, "-x", xstrdup(";"));
-    add_option(&words, "-o", xstrdup(output));
-    add_option(&words, "-A", NULL);
-    add_option(&words, "-C", cpuset_format(&request->cpus));
-    for (size_t i = 0; i < check->event_count; i++)
-        add_option(&words, "-e", xstrdup(check->events[i]));
-    if (options->repeats > 1)
-        add_option(&words, "-r", xasprintf("%" PRIu32, options->repeats));
-    if (options->delay_ns)
-        add_option(&words, "-D", xasprintf("%" PRIu64, options->delay_ns / NS_PER_MS));
-    if (workload && options->duration_ns)
-        add_option(&words, "--timeout", xasprintf("%" PRIu64, options->duration_ns / NS_PER_MS));
-    add_option(&words, "--", NULL);
-    if (!workload)
-        add_option(&words, "sleep", xasprintf("%" PRIu64 ".%03" PRIu64, end_ms / 1000, end_ms % 1000));
-    for (size_t i = 0; workload && workload[i]; i++)
-        add_option(&words, workload[i], NULL);
-    *ARRAY_APPEND(words.items, words.count) = NULL;
-    return words;
-}
-
-/* perf is pinned as the workload was, which inherits that. */
-static bool run_perf(char *const *argv, const struct machine *machine, const struct measure_options *options,
-                     struct launcher *launcher, struct error *err)
-{
-    struct workload_options pinned = { .argv = argv, .cpus = options->workload.cpus };
-    struct pollfd signals = { .fd = launcher->descriptor, .events = POLLIN };
-    struct workload perf;
-    int status;
-
-    if (!workload_check(&pinned, &machine->allowed, &status, err) || !workload_prepare(&perf, launcher, &pinned, err))
-        return false;
-    workload_release(&perf);
-    while (!workload_attend(&perf))
-        poll(&signals, 1, -1);
-    if (!workload_finish(&perf, NULL, err))
-        return false;
-    return perf.exit_status == 0 ||
-           error_set(err, REMEDY("see what it printed above; the kernel may have no driver for one of the units"),
-                     "perf stat exited with status %d", perf.exit_status);
-}
-
-/* Given -C, perf reads a shared counter once through each CPU that shares it. */
-static void keep_one_reading(struct result *result, const struct machine *machine)
-{
-    struct cpuset *seen = xcalloc(result->event_count, sizeof *seen);
-    size_t kept = 0;
-
-    for (size_t i = 0; i < result->count_count; i++) {
-        const struct count *count = &result->counts[i];
-        const struct pmu *pmu = machine_pmu(machine, result->events[count->event].pmu);
-        const struct cpu *cpu = machine_cpu(machine, count->place.cpu.id);
-
-        if (pmu && cpu && cpuset_has(&seen[count->event], cpu_domain(cpu, pmu->unit->scope)))
-            continue;
-        if (pmu && cpu)
-            cpuset_add(&seen[count->event], cpu_domain(cpu, pmu->unit->scope));
-        result->counts[kept++] = *count;
+    if (errnum) {
+        error_record(err, REMEDY("install it (the package linux-perf, or perf), or leave the option out"),
+                     "--cross-check needs perf on the PATH: %s", strerror(errnum));
+        return NULL;
     }
-    result->count_count = kept;
-    free(seen);
+    struct cross_check *check = xcalloc(1, sizeof *check);
+
+    check->observer = (struct observer){ arrange, prepare, start, stop, finish };
+    if (lineup_choose(&check->lineup, spec, perf_events, err))
+        return check;
+    cross_check_free(check);
+    return NULL;
 }
 
-bool cross_check_run(const struct cross_check *check, const struct request *request,
-                     const struct measure_options *options, struct launcher *launcher, struct result *result,
-                     struct error *err)
+struct observer *cross_check_observer(struct cross_check *check)
 {
-    const int file = memfd_create("perf-stat", MFD_CLOEXEC); /* so that no kill leaves a file behind */
+    return &check->observer;
+}
 
-    if (file < 0)
-        return error_set(err, REMEDY("free some memory"), "cannot make a file for perf's counts: %s", strerror(errno));
-    char *path = xasprintf("/proc/%d/fd/%d", getpid(), file);
-    const struct words command = perf_command(check, request, options, path);
-    const bool ok = run_perf(command.items, request->machine, options, launcher, err) &&
-                    result_load(result, path, request->machine, err);
+const char *cross_check_obstacle(const struct cross_check *check)
+{
+    return check->obstacle;
+}
 
-    if (ok)
-        keep_one_reading(result, request->machine);
-    else
-        error_context(err, "--cross-check");
-    for (size_t i = 0; i < command.count; i++)
-        free(command.items[i]);
-    free(command.items);
-    free(path);
-    close(file);
-    return ok;
+static void run_again(struct cross_check *check, const struct measure_options *options, struct launcher *launcher)
+{
+    for (uint32_t repeat = 0; repeat < options->repeats && !error_is_set(&check->failure); repeat++) {
+        check->perf = lineup_start_perf(&check->lineup, NULL, &check->failure);
+        if (check->perf)
+            second_run(check->perf, options, launcher, &check->failure);
+        finish(&check->observer);
+    }
+}
+
+bool cross_check_compare(struct cross_check *check, const struct result *measured,
+                         const struct measure_options *options, struct launcher *launcher, long double tolerance,
+                         struct comparison *comparison, struct error *err)
+{
+    const struct speller *speller = &check->lineup.speller;
+    const struct compare_options sides = {
+        .sides = { { "msrstat", measured, speller, true },
+                   { check->obstacle ? "perf stat, in a second run" : "perf stat, in the same run", &check->counted,
+                     speller, true } },
+        .tolerance = tolerance,
+    };
+
+    if (check->obstacle)
+        run_again(check, options, launcher);
+    if (error_is_set(&check->failure))
+        return error_set(err, check->failure.remedy, "--cross-check: %s", check->failure.cause);
+    comparison_make(comparison, &sides);
+    verdicts_mark_other_bits(comparison, &check->lineup);
+    verdicts_allow_margins(comparison, &check->lineup, &check->window, measured);
+    if (check->obstacle)
+        notes_add(&comparison->notes, NOTE_WARNING, "two-runs",
+                  "each tool counted a run of its own, since %s; what varies between runs shows as a difference",
+                  check->obstacle);
+    notes_add_all(&comparison->notes, &check->lineup.notes);
+    return true;
 }
 
 void cross_check_free(struct cross_check *check)
 {
-    for (size_t i = 0; i < check->event_count; i++)
-        free(check->events[i]);
-    free(check->events);
-    notes_free(&check->notes);
+    if (!check)
+        return;
+    result_free(&check->counted);
+    outer_window_free(&check->window);
+    lineup_free(&check->lineup);
+    free(check->obstacle);
+    free(check);
 }

@@ -25,7 +25,7 @@ static bool adopt_brand(struct machine *machine, const char *brand, struct error
 }
 
 /* A result's own machine is better than a nominal one of its kind, for it has the real topology. */
-static bool adopt_stored(struct machine *machine, const json_t *json, const char *path, struct error *err)
+bool compared_machine_adopt(struct machine *machine, const json_t *json, const char *path, struct error *err)
 {
     struct machine stored = { 0 };
 
@@ -51,8 +51,8 @@ static bool adopt_stored(struct machine *machine, const json_t *json, const char
 bool compared_machine(struct machine *machine, const struct result results[SIDES], char *const paths[SIDES],
                       struct error *err)
 {
-    return adopt_stored(machine, results[SIDE_A].origins->machine, paths[SIDE_A], err) &&
-           adopt_stored(machine, results[SIDE_B].origins->machine, paths[SIDE_B], err) &&
+    return compared_machine_adopt(machine, results[SIDE_A].origins->machine, paths[SIDE_A], err) &&
+           compared_machine_adopt(machine, results[SIDE_B].origins->machine, paths[SIDE_B], err) &&
            adopt_brand(machine, results[SIDE_A].origins->processor, err) &&
            adopt_brand(machine, results[SIDE_B].origins->processor, err);
 }

@@ -9,4 +9,7 @@
 bool compared_machine(struct machine *machine, const struct result results[SIDES], char *const paths[SIDES],
                       struct error *err);
 
+/* The same for one result. A machine that was probed stays as it is. */
+bool compared_machine_adopt(struct machine *machine, const json_t *json, const char *path, struct error *err);
+
 #endif

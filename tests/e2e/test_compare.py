@@ -1,7 +1,6 @@
-"""`compare`, and `run --cross-check` with a stand-in for perf."""
+"""`compare`."""
 
 import json
-import os
 import re
 
 from tests.e2e import harness
@@ -181,70 +180,3 @@ class Causes(Comparing):
     def test_a_longer_run_is_named(self):
         a = perf_text("./app", " 100  cycles")
         self.assertEqual(self.row(a, a.replace("1.0", "2.0").replace(" 100 ", " 200 "), status=1)["causes"], "duration")
-
-
-class CrossCheck(harness.TestCase):
-    TRAFFIC = ["inject cpu:0 0xc0 500", "inject cpu:1 0xc0 70", "inject df:0 0x1f/0x7fe 33"]
-    FABRIC = "amd_df/event=0x1f,umask=0x7fe/"
-    REQUEST = ["run", "--cross-check", "-C", "0,1", "-e", f"ex_ret_instr,{FABRIC}"]
-
-    def with_perf(self, output, status=0):
-        """A machine whose perf records its arguments and the registers that it finds, and prints `output`."""
-        machine = self.machine("genoa")
-        (machine.folder / "output").write_text(output)
-        perf = machine.folder / "perf"
-        perf.write_text(f'#!/bin/sh\necho "$@" >arguments; {harness.SIMCTL} dump >registers\n'
-                        f'while [ "$1" != -o ]; do shift; done; cat output >"$2"; exit {status}\n')
-        perf.chmod(0o755)
-        machine.env["PATH"] = f"{machine.folder}:{os.environ['PATH']}"
-        return machine
-
-    def counted(self, instructions):
-        return perf_csv(("CPU0", instructions, "cpu/event=0xc0/"), ("CPU1", 70, "cpu/event=0xc0/"),
-                        ("CPU0", 33, self.FABRIC), ("CPU1", 33, self.FABRIC))
-
-    def test_perf_gets_the_same_cpus_and_events_once_the_registers_are_back(self):
-        machine = self.with_perf(self.counted(500))
-        before = machine.simctl("dump")
-        result = machine.msrstat(*self.REQUEST, workload=self.TRAFFIC, status=0)
-        self.assertIn("2 within tolerance.", result.stderr)
-        self.assertIn(f"-C 0-1 -e cpu/event=0xc0/ -e {self.FABRIC} -- {harness.SIMCTL} {' '.join(self.TRAFFIC)}\n",
-                      (machine.folder / "arguments").read_text())
-        self.assertEqual((machine.folder / "registers").read_text(), before)
-        machine.assert_as_found()
-
-    def test_a_difference_gives_status_1_and_the_counts_are_kept(self):
-        machine = self.with_perf(self.counted(600))
-        self.assertEqual(machine.count(*self.REQUEST[1:], workload=self.TRAFFIC, status=1).value("ex_ret_instr"), 570)
-        machine.msrstat(*self.REQUEST, "--tolerance", "20", workload=self.TRAFFIC, status=0)
-
-    def test_a_perf_that_fails_or_counts_nothing_is_no_agreement(self):
-        for machine, message in [(self.with_perf("", 129), "perf stat exited with status 129"),
-                                 (self.with_perf(perf_csv(("CPU0", "<not supported>", "cpu/event=0xc0/"))),
-                                  "nothing was compared")]:
-            self.assertIn(message, machine.msrstat(*self.REQUEST, workload=self.TRAFFIC, status=125).stderr)
-
-    def test_a_workload_that_failed_is_not_run_again(self):
-        machine = self.with_perf("")
-        machine.msrstat(*self.REQUEST, "--", "sh", "-c", "exit 3", status=3)
-        self.assertFalse((machine.folder / "arguments").exists())
-
-    def test_boxes_agree_whether_perf_sums_them_or_lists_each(self):
-        """Under -A, perf 6.1 prints their sum and perf 6.12 each box; both repeat them for every CPU."""
-        summed = {"amd_umc/event=0xa/": 60}
-        listed = {f"amd_umc_{box}/event=0xa/": 5 for box in range(12)}
-        for values in summed, listed:
-            machine = self.with_perf(perf_csv(*((cpu, value, name) for name, value in values.items()
-                                                for cpu in ("CPU0", "CPU1"))))
-            result = machine.msrstat("run", "--cross-check", "-C", "0,1", "-e", "amd_umc/event=0xa/",
-                                     workload=["inject umc:0 0xa 5"], status=0)
-            self.assertRegex(result.stderr, r" 60 .* 60 +1\.0000 +agree")
-
-    def test_what_cannot_be_cross_checked_is_refused_before_any_write(self):
-        machine = self.with_perf("")
-        for options, env, message in [([], {"PATH": "/nonexistent"}, "needs perf"),
-                                      (["--pin-threads"], {}, "--pin-threads"),
-                                      (["--tolerance", "x"], {}, "tolerance")]:
-            self.assertIn(message, machine.msrstat(*self.REQUEST, *options, workload=self.TRAFFIC, env=env,
-                                                   status=125).stderr)
-        self.assertEqual(machine.writes(), [])

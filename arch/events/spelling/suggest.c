@@ -113,6 +113,16 @@ static bool refuse_other_unit(const struct machine *machine, const char *name, s
     return found;
 }
 
+bool spelling_is_software(const char *spelling)
+{
+    struct rules software = rules_open("perf_software", NULL, NULL);
+    char *name = xstrndup(spelling, strcspn(spelling, ":/ "));
+    const bool found = text_equal(name, "software") || rules_next(&software, name);
+
+    free(name);
+    return found;
+}
+
 static bool unknown_name(const struct speller *speller, const char *name, struct error *err)
 {
     const char *title = speller->machine->generation->title;

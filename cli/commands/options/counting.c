@@ -6,12 +6,15 @@
 
 #include <stdlib.h>
 
-/* Those of -e, and then those of each --event-list. */
-static bool gather_events(struct event_spellings *events, const struct arguments *arguments, struct error *err)
+/* The implied ones, those of -e, and then those of each --event-list. */
+static bool gather_events(struct event_spellings *events, struct text_list implied, const struct arguments *arguments,
+                          struct error *err)
 {
     const struct text_list typed = values_of(arguments, OPT_EVENT), paths = values_of(arguments, OPT_EVENT_LIST);
     bool ok = true;
 
+    for (size_t i = 0; i < implied.count; i++)
+        *ARRAY_APPEND(events->items, events->count) = xstrdup(implied.items[i]);
     for (size_t i = 0; i < typed.count; i++)
         *ARRAY_APPEND(events->items, events->count) = xstrdup(typed.items[i]);
     for (size_t i = 0; ok && i < paths.count; i++)
@@ -52,17 +55,24 @@ static bool check_recipe_options(const struct arguments *arguments, struct error
 bool spec_from_arguments(struct measurement_spec *spec, struct target *target, const struct arguments *arguments,
                          struct error *err)
 {
+    return spec_with_implied(spec, target, arguments, &(struct implied_selection){ 0 }, err);
+}
+
+bool spec_with_implied(struct measurement_spec *spec, struct target *target, const struct arguments *arguments,
+                       const struct implied_selection *implied, struct error *err)
+{
     struct event_spellings events = { 0 };
-    const bool gathered = gather_events(&events, arguments, err);
+    const bool gathered = gather_events(&events, implied->events, arguments, err);
     const struct request_options options = {
-        .cpus = arguments_value(arguments, OPT_CPUS),
-        .all_cpus = arguments_have(arguments, OPT_ALL_CPUS),
+        .cpus = implied->cpus ? implied->cpus : arguments_value(arguments, OPT_CPUS),
+        .all_cpus = implied->all_cpus || arguments_have(arguments, OPT_ALL_CPUS),
         .events = { xcalloc(events.count, sizeof(char *)), events.count },
         .groups = values_of(arguments, OPT_GROUP),
         .metrics = values_of(arguments, OPT_METRIC),
         .events_json = values_of(arguments, OPT_EVENTS_JSON),
         .force = arguments_have(arguments, OPT_FORCE),
-        .split = arguments_have(arguments, OPT_PASSES) || arguments_have(arguments, OPT_MULTIPLEX),
+        .split =
+            implied->events.count || arguments_have(arguments, OPT_PASSES) || arguments_have(arguments, OPT_MULTIPLEX),
     };
     const struct recipe_options recipe = { .path = arguments_value(arguments, OPT_RECIPE),
                                            .any_register = arguments_have(arguments, OPT_ALLOW_ANY_REGISTER),

@@ -13,6 +13,16 @@
 bool spec_from_arguments(struct measurement_spec *spec, struct target *target, const struct arguments *arguments,
                          struct error *err);
 
+/* What a file asks to have counted: events beside those of the options, and CPUs in place of theirs. */
+struct implied_selection {
+    struct text_list events; /* they may be more than the counters can take at once */
+    const char *cpus;        /* or NULL */
+    bool all_cpus;
+};
+
+bool spec_with_implied(struct measurement_spec *spec, struct target *target, const struct arguments *arguments,
+                       const struct implied_selection *implied, struct error *err);
+
 /* For a command that pins no workload: beside a recipe, -C says only where events are counted. */
 bool check_cpus_apply(const struct arguments *arguments, struct error *err);
 

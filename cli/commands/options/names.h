@@ -24,6 +24,7 @@
     X(OPT_GROUP, "group") \
     X(OPT_HELP, "help") \
     X(OPT_INTERVAL, "interval") \
+    X(OPT_LIKE, "like") \
     X(OPT_MACHINE, "machine") \
     X(OPT_METRIC, "metric") \
     X(OPT_MODEL, "model") \
@@ -36,6 +37,7 @@
     X(OPT_PAUSE_WATCHDOG, "pause-watchdog") \
     X(OPT_PER_CORE, "per-core") \
     X(OPT_PER_SOCKET, "per-socket") \
+    X(OPT_PERF_EVENT, "perf-event") \
     X(OPT_PIN, "pin") \
     X(OPT_PIN_THREADS, "pin-threads") \
     X(OPT_QUIET, "quiet") \

@@ -92,10 +92,19 @@ static int backlog(const struct executor *executor)
     return executor->options->interval_ns ? sink->backlog(sink) : -1;
 }
 
+static void start_observer(const struct executor *executor)
+{
+    struct observer *observer = executor->options->observer;
+
+    if (observer)
+        observer->start(observer, executor->counting.plan);
+}
+
 static void end_delay(struct executor *executor)
 {
     workload_reset_time(&executor->workload);
     occupancy_begin_again(executor->occupancy);
+    start_observer(executor);
     counting_begin_again(&executor->counting);
     set_deadlines(executor);
     if (regions_have_begun(executor->regions))
@@ -191,6 +200,8 @@ static bool count_workload(struct executor *executor, struct error *err)
     const struct measure_options *options = executor->options;
     struct counting *counting = &executor->counting;
 
+    if (!options->delay_ns)
+        start_observer(executor);
     counting_begin(counting);
     workload_release(&executor->workload);
     if (options->delay_ns)
@@ -202,6 +213,8 @@ static bool count_workload(struct executor *executor, struct error *err)
 
     regions_end(executor->regions);
     counting_end(counting);
+    if (options->observer)
+        options->observer->stop(options->observer, counting->plan);
     workload_take_stock(&executor->workload);
     occupancy_end(executor->occupancy, &executor->result->notes);
     executor->whole = counting_take_whole(counting);
@@ -267,6 +280,9 @@ bool execute(struct meter *meter, const struct measure_options *options, struct 
 {
     struct executor executor = { .options = options, .result = meter->result };
     const size_t sets = options->rotation_ns ? meter->pass_count : 1;
+
+    if (options->observer)
+        options->observer->prepare(options->observer);
     const bool ready = counting_program(&executor.counting, meter, progress.repeat, progress.pass, sets, err) &&
                        prepare_workload(&executor, launcher, err) && is_still_wanted(&executor.workload, err);
 
@@ -278,6 +294,8 @@ bool execute(struct meter *meter, const struct measure_options *options, struct 
     const bool restored = counting_close(&executor.counting, err);
     const bool ran = ready && finish_workload(&executor, err);
 
+    if (options->observer)
+        options->observer->finish(options->observer);
     *exit_status = executor.workload.cut_short ? 0 : executor.workload.exit_status;
     if (ran)
         keep_execution(&executor, progress, *exit_status);

@@ -125,7 +125,8 @@ bool measure_workload(const struct measurement_spec *spec, const struct measure_
     if (!meter_open(&meter, spec, &metering, result, err))
         return false;
     result->multiplexed = options->rotation_ns && meter.pass_count > 1;
-    const bool executed = execute_all(&meter, options, launcher, exit_status, err);
+    const bool executed = (!options->observer || options->observer->arrange(options->observer, &meter, err)) &&
+                          execute_all(&meter, options, launcher, exit_status, err);
     const bool closed = meter_close(&meter, err);
 
     note_unlike_endings(result);

@@ -2,7 +2,7 @@
 #ifndef CLI_MEASURE_RUN_MEASURE_H
 #define CLI_MEASURE_RUN_MEASURE_H
 
-#include "cli/measure/meter.h"
+#include "cli/measure/run/observer.h"
 #include "cli/results/frame.h"
 
 struct progress {
@@ -17,6 +17,7 @@ struct measure_options {
     uint64_t rotation_ns; /* multiplex, rather than make passes */
     uint64_t interval_ns, delay_ns, duration_ns;
     struct sink *sink;                       /* gets the intervals */
+    struct observer *observer;               /* or NULL */
     void (*announce)(struct progress begun); /* or NULL */
 };
 
