@@ -21,6 +21,9 @@ enum {
 #define HAS_PERF_CAPABILITIES BIT(15)
 #define IS_GUEST BIT(31)
 
+/* LEAF_POWER, EAX */
+#define HAS_PACKAGE_SENSOR BIT(6)
+
 /* LEAF_POWER, ECX */
 #define HAS_APERF_AND_MPERF BIT(0)
 

@@ -1,4 +1,4 @@
-/* Counters that need no programming: clocks and energy. Source: Linux arch/x86/events/{msr,rapl}.c. */
+/* Counters that need no programming: clocks, energy and temperature. Source: Linux arch/x86/events/{msr,rapl}.c. */
 #ifndef ARCH_INTEL_FREE_RUNNING_H
 #define ARCH_INTEL_FREE_RUNNING_H
 
@@ -7,10 +7,12 @@
 /* clang-format off */
 #define SKYLAKE_CLOCKS_SOURCE { .unit = &intel_skylake_clocks, .probe = intel_probe_clocks }
 #define CLOCKS_SOURCE { .unit = &intel_clocks, .probe = intel_probe_clocks }
-#define ENERGY_SOURCE(unit_) { .unit = &(unit_), .probe = intel_probe_energy }
+/* The package's sensor came with its energy counters, so this lists both. */
+#define ENERGY_SOURCE(unit_)                                                                                           \
+    { .unit = &(unit_), .probe = intel_probe_energy }, { .unit = &intel_thermal, .probe = intel_probe_thermal }
 /* clang-format on */
 
-extern const struct unit intel_clocks, intel_skylake_clocks;
+extern const struct unit intel_clocks, intel_skylake_clocks, intel_thermal;
 
 /* Each is named for the first generation that has its domains and units. */
 extern const struct unit intel_sandybridge_energy, intel_haswell_energy, intel_skylake_energy,
@@ -18,5 +20,6 @@ extern const struct unit intel_sandybridge_energy, intel_haswell_energy, intel_s
 
 bool intel_probe_clocks(struct machine *machine, struct access *access, struct pmu *pmu, struct error *why);
 bool intel_probe_energy(struct machine *machine, struct access *access, struct pmu *pmu, struct error *why);
+bool intel_probe_thermal(struct machine *machine, struct access *access, struct pmu *pmu, struct error *why);
 
 #endif

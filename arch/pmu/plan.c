@@ -6,6 +6,8 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
+#define GAUGE_POLL_SECONDS 2 /* polls come at half of this */
+
 struct op *ops_add(struct ops *ops, enum op_kind kind, struct reg reg, uint64_t mask, uint64_t value,
                    const char *comment_format, ...)
 {
@@ -68,21 +70,39 @@ static uint32_t shortest_turn(unsigned width, uint64_t rate)
     return (uint32_t)(seconds - seconds % (seconds >= 120 ? 120 : seconds >= 30 ? 30 : 1));
 }
 
+static size_t add_base(struct plan *plan, const struct unit_register *at, uint32_t cpu)
+{
+    const struct free_counter *counter = &at->pmu->unit->free_counters[at->index];
+
+    *ARRAY_APPEND(plan->counters, plan->counter_count) = (struct plan_counter){
+        .reg = instance_reg(at->instance, cpu, counter->base_address, 4),
+        .width = counter->base_bits.width,
+        .readout = { .kind = counter->readout.kind, .shift = counter->base_bits.low },
+    };
+    return plan->counter_count - 1;
+}
+
 size_t plan_add_counter(struct plan *plan, const struct unit_register *counter, uint32_t cpu)
 {
     const struct unit *unit = counter->pmu->unit;
-    const bool runs_free = counter->role == REGISTER_FREE_COUNTER;
+    const struct free_counter *free_counter =
+        counter->role == REGISTER_FREE_COUNTER ? &unit->free_counters[counter->index] : NULL;
+    const size_t base = free_counter && free_counter->base_address ? add_base(plan, counter, cpu) : NO_INDEX;
     struct plan_counter *added = ARRAY_APPEND(plan->counters, plan->counter_count);
 
     *added = (struct plan_counter){
         .reg = unit_register_reg(counter, cpu),
-        .width = (uint8_t)(runs_free ? unit->free_counters[counter->index].width
-                                     : counter_width(unit, counter->instance, counter->index)),
+        .width = (uint8_t)(free_counter ? free_counter->width : counter_width(unit, counter->instance, counter->index)),
         .overflow = unit->overflow,
-        .slots = NO_INDEX,
-        .has_rdpmc = !runs_free && unit->rdpmc_index,
+        .readout = free_counter ? free_counter->readout : (struct readout){ 0 },
+        .base = base,
+        .is_zeroed = unit->overflow == OVERFLOW_SATURATES,
+        .has_rdpmc = !free_counter && unit->rdpmc_index,
     };
-    added->poll_seconds = added->width < 64 ? shortest_turn(added->width, unit->greatest_rate) : 0;
+    if (added->readout.kind == COUNTER_GAUGE)
+        added->poll_seconds = GAUGE_POLL_SECONDS;
+    else if (added->width < 64)
+        added->poll_seconds = shortest_turn(added->width, unit->greatest_rate);
     if (added->has_rdpmc)
         added->rdpmc_index = unit->rdpmc_index(counter->index);
     if (added->overflow == OVERFLOW_SATURATES)
@@ -99,9 +119,10 @@ size_t plan_add_shares(struct plan *plan, const struct unit_register *shares, ui
     struct unit_register fixed = *shares;
 
     fixed.index = FIRST_FIXED_COUNTER + shares->pmu->unit->shares.fixed_index;
-    plan->counters[index].slots = slots;
+    plan->counters[index].readout.method = READ_SHARES;
+    plan->counters[index].base = slots;
     plan->counters[index].poll_seconds = plan->counters[slots].poll_seconds; /* zeroed before the slots can wrap */
-    plan->counters[slots].is_slots = true;
+    plan->counters[index].is_zeroed = plan->counters[slots].is_zeroed = true;
     ops_add_load(&plan->counters[index].rearm, &fixed, cpu, false); /* in this order, as Linux insists */
     ops_add_load(&plan->counters[index].rearm, shares, cpu, false);
     return index;
@@ -115,6 +136,24 @@ void plan_guard(struct plan *plan, size_t counter, struct reg reg, uint64_t mask
         abort(); /* a unit with more gates than a plan has room for: the tests of every model would show it */
     guarded->guards[guarded->guard_count++] = plan->guard_count;
     *ARRAY_APPEND(plan->guards, plan->guard_count) = (struct guard){ reg, mask, value & mask };
+}
+
+void plan_replace_counter(struct plan *plan, size_t counter, struct plan *from)
+{
+    struct guard *old_guards = plan->guards;
+
+    ops_free(&plan->counters[counter].rearm);
+    plan->counters[counter] = from->counters[0];
+    from->counters[0].rearm = (struct ops){ 0 };
+    plan->guards = NULL;
+    plan->guard_count = 0;
+    for (size_t i = 0; i < plan->counter_count; i++)
+        for (size_t *guard = plan->counters[i].guards; guard < plan->counters[i].guards + plan->counters[i].guard_count;
+             guard++) {
+            *ARRAY_APPEND(plan->guards, plan->guard_count) = (i == counter ? from->guards : old_guards)[*guard];
+            *guard = plan->guard_count - 1;
+        }
+    free(old_guards);
 }
 
 void tally_scale_as(struct tally *tally, const struct free_counter *counter)

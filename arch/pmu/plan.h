@@ -50,23 +50,30 @@ struct guard {
 };
 
 enum {
-    MAX_GUARDS = 8
+    MAX_GUARDS = 8,
+    MAX_PARTS = 8 /* numbers that one register holds */
 };
 
 /* A counter register, read once a sample however many tallies use it. */
 struct plan_counter {
     struct reg reg;
     uint8_t width;
+    struct readout readout;
     enum overflow overflow;
     uint32_t poll_seconds; /* read this often, and no overflow goes unseen; 0: none ever comes */
     size_t guards[MAX_GUARDS];
     size_t guard_count;
-    size_t slots;     /* for a shares register: the counter whose shares it holds; else NO_INDEX */
-    struct ops rearm; /* zeroes it: for a saturating counter at half full, for shares (and slots) after each sample */
-    bool is_slots;    /* of a shares register, whose `rearm` zeroes it too */
+    size_t base;      /* if its read method needs one: an earlier counter */
+    struct ops rearm; /* zeroes it: at half full; or, with its base, after each sample */
+    bool is_zeroed;   /* by its own `rearm`, or by that of a counter whose base it is */
     bool has_rdpmc;
     uint32_t rdpmc_index;
 };
+
+static inline bool counter_has_base(const struct plan_counter *counter)
+{
+    return counter->readout.method != READ_FIELD;
+}
 
 /* One event on one instance: where a count comes from. */
 struct tally {
@@ -75,7 +82,7 @@ struct tally {
     uint32_t cpu;
     enum scope scope; /* the unit's, unless the event is node-wide */
     size_t counter;   /* NO_INDEX if the instance is absent, the event lacking or its PMU unavailable */
-    uint8_t share;    /* the byte of a shares register */
+    uint8_t share;    /* which of the numbers in its register */
     double scale;     /* with a unit_name */
     const char *unit_name;
 };
@@ -116,6 +123,9 @@ size_t ops_add_start(struct ops *ops, const struct unit_register *counter, uint3
 
 /* Gives one of the plan's counters another guard. */
 void plan_guard(struct plan *plan, size_t counter, struct reg reg, uint64_t mask, uint64_t value);
+
+/* Puts the only counter of `from`, with its guards, in the place of one of the plan's. */
+void plan_replace_counter(struct plan *plan, size_t counter, struct plan *from);
 
 /* Gives a tally, whose instance is set, the unit and scale of a free-running counter. */
 void tally_scale_as(struct tally *tally, const struct free_counter *counter);

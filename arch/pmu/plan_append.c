@@ -32,7 +32,7 @@ void plan_append(struct plan *plan, const struct plan *more)
         struct plan_counter *counter = ARRAY_APPEND(plan->counters, plan->counter_count);
 
         *counter = more->counters[i];
-        counter->slots = shifted(counter->slots, first_counter);
+        counter->base = shifted(counter->base, first_counter);
         counter->rearm = (struct ops){ 0 };
         append_ops(&counter->rearm, &more->counters[i].rearm);
         for (size_t guard = 0; guard < counter->guard_count; guard++)

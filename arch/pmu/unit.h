@@ -126,6 +126,26 @@ struct fixed_counter {
     uint64_t enable, user, kernel, any_thread, interrupt;
 };
 
+enum counter_kind {
+    COUNTER_CUMULATIVE, /* a count is the difference of two readings, and counts are summed */
+    COUNTER_GAUGE,      /* a level: a count is the mean of its readings, and counts are averaged */
+};
+
+/* How a register's bits become a number. Every method but the first needs a second register, the base. */
+enum read_method {
+    READ_FIELD,      /* the counter's width in bits, from bit `shift` up */
+    READ_SHARES,     /* each byte is a part of the base, in 255ths */
+    READ_BELOW_BASE, /* the base less that field */
+    READ_METHODS
+};
+
+/* All 0 is an ordinary counter. */
+struct readout {
+    enum counter_kind kind;
+    enum read_method method;
+    uint8_t shift;
+};
+
 /* Counts without being programmed; `select` is perf's event number for it. */
 struct free_counter {
     const char *name;
@@ -136,6 +156,9 @@ struct free_counter {
     double scale;          /* with a unit_name; 0: the instance's probed scale */
     uint32_t gate_address; /* where gate_bit is not 0, it runs only while that bit is set */
     uint64_t gate_bit;
+    struct readout readout;
+    uint32_t base_address; /* if its read method has a base; list it among the side registers too */
+    struct bit_range base_bits;
 };
 
 /* A register that can stop counters whose own controls are right. */

@@ -58,7 +58,7 @@ static void model_by_name(struct item *item, const struct result_event *stored)
 
 static struct item model_of(const struct compared *source, const struct result_event *stored)
 {
-    struct item item = { .name = stored->name, .unit = stored->unit };
+    struct item item = { .name = stored->name, .unit = stored->unit, .gauge = stored->gauge };
     struct event_list events = { 0 };
     const struct event *event =
         source->speller ? programmed_event(source->speller, source->result, stored, &events) : NULL;
@@ -167,7 +167,7 @@ static void add_row(struct side *side, struct slot *slot, const struct report_ro
     if ((row->pass != slot->pass && !result->multiplexed && result->origin_count == 1) ||
         (!status_has_value(row->status) && row->domain.box >= 0 && codes_have(row->codes, "absent")))
         return;
-    item->span_ns = row->span_ns > item->span_ns ? row->span_ns : item->span_ns;
+    item->span_ns = row->span_ns > item->span_ns && !item->gauge ? row->span_ns : item->span_ns;
     codes_add(&item->codes, row->codes);
     add_piece(side->source, item, slot->model.event.box, row);
 }

@@ -29,6 +29,7 @@ struct item {
     struct piece *pieces;
     size_t piece_count;
     char *codes; /* of its rows */
+    bool gauge;  /* its pieces are averaged, and it has no span, since a level has no rate */
     bool paired;
 };
 

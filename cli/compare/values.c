@@ -256,14 +256,16 @@ static void add_row(const struct alignment *alignment, size_t first, size_t end,
                                 .domain = alignment->entries[first].match,
                                 .perf = lead->perf ? xstrdup(lead->perf) : NULL };
     long double rounding = 0;
+    size_t terms[SIDES] = { 0 };
 
     for (unsigned side = 0; side < SIDES; side++)
         row.sides[side].name = pair->items[side] ? name_of(pair->items[side]) : NULL;
     for (size_t i = first; i < end; i++) {
         const struct entry *entry = &alignment->entries[i];
         struct compared_value *sum = &row.sides[entry->side];
+        const long double value = entry->piece->value * alignment->factors[entry->side];
 
-        sum->value += entry->piece->value * alignment->factors[entry->side];
+        sum->value += pair->items[entry->side]->gauge ? (value - sum->value) / ++terms[entry->side] : value;
         sum->status = status_worse(sum->status, entry->piece->status);
         rounding += pair->items[entry->side]->unit[0] ? PRINTED_PRECISION * alignment->factors[entry->side] : 0;
     }

@@ -47,7 +47,7 @@ static struct timed_run *find_run(struct intervals *intervals, const struct coun
 
 static void add_to_totals(struct intervals *intervals, struct timed_run *run, const struct frame *frame)
 {
-    accumulator_add(&intervals->totals, frame, intervals->result->multiplexed);
+    accumulator_add(&intervals->totals, intervals->result, frame);
     run->span_ns += frame_span(frame, ANY_PASS);
 }
 
@@ -69,7 +69,7 @@ void intervals_add_frame(struct intervals *intervals, const struct frame *frame)
     add_to_totals(intervals, run, &run->short_last.sum);
     accumulator_free(&run->short_last);
     if (size < run->size)
-        accumulator_add(&run->short_last, frame, intervals->result->multiplexed);
+        accumulator_add(&run->short_last, intervals->result, frame);
     else
         add_to_totals(intervals, run, frame);
     run->size = size;

@@ -244,6 +244,7 @@ static bool read_event(struct reader *reader, struct count *count)
                                .core_type = text_equal(pmu, "cpu_core")   ? CORE_BIG
                                             : text_equal(pmu, "cpu_atom") ? CORE_SMALL
                                                                           : CORE_ANY,
+                               .gauge = !derived && codes_have(reader->cells[NOTES], "gauge"),
                                .derived = derived };
     return true;
 }

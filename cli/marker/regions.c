@@ -8,7 +8,8 @@
 static bool suits_threads(const struct tally *tally, const struct plan_counter *counter)
 {
     return tally->scope == SCOPE_CPU && counter->reg.space == SPACE_MSR && counter->overflow == OVERFLOW_WRAPS &&
-           !counter->is_slots && counter->rearm.count == 0;
+           !counter->is_zeroed && counter->readout.kind == COUNTER_CUMULATIVE && !counter->readout.shift &&
+           !counter_has_base(counter);
 }
 
 static void choose_reader(struct regions *regions, const struct tally *tally, struct reader *reader)
@@ -78,7 +79,7 @@ int regions_descriptor(const struct regions *regions)
 
 static void book(const struct regions *regions, uint32_t kind, size_t tally, struct account *account)
 {
-    uint64_t total = 0;
+    uint64_t total = 0, now = 0;
 
     if (kind == MSRSTAT_RESET) {
         /* Another thread's open call would keep what went before. */
@@ -91,9 +92,7 @@ static void book(const struct regions *regions, uint32_t kind, size_t tally, str
     }
     if (kind == MSRSTAT_BEGIN ? account->inside++ > 0 : --account->inside > 0)
         return;
-    account->unread |= !regions->options.read_total(regions->options.context, tally, &total);
-    const uint64_t now = host_now_ns();
-
+    account->unread |= !regions->options.read_total(regions->options.context, tally, &total, &now);
     account->value += kind == MSRSTAT_BEGIN ? -total : total;
     account->ns += kind == MSRSTAT_BEGIN ? -now : now;
 }
@@ -151,7 +150,7 @@ void regions_end(struct regions *regions)
 
         if (reader->kind == READ_BY_THREADS && may_wrap_in(&options->plan->counters[options->plan->tallies[i].counter],
                                                            msrstat_now() - regions->opened_ns))
-            reader->has_total = options->read_total(options->context, i, &reader->total);
+            reader->has_total = options->read_total(options->context, i, &reader->total, &(uint64_t){ 0 });
     }
 }
 

@@ -15,8 +15,8 @@ struct region_options {
     bool rdpmc;    /* the kernel now lets every process use RDPMC */
     bool device;   /* the workload may open the MSR devices itself, to read */
     bool rotating; /* the plan changes during the run, so regions get calls and time only */
-    /* Reads a tally's counter now, and gives all that it has counted since counting began. */
-    bool (*read_total)(void *context, size_t tally, uint64_t *total);
+    /* Reads a tally's counter now, and gives all that it has counted since counting began, and for how long. */
+    bool (*read_total)(void *context, size_t tally, uint64_t *total, uint64_t *counted_ns);
     void *context;
 };
 

@@ -4,7 +4,7 @@
 #include "arch/pmu/canonical_reg.h"
 #include "base/sysfs.h"
 #include "cli/measure/journal/zones.h"
-#include "cli/measure/sampling/fault.h"
+#include "cli/measure/sampling/total.h"
 
 #include <stdlib.h>
 
@@ -203,8 +203,10 @@ bool meter_program(struct meter *meter, size_t pass, struct plan *plan, struct e
 
         if (!meter_plan(meter, pass, plan, error_is_set(&read_only) ? &why : err))
             return error_is_set(&read_only) && error_set(err, read_only.remedy, "%s", read_only.cause);
-        if (claim_apply(&meter->claim, meter->spec.machine, plan, &why))
+        if (claim_apply(&meter->claim, meter->spec.machine, plan, &why)) {
+            meter->planned_entries = meter->claim.journal.entry_count;
             return true;
+        }
         if (rule_out_read_only_counter(meter))
             read_only = why;
         else if (!mark_phantom_box(meter, &suspect))
@@ -212,6 +214,24 @@ bool meter_program(struct meter *meter, size_t pass, struct plan *plan, struct e
         plan_free(plan);
     }
     return false;
+}
+
+bool meter_amend(struct meter *meter, const struct plan *plan)
+{
+    struct claim *claim = &meter->claim;
+    const size_t before = claim->journal.entry_count;
+    const bool was_applied = claim->journal.applied;
+    struct error ignored = { 0 };
+
+    if (!claim_apply(claim, meter->spec.machine, plan, &ignored)) {
+        claim_undo(claim, before, &ignored);
+        claim->journal.applied = was_applied;
+        return false;
+    }
+    journal_fold(&claim->journal, meter->planned_entries, before);
+    claim->stale = true;
+    notes_add_all(claim->notes, &plan->notes);
+    return true;
 }
 
 bool meter_unprogram(struct meter *meter, struct error *err)
@@ -230,15 +250,21 @@ bool meter_end_turn(struct meter *meter, struct error *err)
     return claim_end_turn(&meter->claim, err);
 }
 
+static struct cpuset offline_among(struct cpuset cpus)
+{
+    struct cpuset online = { 0 };
+
+    if (sysfs_read_cpus(&online, "/sys/devices/system/cpu/online") != 0)
+        return (struct cpuset){ 0 };
+    cpuset_subtract(&cpus, &online);
+    return cpus;
+}
+
 bool meter_set_aside_offline(struct meter *meter)
 {
     struct cpuset *cpus = &meter->spec.request->cpus;
-    struct cpuset online = { 0 };
-    struct cpuset gone = *cpus;
+    const struct cpuset gone = offline_among(*cpus);
 
-    if (sysfs_read_cpus(&online, "/sys/devices/system/cpu/online") != 0)
-        return false;
-    cpuset_subtract(&gone, &online);
     if (cpuset_count(&gone) == 0 || cpuset_count(&gone) == cpuset_count(cpus))
         return false;
     meter_unprogram(meter, &(struct error){ 0 });
@@ -247,6 +273,15 @@ bool meter_set_aside_offline(struct meter *meter)
     cpuset_subtract(cpus, &gone);
     cpuset_unite(&meter->set_aside, &gone);
     return true;
+}
+
+bool meter_has_cpus_back(const struct meter *meter)
+{
+    if (cpuset_count(&meter->set_aside) == 0)
+        return false;
+    const struct cpuset gone = offline_among(meter->set_aside);
+
+    return cpuset_count(&gone) < cpuset_count(&meter->set_aside);
 }
 
 void meter_take_cpus_back(struct meter *meter)
@@ -261,6 +296,8 @@ struct count meter_blank_count(const struct meter *meter, const struct tally *ta
     const struct measurement_spec *spec = &meter->spec;
     struct count count = count_for_tally(spec->machine, spec->events, tally);
 
+    if (meter->result->events[tally->event].gauge)
+        count.scale /= GAUGE_STEPS;
     if (tally->instance && !tally->instance->absent &&
         ranks_other_counts(&meter->ranks, &spec->events->items[tally->event], machine_cpu(spec->machine, tally->cpu)))
         fault_mark(&count, FAULT_OTHER_RANK);

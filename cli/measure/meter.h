@@ -24,6 +24,7 @@ struct meter {
     size_t lasting_entries;  /* of the journal: the settings, which outlast the passes */
     struct cpuset set_aside; /* CPUs that have gone offline */
     size_t stranded_entries; /* of the journal, after the lasting ones: what could not be undone on them */
+    size_t planned_entries;  /* of the journal, before those of meter_amend */
     bool busy_known;         /* in this turn */
 };
 
@@ -40,12 +41,16 @@ bool meter_program(struct meter *meter, size_t pass, struct plan *plan, struct e
 bool meter_unprogram(struct meter *meter, struct error *err);
 bool meter_end_turn(struct meter *meter, struct error *err);
 
+/* In our turn, adds some writes to the pass that is programmed. On failure they are taken back. */
+bool meter_amend(struct meter *meter, const struct plan *plan);
+
 /* Takes a turn, unless a neighbour keeps it for too long. */
 bool meter_try_turn(struct meter *meter);
 
 /* Leaves CPUs that have gone offline out of the plans to come; false if there are none. Take them back before the
  * registers are restored for good. */
 bool meter_set_aside_offline(struct meter *meter);
+bool meter_has_cpus_back(const struct meter *meter);
 void meter_take_cpus_back(struct meter *meter);
 
 /* A count of 0 for the tally, or one that says why there can be none. */

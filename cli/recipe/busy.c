@@ -17,17 +17,17 @@ struct check {
     struct access *access;
     bool force;
     struct error *err;
-    bool *probed; /* by PMU */
+    bool *probed; /* by PMU; NULL if the caller has probed them */
     unsigned warnings;
 };
 
 static bool probe_busy(struct check *check, struct pmu *pmu)
 {
-    bool *probed = &check->probed[pmu - check->machine->pmus];
+    const ptrdiff_t index = pmu - check->machine->pmus;
 
-    if (*probed)
+    if (!check->probed || check->probed[index])
         return true;
-    *probed = true;
+    check->probed[index] = true;
     return !machine_probe_pmu(check->machine, check->access, pmu) ||
            machine_probe_busy(check->machine, check->access, pmu, &check->recipe->cpus, check->err);
 }
@@ -178,6 +178,19 @@ static bool check_op(struct check *check, const struct op *op)
     return probe_busy(check, at.pmu) &&
            refuse_or_borrow(check, op, at.pmu, at.instance, disturbed_counters(check, op, &at)) &&
            check_neighbours(check, op, &at);
+}
+
+bool ops_disturb_nobody(const struct ops *ops, struct machine *machine, struct access *access,
+                        const struct cpuset *cpus)
+{
+    struct recipe nameless = { .name = (char[]){ "" }, .cpus = *cpus };
+    struct error ignored = { 0 };
+    struct check check = { .recipe = &nameless, .machine = machine, .access = access, .err = &ignored };
+
+    for (size_t i = 0; i < ops->count; i++)
+        if (!check_op(&check, &ops->items[i]))
+            return false;
+    return true;
 }
 
 bool recipe_check_busy(struct recipe *recipe, struct machine *machine, struct access *access, bool force,

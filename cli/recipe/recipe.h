@@ -47,6 +47,10 @@ bool recipe_load(struct recipe *recipe, struct machine *machine, struct access *
 bool recipe_check_busy(struct recipe *recipe, struct machine *machine, struct access *access, bool force,
                        struct error *err);
 
+/* The same check for any writes through `cpus`, by what machine_probe_busy found last. */
+bool ops_disturb_nobody(const struct ops *ops, struct machine *machine, struct access *access,
+                        const struct cpuset *cpus);
+
 /* The note that holds the comments beside the writes that set an event up, or NULL. */
 struct note *recipe_label_of(const struct event *event);
 

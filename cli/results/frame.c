@@ -58,8 +58,25 @@ static void add_value(struct count *total, const struct count *count)
     total->counted_ns += count->counted_ns;
 }
 
-static void count_add(struct count *total, const struct count *count, bool multiplexed)
+static void add_level(struct count *total, const struct count *count)
 {
+    const long double weight =
+        total->counted_ns ? (long double)count->counted_ns / (total->counted_ns + count->counted_ns) : 1;
+    const long double mean = (1 - weight) * total->value * total->scale + weight * count->value * count->scale;
+
+    if (count->scale == total->scale && count->scale != 0) {
+        total->value = (uint64_t)roundl(mean / total->scale);
+    } else {
+        total->scale = (double)mean;
+        total->value = 1;
+    }
+    total->counted_ns += count->counted_ns;
+}
+
+static void count_add(struct count *total, const struct count *count, const struct result *result)
+{
+    const bool multiplexed = result->multiplexed;
+
     total->span_ns += count->span_ns;
     if (multiplexed && count->status == COUNT_NOT_COUNTED)
         return;
@@ -69,7 +86,7 @@ static void count_add(struct count *total, const struct count *count, bool multi
     } else if (!total->note) {
         total->note = count->note;
     }
-    add_value(total, count);
+    (count->event < result->event_count && result->events[count->event].gauge ? add_level : add_value)(total, count);
 }
 
 /* `likely` is where it is if this frame has the same series as the last. */
@@ -93,11 +110,11 @@ static size_t find_sum(struct accumulator *accumulator, const struct count *coun
     return index;
 }
 
-void accumulator_add(struct accumulator *accumulator, const struct frame *frame, bool multiplexed)
+void accumulator_add(struct accumulator *accumulator, const struct result *result, const struct frame *frame)
 {
     for (size_t i = 0, likely = 0; i < frame->count; i++, likely++) {
         likely = find_sum(accumulator, &frame->counts[i], likely);
-        count_add(&accumulator->sum.counts[likely], &frame->counts[i], multiplexed);
+        count_add(&accumulator->sum.counts[likely], &frame->counts[i], result);
     }
     accumulator->sum.interval = frame->interval;
     accumulator->sum.time_ns = frame->time_ns;

@@ -31,8 +31,9 @@ struct accumulator {
     struct map indices; /* from a series to its count in `sum` */
 };
 
-/* Under multiplexing, an interval in which a set did not run only lowers its coverage. */
-void accumulator_add(struct accumulator *accumulator, const struct frame *frame, bool multiplexed);
+/* Under multiplexing, an interval in which a set did not run only lowers its coverage. A gauge gets its mean over time.
+ */
+void accumulator_add(struct accumulator *accumulator, const struct result *result, const struct frame *frame);
 
 /* Leaves it empty. */
 void accumulator_free(struct accumulator *accumulator);

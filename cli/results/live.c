@@ -97,7 +97,11 @@ static void add_event(struct result *result, const struct event *event)
         .encoding = event->encoding,
         .unit = xstrdup(free_counter && free_counter->unit_name ? free_counter->unit_name : ""),
         .hidden = event->hidden,
+        .gauge = free_counter && free_counter->readout.kind == COUNTER_GAUGE,
     };
+    if (added->gauge)
+        notes_add(&added->notes, NOTE_INFO, "gauge",
+                  "it is a level, not a count: its value is the mean over time and over places");
     notes_add_all(&added->notes, &event->notes);
     notes_add_all(&added->notes, &pmu->notes);
     if (error_is_set(&pmu->unavailable))

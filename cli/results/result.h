@@ -57,6 +57,7 @@ struct result_event {
     struct encoding encoding;
     char *unit; /* "J", or empty: then the count is shown as it is */
     bool hidden;
+    bool gauge;   /* a level, such as a temperature: its counts are means, and are averaged rather than summed */
     bool derived; /* a metric of which a file has only the values: they are shown, and never summed */
     struct notes notes;
 };

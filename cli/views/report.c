@@ -150,7 +150,7 @@ static bool offer_interval(struct view *view, const struct result *result, const
     if (is_ready && view->held.sum.count == 0)
         return write_interval(
             view, result, &(struct frame){ frame->counts, frame->count, ++view->interval, frame->time_ns }, true, err);
-    accumulator_add(&view->held, frame, result->multiplexed);
+    accumulator_add(&view->held, result, frame);
     return !is_ready || write_held(view, result, err);
 }
 
@@ -196,7 +196,7 @@ static bool add_to_page(struct view *view, const struct result *result, const st
         return true;
     if (frame->interval == 1)
         accumulator_free(&view->held);
-    accumulator_add(&view->held, frame, result->multiplexed);
+    accumulator_add(&view->held, result, frame);
     return real_now_ns() < view->page_due_ns || write_page_so_far(view, result, err);
 }
 

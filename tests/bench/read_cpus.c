@@ -7,7 +7,7 @@
 #include "base/host.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "cli/measure/sampling/crew.h"
+#include "cli/measure/sampling/cpu_readers.h"
 
 #include <fcntl.h>
 #include <liburing.h>
@@ -26,7 +26,7 @@ struct bench {
     struct reading *readings;
     size_t count;
     struct access *access;
-    struct crew *crew;
+    struct cpu_readers *readers;
     struct io_uring ring;
     int descriptors[MAX_CPUS];
 };
@@ -50,7 +50,7 @@ static void read_by_threads(struct bench *bench)
 {
     struct error err = { 0 };
 
-    check(crew_read(bench->crew, bench->readings, bench->count, &err), err.cause);
+    check(cpu_readers_read(bench->readers, bench->readings, bench->count, &err), err.cause);
 }
 
 static void read_by_ring(struct bench *bench)
@@ -160,7 +160,7 @@ int main(int argc, char **argv)
     pin(0);
     bench.access = access_new();
     if (text_equal(argv[1], "threads")) {
-        bench.crew = crew_start(bench.access, &bench.cpus);
+        bench.readers = cpu_readers_start(bench.access, &bench.cpus);
         measure(&bench, read_by_threads, samples);
     } else if (text_equal(argv[1], "io_uring")) {
         open_ring(&bench);

@@ -168,12 +168,12 @@ class Disturbances(harness.TestCase):
         self.assertEqual([(row["value"], row["status"]) for row in counts], [("", "overflowed"), ("5", "ok")])
         machine.assert_as_found()
 
-    def test_a_control_rewritten_between_samples_is_invalid_from_that_interval_on(self):
+    def test_a_control_rewritten_between_samples_spoils_that_interval_and_the_total(self):
         machine = self.machine("skylake-sp:sockets=2,clock=manual")
         counts = machine.count("-C", "2", "-I", "1000", "-e", "rc4,rc5", status=125, workload=[
             "flow cpu:2 0xc4 1000", "flow cpu:2 0xc5 50", "advance 2500ms", "poke cpu:2 0x189 0x43003c", "advance 1s",
             "poke cpu:2 0x189 0x4300c4", "advance 1500ms"])
-        self.assertEqual([row["value"] for row in counts.rows("rc4")], ["1000", "1000", "", "", "", ""])
+        self.assertEqual([row["value"] for row in counts.rows("rc4")], ["1000", "1000", "", "1000", "1000", ""])
         self.assertEqual([row["value"] for row in counts.rows("rc5")], ["50"] * 5 + ["250"])
 
 

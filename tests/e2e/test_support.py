@@ -52,6 +52,14 @@ class SupportTable(harness.TestCase):
     def setUpClass(cls):
         models = harness.msrstat("list", "models", "--format", "json", status=0).json()
         cls.generations = [model for model in models if model["name"] == model["generation"]]
+        # The temperature has a sentence in place of a column.
+        cls.with_temperature = [generation for generation in cls.generations if "thermal" in generation["units"]]
+        for generation in cls.with_temperature:
+            generation["units"] = generation["units"].replace("thermal", "")
+
+    def test_the_intel_generations_with_energy_have_a_temperature(self):
+        self.assertEqual(self.with_temperature, [each for each in self.generations
+                                                 if "power" in each["units"] and "Intel" in each["identity"]])
 
     def generation_of(self, model):
         heading = harness.msrstat("plan", "--model", model, "-C", "0", "-e", "msr/tsc/", status=0).stdout
@@ -108,7 +116,7 @@ class SupportTable(harness.TestCase):
                 recorded = "\npci " in text and any("device" in instance for instance in instances)
             else:
                 recorded = not name.startswith("power") or row["energy_domains"]
-            if instances and recorded:
+            if instances and recorded and name != "thermal":
                 yield PMUS[name][0]
 
     def test_layer_4_is_claimed_where_the_unit_is_found_on_a_real_machines_dump(self):

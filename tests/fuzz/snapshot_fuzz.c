@@ -27,7 +27,7 @@ static void print(const struct result *result, unsigned choice)
 static void count_since_beginning(struct setup *setup)
 {
     struct access *access = access_new();
-    struct moment now = { 0 }, again = { 0 };
+    struct snapshot now = { 0 }, again = { 0 };
     struct error err = { 0 };
 
     steps_snapshot(setup, access, &now);
@@ -36,8 +36,8 @@ static void count_since_beginning(struct setup *setup)
     insist_done(snapshot_from_json(&again, setup, json, &err), &err);
     insist_same_json(json, snapshot_to_json(setup, &again));
     steps_count(setup, access, &setup->beginning);
-    moment_free(&again);
-    moment_free(&now);
+    snapshot_free(&again);
+    snapshot_free(&now);
     access_free(access);
 }
 

@@ -10,9 +10,10 @@ struct long_run {
     uint64_t region_seconds, region_count;
 };
 
-static bool read_total(void *context, size_t tally, uint64_t *total)
+static bool read_total(void *context, size_t tally, uint64_t *total, uint64_t *counted_ns)
 {
     (void)tally;
+    *counted_ns = 0;
     *total = ((const struct long_run *)context)->total;
     return true;
 }

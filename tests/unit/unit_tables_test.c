@@ -57,7 +57,9 @@ static void check_shape(const struct unit *unit, const char *whose)
     for (size_t i = 0; i < unit->free_counter_count; i++) {
         const struct free_counter *counter = &unit->free_counters[i];
 
-        REQUIRE(counter->width == 64 || (counter->width >= 32 && unit->greatest_rate > 0), whose);
+        REQUIRE(counter->readout.kind == COUNTER_GAUGE || counter->width == 64 ||
+                    (counter->width >= 32 && unit->greatest_rate > 0),
+                whose);
         REQUIRE(unit_free_counter(unit, counter->select) == counter, whose);
         REQUIRE(!counter->gate_bit == !counter->gate_address, whose);
     }

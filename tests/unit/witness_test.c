@@ -398,7 +398,8 @@ static void check_free_counter(const struct address_check *at, unsigned index)
         return; /* the model computes it, and has no cell for it */
     const struct model_register found = check_register(at, REGISTER_FREE_COUNTER, index, name, 0);
 
-    expect(found.width == counter->width, at->subject, "%s has %u bits", name, found.width);
+    expect(counter->readout.kind == COUNTER_GAUGE || found.width == counter->width, at->subject, "%s has %u bits", name,
+           found.width);
 }
 
 static void check_instance(const struct address_check *at)
@@ -468,6 +469,8 @@ static void check_periods(const struct subject *subject)
         plan_add_counter(&plan, &(struct unit_register){ subject->probed, instance, role, lowest_bit(rest), 0 },
                          subject->cpu);
     for (const struct plan_counter *counter = plan.counters; counter < plan.counters + plan.counter_count; counter++) {
+        if (counter->readout.kind == COUNTER_GAUGE)
+            continue;
         const double turn = (double)low_bits(counter->width) / real_rate(subject);
 
         expect(counter->width == 64 ? counter->poll_seconds == 0

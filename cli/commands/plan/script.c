@@ -215,7 +215,7 @@ static void print_busy_checks(const struct writer *writer)
 {
     fputs("\n# Leave alone a counter that someone else is using\nbusy=\n", writer->out);
     for (size_t i = 0; i < writer->plan->counter_count; i++)
-        if (writer->plan->counters[i].slots == NO_INDEX)
+        if (!counter_has_base(&writer->plan->counters[i]))
             print_busy_check(writer, writer->plan->counters[i].reg);
     fprintf(writer->out,
             "[ -z \"$busy\" ] || echo \"$0: $busy is in use, as by perf or the NMI watchdog\" >&2\n"
@@ -232,7 +232,7 @@ static void print_fault_checks(const struct writer *writer, size_t index)
     if (counter->overflow == OVERFLOW_SATURATES)
         fprintf(writer->out, "[ $((end%zu)) -lt $((0x%" PRIx64 ")) ] || fault%zu=overflowed\n", index,
                 low_bits(counter->width), index);
-    else if (counter->poll_seconds)
+    else if (counter->poll_seconds && counter->readout.kind == COUNTER_CUMULATIVE)
         fprintf(writer->out, "[ $((ended - began)) -lt %" PRIu32 " ] || fault%zu=overflowed\n", counter->poll_seconds,
                 index);
     for (size_t i = 0; i < counter->guard_count; i++) {
@@ -257,7 +257,9 @@ static void print_sample(const struct writer *writer, const char *name, size_t i
     if (!is_two_dwords(reg)) {
         end_with_register(
             writer,
-            fprintf(writer->out, "%s%zu=$(%s)", name, index, read_bits_command(reg, shell_width(counter) - 1, 0).text),
+            fprintf(
+                writer->out, "%s%zu=$(%s)", name, index,
+                read_bits_command(reg, counter->readout.shift + shell_width(counter) - 1, counter->readout.shift).text),
             reg);
         return;
     }
@@ -279,13 +281,13 @@ static bool has_split_counters(const struct plan *plan)
 
 static bool is_share(const struct plan *plan, const struct tally *tally)
 {
-    return tally->counter != NO_INDEX && plan->counters[tally->counter].slots != NO_INDEX;
+    return tally->counter != NO_INDEX && plan->counters[tally->counter].readout.method == READ_SHARES;
 }
 
 static void print_samples(const struct writer *writer, const char *name)
 {
     for (size_t i = 0; i < writer->plan->counter_count; i++)
-        if (writer->plan->counters[i].slots == NO_INDEX)
+        if (writer->plan->counters[i].readout.method != READ_SHARES)
             print_sample(writer, name, i);
 }
 
@@ -300,6 +302,17 @@ static void print_share_samples(const struct writer *writer)
                 read_bits_command(plan->counters[tally->counter].reg, 8U * tally->share + 7, 8U * tally->share).text);
 }
 
+/* The mean of its two readings, in whole steps. */
+static void print_gauge(FILE *out, const struct plan *plan, size_t index)
+{
+    const struct plan_counter *counter = &plan->counters[index];
+
+    fprintf(out, "\"${fault%zu:-$(((", index);
+    if (counter->readout.method == READ_BELOW_BASE)
+        fprintf(out, "start%zu + end%zu - ", counter->base, counter->base);
+    fprintf(out, "(start%zu + end%zu)) / 2))}\" ", index, index);
+}
+
 static void print_count(const struct writer *writer, const struct tally *tally)
 {
     const struct plan *plan = writer->plan;
@@ -309,9 +322,11 @@ static void print_count(const struct writer *writer, const struct tally *tally)
     fputs("printf '%s\\t%s\\t%s\\t%s\\n' ", writer->out);
     if (tally->counter == NO_INDEX)
         fputs("unavailable ", writer->out);
+    else if (plan->counters[tally->counter].readout.kind == COUNTER_GAUGE)
+        print_gauge(writer->out, plan, tally->counter);
     else if (is_share(plan, tally))
-        fprintf(writer->out, "\"${fault%zu:-$((end%zu * share%td / 255))}\" ", plan->counters[tally->counter].slots,
-                plan->counters[tally->counter].slots, tally - plan->tallies);
+        fprintf(writer->out, "\"${fault%zu:-$((end%zu * share%td / 255))}\" ", plan->counters[tally->counter].base,
+                plan->counters[tally->counter].base, tally - plan->tallies);
     else
         fprintf(writer->out, "\"${fault%zu:-$(((end%zu - start%zu) & 0x%" PRIx64 "))}\" ", tally->counter,
                 tally->counter, tally->counter, low_bits(shell_width(&plan->counters[tally->counter])));
@@ -332,7 +347,7 @@ static void print_limits(const struct writer *writer)
     for (size_t i = 0; i < writer->plan->counter_count; i++) {
         const struct plan_counter *counter = &writer->plan->counters[i];
 
-        if (counter->poll_seconds && counter->poll_seconds < seconds)
+        if (counter->poll_seconds && counter->readout.kind == COUNTER_CUMULATIVE && counter->poll_seconds < seconds)
             seconds = counter->poll_seconds;
         many_cpus = many_cpus || (counter->reg.space == SPACE_MSR && counter->reg.device >= MSR_TOOLS_CPUS);
     }
@@ -393,7 +408,7 @@ void plan_print_script(const struct printed_plans *printed, FILE *out)
     fputs("ended=$(date +%s)\n\n# No number for a counter that may have overflowed, or whose controls were changed\n",
           out);
     for (size_t i = 0; i < writer.plan->counter_count; i++)
-        if (writer.plan->counters[i].slots == NO_INDEX)
+        if (writer.plan->counters[i].readout.method != READ_SHARES)
             print_fault_checks(&writer, i);
     print_ops(&writer, &writer.plan->closing);
     fputs("\n# Report each difference; its mask undoes a wrap\n", out);

@@ -26,7 +26,7 @@ static uint64_t growth(const struct plan_counter *counter, const struct reading 
 {
     const uint64_t step = (after->value - before->value) & low_bits(counter->width);
 
-    return before->ok && after->ok && counter->slots == NO_INDEX && step < BIT(counter->width - 1U) ? step : 0;
+    return before->ok && after->ok && !counter_has_base(counter) && step < BIT(counter->width - 1U) ? step : 0;
 }
 
 void outer_window_close(struct outer_window *window, const struct measurement_spec *spec, const struct plan *plan)

@@ -94,6 +94,44 @@ bool journal_from_json(struct journal *journal, const json_t *json, struct error
     return ok || error_set(err, REMEDY(""), "a field is missing or out of range");
 }
 
+static bool are_of_same_bits(const struct journal_entry *a, const struct journal_entry *b)
+{
+    return reg_equal(a->ours.reg, b->ours.reg) && a->ours.mask == b->ours.mask && a->is_counter == b->is_counter &&
+           a->run_bits == b->run_bits && reg_equal(a->owner.reg, b->owner.reg);
+}
+
+/* Makes `newer` put back what undoing both would. Returns the one that is no longer needed. */
+static struct journal_entry *fold_pair(struct journal_entry *older, struct journal_entry *newer)
+{
+    const bool is_control = !older->is_counter && !older->run_bits;
+    const uint64_t rewritten = is_control ? newer->old ^ older->ours.value : newer->owner.value ^ older->owner.value;
+
+    if (is_control && !rewritten && newer->ours.value == older->ours.value)
+        return newer;
+    if (!rewritten)
+        newer->old = older->old;
+    else if (is_control && older->ours.value == older->ours.mask)
+        newer->old = (newer->old & rewritten) | (older->old & ~rewritten);
+    return older;
+}
+
+void journal_fold(struct journal *journal, size_t first, size_t first_new)
+{
+    struct journal_entry *entries = journal->entries;
+    const size_t count = journal->entry_count;
+
+    for (size_t older = first_new; older-- > first;)
+        for (size_t newer = first_new; newer < count; newer++)
+            if (are_of_same_bits(&entries[older], &entries[newer])) {
+                fold_pair(&entries[older], &entries[newer])->ours.mask = 0;
+                break;
+            }
+    journal->entry_count = first;
+    for (size_t i = first; i < count; i++)
+        if (entries[i].ours.mask)
+            entries[journal->entry_count++] = entries[i];
+}
+
 void journal_free(struct journal *journal)
 {
     free(journal->entries);

@@ -38,6 +38,10 @@ json_t *journal_to_json(const struct journal *journal);
 /* Call journal_free whatever it returns. */
 bool journal_from_json(struct journal *journal, const json_t *json, struct error *err);
 
+/* Drops each entry from `first` up to `first_new` that a later one on the same bits can stand in for, so that setting a
+ * register again and again does not lengthen the journal. All entries must have been written. */
+void journal_fold(struct journal *journal, size_t first, size_t first_new);
+
 void journal_free(struct journal *journal);
 
 #endif

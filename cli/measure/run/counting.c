@@ -2,21 +2,24 @@
 
 #include "base/host.h"
 #include "base/memory.h"
+#include "cli/measure/run/repair.h"
 #include "cli/measure/sampling/energy.h"
 
 #include <stdlib.h>
 
-/* A tally's totals since its set was first programmed. */
-struct line {
+/* One tally of a set, and what it has counted in all of the set's slices. */
+struct running_count {
     struct count blank;
     const struct tally *counted; /* in the plan of its set's latest slice; NULL if nothing counts it there */
-    struct total earlier_slices, at_beginning, at_interval;
+    bool is_offline;             /* that plan lacks it, since its CPU was offline */
+    struct total collected;      /* the sampler's total, as far as it has been added to the next two */
+    struct total interval, whole;
 };
 
 struct counting_set {
     uint32_t pass;
     struct plan plan; /* as first planned; a later plan may use other counters, and lack some tallies */
-    struct line *lines;
+    struct running_count *counts;
 };
 
 static bool try_set(struct counting *counting, struct counting_set *set, struct error *err)
@@ -25,11 +28,11 @@ static bool try_set(struct counting *counting, struct counting_set *set, struct 
 
     if (!meter_program(meter, set->pass, &set->plan, err))
         return false;
-    set->lines = xcalloc(set->plan.tally_count, sizeof *set->lines);
+    set->counts = xcalloc(set->plan.tally_count, sizeof *set->counts);
     for (size_t i = 0; i < set->plan.tally_count; i++) {
-        set->lines[i].blank = meter_blank_count(meter, &set->plan.tallies[i]);
-        set->lines[i].blank.repeat = counting->repeat;
-        set->lines[i].blank.pass = set->pass;
+        set->counts[i].blank = meter_blank_count(meter, &set->plan.tallies[i]);
+        set->counts[i].blank.repeat = counting->repeat;
+        set->counts[i].blank.pass = set->pass;
     }
     return true;
 }
@@ -53,19 +56,10 @@ bool counting_program(struct counting *counting, struct meter *meter, uint32_t r
 
 /* ---- Sampling */
 
-static struct total total_now(const struct counting *counting, size_t set, size_t tally)
+static void add_to_count(struct running_count *running, struct total more)
 {
-    const struct line *line = &counting->sets[set].lines[tally];
-    const struct total total = line->earlier_slices;
-
-    if (set != counting->active || !counting->sampler || !line->counted)
-        return total;
-    const struct total slice = sampler_total(counting->sampler, line->counted);
-
-    return (struct total){ .value = total.value + slice.value,
-                           .counted_ns = total.counted_ns + slice.counted_ns,
-                           .fault = total.fault ? total.fault : slice.fault,
-                           .note = total.note ? total.note : slice.note };
+    total_add(&running->interval, more);
+    total_add(&running->whole, more);
 }
 
 static bool comes_before(const struct tally *a, const struct tally *b)
@@ -75,29 +69,28 @@ static bool comes_before(const struct tally *a, const struct tally *b)
 
 static void blame_hotplug(struct counting_set *set, size_t tally, struct notes *notes)
 {
-    if (set->lines[tally].earlier_slices.fault)
-        return;
-    set->lines[tally].earlier_slices.fault = FAULT_CPU_OFFLINE;
-    fault_note(notes, FAULT_CPU_OFFLINE, "CPU %u went offline", set->plan.tallies[tally].cpu);
+    if (!set->counts[tally].whole.fault)
+        fault_note(notes, FAULT_CPU_OFFLINE, "CPU %u went offline", set->plan.tallies[tally].cpu);
+    add_to_count(&set->counts[tally], (struct total){ .fault = FAULT_CPU_OFFLINE });
 }
 
 /* Both plans have their tallies in the same order. */
-static void match_tallies(struct counting_set *set, const struct plan *plan, struct notes *notes)
+static void match_tallies(struct counting_set *set, const struct plan *plan)
 {
     size_t next = 0;
 
     for (size_t i = 0; i < set->plan.tally_count; i++) {
         const struct tally *first = &set->plan.tallies[i];
-        struct line *line = &set->lines[i];
+        struct running_count *running = &set->counts[i];
 
         while (next < plan->tally_count && comes_before(&plan->tallies[next], first))
             next++;
         const bool found = next < plan->tally_count && !comes_before(first, &plan->tallies[next]);
 
-        line->counted = found && plan->tallies[next].counter != NO_INDEX ? &plan->tallies[next] : NULL;
+        running->counted = found && plan->tallies[next].counter != NO_INDEX ? &plan->tallies[next] : NULL;
+        running->is_offline = !found;
+        running->collected = (struct total){ 0 };
         next += found;
-        if (!found)
-            blame_hotplug(set, i, notes);
     }
 }
 
@@ -105,8 +98,8 @@ static void begin_slice(struct counting *counting)
 {
     struct meter *meter = counting->meter;
 
-    match_tallies(&counting->sets[counting->active], counting->plan, &meter->result->notes);
-    counting->sampler = sampler_new(meter->spec.access, counting->crew, counting->plan, &meter->result->notes);
+    match_tallies(&counting->sets[counting->active], counting->plan);
+    counting->sampler = sampler_new(meter->spec.access, counting->readers, counting->plan, &meter->result->notes);
     sampler_begin(counting->sampler);
 }
 
@@ -118,27 +111,52 @@ static void note_cpu_epochs(struct counting *counting)
         *ARRAY_APPEND(counting->cpu_epochs, count) = host_cpu_epoch(cpu);
 }
 
-/* A set is scaled up over the others' turns, so it must not miss that its CPU was offline in one of them. */
+/* A set's counts are scaled up over the other sets' turns, so a CPU that was offline in any turn spoils them. */
 static void check_cpu_epochs(struct counting *counting)
 {
-    const uint64_t *epoch = counting->cpu_epochs;
+    uint64_t *epoch = counting->cpu_epochs;
     struct cpuset changed = { 0 };
 
-    CPUSET_FOR_EACH (cpu, &counting->cpus)
-        if (host_cpu_epoch(cpu) != *epoch++)
+    CPUSET_FOR_EACH (cpu, &counting->cpus) {
+        const uint64_t now = host_cpu_epoch(cpu);
+
+        if (now != *epoch)
             cpuset_add(&changed, cpu);
+        *epoch++ = now;
+    }
+    cpuset_unite(&changed, &counting->meter->set_aside);
     for (struct counting_set *set = counting->sets; set < counting->sets + counting->set_count; set++)
         for (size_t i = 0; i < set->plan.tally_count; i++)
-            if (set->plan.tallies[i].scope == SCOPE_CPU && cpuset_has(&changed, set->plan.tallies[i].cpu))
+            if ((set == &counting->sets[counting->active] && set->counts[i].is_offline) ||
+                (set->plan.tallies[i].scope == SCOPE_CPU && cpuset_has(&changed, set->plan.tallies[i].cpu)))
                 blame_hotplug(set, i, &counting->meter->result->notes);
+}
+
+/* Adds what the sampler has seen since the last call to the active set's counts. */
+static void collect(struct counting *counting)
+{
+    const struct counting_set *set = &counting->sets[counting->active];
+
+    for (size_t i = 0; counting->sampler && i < set->plan.tally_count; i++) {
+        struct running_count *running = &set->counts[i];
+
+        if (!running->counted)
+            continue;
+        const struct total now = sampler_total(counting->sampler, running->counted);
+
+        add_to_count(running, total_between(running->collected, now));
+        running->collected = now;
+    }
+    if (counting->cpu_epochs)
+        check_cpu_epochs(counting);
 }
 
 void counting_begin(struct counting *counting)
 {
     for (size_t i = 0; i < counting->set_count; i++)
         sampler_add_cpus(&counting->cpus, &counting->sets[i].plan);
-    if (crew_is_worthwhile(counting->meter->spec.access, &counting->cpus))
-        counting->crew = crew_start(counting->meter->spec.access, &counting->cpus);
+    if (cpu_readers_are_worthwhile(counting->meter->spec.access, &counting->cpus))
+        counting->readers = cpu_readers_start(counting->meter->spec.access, &counting->cpus);
     if (counting->set_count > 1)
         note_cpu_epochs(counting);
     counting->has_begun = true;
@@ -151,31 +169,30 @@ void counting_sample(struct counting *counting)
     counting->now_ns = host_now_ns();
     if (counting->sampler)
         sampler_sample(counting->sampler);
+    collect(counting);
+    if (counting->sampler)
+        repair_faulty_counters(counting->meter, counting->plan, counting->sampler);
 }
 
 void counting_begin_again(struct counting *counting)
 {
-    struct counting_set *set = &counting->sets[counting->active];
-
     counting_sample(counting);
-    for (size_t i = 0; i < set->plan.tally_count; i++)
-        set->lines[i].at_beginning = set->lines[i].at_interval = total_now(counting, counting->active, i);
+    for (struct counting_set *set = counting->sets; set < counting->sets + counting->set_count; set++)
+        for (size_t i = 0; i < set->plan.tally_count; i++)
+            set->counts[i].interval = set->counts[i].whole = (struct total){ 0 };
     counting->begin_ns = counting->interval_ns = counting->now_ns;
 }
 
 void counting_end(struct counting *counting)
 {
-    struct counting_set *set = &counting->sets[counting->active];
-
     counting->now_ns = host_now_ns();
-    if (counting->sampler)
+    if (counting->sampler) {
         sampler_end(counting->sampler);
-    for (size_t i = 0; i < set->plan.tally_count; i++)
-        set->lines[i].earlier_slices = total_now(counting, counting->active, i);
+        spare_faulty_counters(counting->plan, counting->sampler);
+    }
+    collect(counting);
     sampler_free(counting->sampler);
     counting->sampler = NULL;
-    if (counting->cpu_epochs)
-        check_cpu_epochs(counting);
 }
 
 static bool program_active_set(struct counting *counting, struct error *err)
@@ -183,6 +200,8 @@ static bool program_active_set(struct counting *counting, struct error *err)
     struct meter *meter = counting->meter;
 
     counting->plan = &counting->replanned;
+    if (meter_has_cpus_back(meter))
+        meter_take_cpus_back(meter);
     do {
         *err = (struct error){ 0 };
         plan_free(&counting->replanned);
@@ -217,68 +236,66 @@ static bool is_starved(const struct counting *counting, const struct count *coun
     return count->status == COUNT_SCALED && count->counted_ns < count->span_ns / (10 * counting->set_count);
 }
 
-static struct count count_between(const struct counting *counting, struct count count, struct total from,
-                                  struct total to, uint64_t from_ns)
+/* A count of a rotating set stands for all the time since `from_ns`. */
+static struct count count_since(const struct counting *counting, struct count blank, struct total total,
+                                uint64_t from_ns)
 {
     const uint64_t span_ns = counting->now_ns - from_ns;
+    struct count count = count_of_total(counting->meter->result, blank, total);
 
+    if (counting->set_count == 1 || blank.status != COUNT_OK)
+        return count;
+    count.span_ns = MAX(span_ns, count.counted_ns);
     if (count.status != COUNT_OK)
         return count;
-    count.value = to.value - from.value;
-    count.note = to.note;
-    count.span_ns = count.counted_ns = to.counted_ns - from.counted_ns;
-    if (counting->set_count > 1 && span_ns > count.counted_ns) {
-        count.span_ns = span_ns;
+    if (span_ns > count.counted_ns)
         count.status = COUNT_SCALED;
-    }
-    if (to.fault)
-        fault_mark(&count, to.fault);
-    else if (counting->set_count > 1 && count.counted_ns == 0 && (span_ns || count.value == 0))
+    if (count.counted_ns == 0 && (span_ns || count.value == 0))
         fault_mark(&count, FAULT_NEVER_RAN);
     else if (is_starved(counting, &count))
         fault_mark(&count, FAULT_LOW_COVERAGE);
     return count;
 }
 
-struct frame counting_take_interval(struct counting *counting)
+static struct frame take_frame(struct counting *counting, bool whole)
 {
-    struct frame frame = { .interval = ++counting->intervals, .time_ns = counting->now_ns - counting->begin_ns };
+    struct frame frame = { 0 };
 
-    for (size_t set = 0; set < counting->set_count; set++)
-        for (size_t i = 0; i < counting->sets[set].plan.tally_count; i++) {
-            struct line *line = &counting->sets[set].lines[i];
-            const struct total now = total_now(counting, set, i);
-
+    for (struct counting_set *set = counting->sets; set < counting->sets + counting->set_count; set++)
+        for (struct running_count *each = set->counts; each < set->counts + set->plan.tally_count; each++) {
             *ARRAY_APPEND(frame.counts, frame.count) =
-                count_between(counting, line->blank, line->at_interval, now, counting->interval_ns);
-            line->at_interval = now;
+                whole ? count_since(counting, each->blank, each->whole, counting->begin_ns)
+                      : count_since(counting, each->blank, each->interval, counting->interval_ns);
+            if (!whole)
+                each->interval = (struct total){ 0 };
         }
     energy_mark_still(counting->meter->result, frame.counts, frame.count);
+    return frame;
+}
+
+struct frame counting_take_interval(struct counting *counting)
+{
+    struct frame frame = take_frame(counting, false);
+
+    frame.interval = ++counting->intervals;
+    frame.time_ns = counting->now_ns - counting->begin_ns;
     counting->interval_ns = counting->now_ns;
     return frame;
 }
 
-struct frame counting_take_whole(const struct counting *counting)
+struct frame counting_take_whole(struct counting *counting)
 {
-    struct frame frame = { 0 };
+    const struct frame frame = take_frame(counting, true);
 
-    for (size_t set = 0; set < counting->set_count; set++)
-        for (size_t i = 0; i < counting->sets[set].plan.tally_count; i++) {
-            const struct line *line = &counting->sets[set].lines[i];
-            struct count *count = ARRAY_APPEND(frame.counts, frame.count);
-
-            *count = count_between(counting, line->blank, line->at_beginning, total_now(counting, set, i),
-                                   counting->begin_ns);
-            if (count->status == COUNT_NOT_COUNTED && count->counted_ns)
-                fault_note(&counting->meter->result->notes, FAULT_LOW_COVERAGE,
-                           "a set of events had under a tenth of its share of the time, which is too little for an "
-                           "estimate; shorten --rotate, or use --passes to run the workload once for each set");
-            else if (count->status == COUNT_NOT_COUNTED)
-                fault_note(&counting->meter->result->notes, FAULT_NEVER_RAN,
-                           "the run ended before every set of events had had a turn; shorten --rotate, or use "
-                           "--passes to run the workload once for each set");
-        }
-    energy_mark_still(counting->meter->result, frame.counts, frame.count);
+    for (const struct count *count = frame.counts; count < frame.counts + frame.count; count++)
+        if (count->status == COUNT_NOT_COUNTED && count->counted_ns)
+            fault_note(&counting->meter->result->notes, FAULT_LOW_COVERAGE,
+                       "a set of events had under a tenth of its share of the time, which is too little for an "
+                       "estimate; shorten --rotate, or use --passes to run the workload once for each set");
+        else if (count->status == COUNT_NOT_COUNTED)
+            fault_note(&counting->meter->result->notes, FAULT_NEVER_RAN,
+                       "the run ended before every set of events had had a turn; shorten --rotate, or use "
+                       "--passes to run the workload once for each set");
     return frame;
 }
 
@@ -292,11 +309,11 @@ bool counting_close(struct counting *counting, struct error *err)
     const bool ended = meter_end_turn(meter, err);
 
     sampler_free(counting->sampler);
-    crew_stop(counting->crew);
+    cpu_readers_stop(counting->readers);
     plan_free(&counting->replanned);
     for (size_t i = 0; i < counting->set_count; i++) {
         plan_free(&counting->sets[i].plan);
-        free(counting->sets[i].lines);
+        free(counting->sets[i].counts);
     }
     free(counting->sets);
     free(counting->cpu_epochs);

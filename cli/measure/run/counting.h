@@ -14,12 +14,12 @@ struct counting {
     struct counting_set *sets;
     size_t set_count;
     size_t active;
-    const struct plan *plan; /* of the active set */
-    struct plan replanned;   /* where that is, once the sets have rotated */
+    struct plan *plan;       /* of the active set */
+    struct plan replanned;   /* what `plan` points to once the sets have rotated */
     struct sampler *sampler; /* NULL while nothing counts */
-    struct crew *crew;
+    struct cpu_readers *readers;
     struct cpuset cpus;                     /* through which any set is read */
-    uint64_t *cpu_epochs;                   /* of those, in order, at the beginning; NULL with one set */
+    uint64_t *cpu_epochs;                   /* of those CPUs, in order, at the latest sample; NULL with one set */
     uint64_t begin_ns, interval_ns, now_ns; /* of the first sample, the last interval's end, and the latest sample */
     uint32_t intervals;
     bool has_begun;
@@ -35,6 +35,7 @@ void counting_begin(struct counting *counting);
 /* Forgets what has been counted so far. */
 void counting_begin_again(struct counting *counting);
 
+/* Reads the counters, and programs again those that have had a fault. */
 void counting_sample(struct counting *counting);
 
 /* Ends the active set's slice and programs the next. One that cannot be programmed loses its slice, with a note. */
@@ -45,7 +46,7 @@ void counting_end(struct counting *counting);
 
 /* The counts up to the latest sample: since the last call, or since the beginning. The caller frees them. */
 struct frame counting_take_interval(struct counting *counting);
-struct frame counting_take_whole(const struct counting *counting);
+struct frame counting_take_whole(struct counting *counting);
 
 /* Applies a recipe's closing lines, if counting ever began, and restores the registers. */
 bool counting_close(struct counting *counting, struct error *err);

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static bool read_total(void *context, size_t index, uint64_t *value)
+static bool read_total(void *context, size_t index, uint64_t *value, uint64_t *counted_ns)
 {
     const struct counting *counting = context;
 
@@ -18,6 +18,7 @@ static bool read_total(void *context, size_t index, uint64_t *value)
     const struct total total = sampler_total(counting->sampler, &counting->plan->tallies[index]);
 
     *value = total.value;
+    *counted_ns = total.counted_ns;
     return !total.fault;
 }
 
@@ -54,9 +55,11 @@ static uint32_t region_number(struct result *result, const char *name)
     return (uint32_t)index + 1;
 }
 
-static struct count count_in_region(struct count whole, const struct region_count *part, uint32_t region)
+static struct count count_in_region(const struct result *result, struct count whole, const struct region_count *part,
+                                    uint32_t region)
 {
-    struct count count = whole;
+    struct count count =
+        count_of_total(result, whole, (struct total){ .value = part->value, .counted_ns = part->counted_ns });
 
     count.region = region;
     count.calls = part->calls;
@@ -64,8 +67,8 @@ static struct count count_in_region(struct count whole, const struct region_coun
     if (status_has_value(whole.status) && part->fault) {
         count.status = text_equal(part->fault, "region-multiplexed") ? COUNT_NOT_COUNTED : COUNT_DISTURBED;
         count.note = part->fault;
+        count.value = 0;
     }
-    count.value = status_has_value(count.status) ? part->value : 0;
     return count;
 }
 
@@ -80,7 +83,7 @@ void regions_take_counts(struct regions *regions, struct result *result, struct 
         numbers[i] = region_number(result, found.names[i]);
     for (size_t i = 0; i < found.count; i++) {
         const struct region_count *part = &found.items[i];
-        const struct count count = count_in_region(whole->counts[part->tally], part, numbers[part->region]);
+        const struct count count = count_in_region(result, whole->counts[part->tally], part, numbers[part->region]);
 
         *ARRAY_APPEND(whole->counts, whole->count) = count;
     }

@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "base/sysfs.h"
 #include "cli/measure/apply.h"
-#include "cli/measure/sampling/track.h"
+#include "cli/measure/sampling/widened_counter.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -16,10 +16,10 @@
 
 struct sampler {
     struct access *access;
-    struct crew *crew;
+    struct cpu_readers *readers;
     const struct plan *plan;
     struct notes *notes;
-    struct track *tracks;     /* by counter */
+    struct widened_counter *counters;
     struct reading *readings; /* the counters; then, once each, the registers that guards name */
     size_t reading_count;
     uint64_t *guard_readings; /* by guard: an index into `readings` */
@@ -37,25 +37,18 @@ void sampler_add_cpus(struct cpuset *cpus, const struct plan *plan)
             cpuset_add(cpus, (uint32_t)plan->counters[i].reg.device);
 }
 
-struct sampler *sampler_new(struct access *access, struct crew *crew, const struct plan *plan, struct notes *notes)
+/* A plan's guards change when an event is moved to another counter. */
+static void list_readings(struct sampler *sampler)
 {
-    struct sampler *sampler = xcalloc(1, sizeof *sampler);
+    const struct plan *plan = sampler->plan;
     struct regmap listed = { 0 };
 
-    *sampler = (struct sampler){
-        .access = access,
-        .crew = crew,
-        .plan = plan,
-        .notes = notes,
-        .tracks = xcalloc(plan->counter_count, sizeof *sampler->tracks),
-        .readings = xcalloc(plan->counter_count + plan->guard_count, sizeof *sampler->readings),
-        .guard_readings = xcalloc(plan->guard_count, sizeof *sampler->guard_readings),
-        .cpu_epochs = xcalloc(plan->counter_count, sizeof *sampler->cpu_epochs),
-    };
-    for (size_t i = 0; i < plan->counter_count; i++) {
-        sampler->tracks[i].counter = &plan->counters[i];
-        sampler->readings[sampler->reading_count++].reg = plan->counters[i].reg;
-    }
+    free(sampler->readings);
+    free(sampler->guard_readings);
+    sampler->readings = xcalloc(plan->counter_count + plan->guard_count, sizeof *sampler->readings);
+    sampler->guard_readings = xcalloc(plan->guard_count, sizeof *sampler->guard_readings);
+    for (sampler->reading_count = 0; sampler->reading_count < plan->counter_count; sampler->reading_count++)
+        sampler->readings[sampler->reading_count].reg = plan->counters[sampler->reading_count].reg;
     for (size_t i = 0; i < plan->guard_count; i++) {
         if (regmap_get(&listed, plan->guards[i].reg, &sampler->guard_readings[i]))
             continue;
@@ -64,6 +57,27 @@ struct sampler *sampler_new(struct access *access, struct crew *crew, const stru
         sampler->readings[sampler->reading_count++].reg = plan->guards[i].reg;
     }
     regmap_free(&listed);
+}
+
+struct sampler *sampler_new(struct access *access, struct cpu_readers *readers, const struct plan *plan,
+                            struct notes *notes)
+{
+    struct sampler *sampler = xcalloc(1, sizeof *sampler);
+
+    *sampler = (struct sampler){
+        .access = access,
+        .readers = readers,
+        .plan = plan,
+        .notes = notes,
+        .counters = xcalloc(plan->counter_count, sizeof *sampler->counters),
+        .cpu_epochs = xcalloc(plan->counter_count, sizeof *sampler->cpu_epochs),
+    };
+    for (size_t i = 0; i < plan->counter_count; i++) {
+        sampler->counters[i].counter = &plan->counters[i];
+        if (counter_has_base(&plan->counters[i]))
+            sampler->counters[i].base = &sampler->counters[plan->counters[i].base];
+    }
+    list_readings(sampler);
     return sampler;
 }
 
@@ -71,7 +85,7 @@ void sampler_free(struct sampler *sampler)
 {
     if (!sampler)
         return;
-    free(sampler->tracks);
+    free(sampler->counters);
     free(sampler->readings);
     free(sampler->guard_readings);
     free(sampler->cpu_epochs);
@@ -86,14 +100,19 @@ static void read_range(struct sampler *sampler, size_t first, size_t end)
     const size_t count = end - first;
     struct error why = { 0 };
 
-    if (sampler->crew && count > 1)
-        crew_read(sampler->crew, readings, count, &why);
+    if (sampler->readers && count > 1)
+        cpu_readers_read(sampler->readers, readings, count, &why);
     else if (count > 0)
         access_read_many(sampler->access, readings, count, &why);
     for (size_t i = 0; i < count; i++)
         readings[i].ok = readings[i].ok && check_answer(readings[i].reg, readings[i].value, &why);
     if (error_is_set(&why))
         sampler->failure = why;
+}
+
+static void read_one(struct sampler *sampler, size_t index)
+{
+    read_range(sampler, index, index + 1);
 }
 
 static void read_counters(struct sampler *sampler)
@@ -106,13 +125,12 @@ static void read_guards(struct sampler *sampler)
     read_range(sampler, sampler->plan->counter_count, sampler->reading_count);
 }
 
-/* It is the difference of two clocks, which being preempted between them inflates. */
+/* The host subtracts two clocks, and preemption between its reads inflates the result, so take the lesser of two. */
 static uint64_t time_suspended(void)
 {
-    const uint64_t first = host_suspended_ns();
-    const uint64_t second = host_suspended_ns();
+    const uint64_t first = host_suspended_ns(), second = host_suspended_ns();
 
-    return first < second ? first : second;
+    return MIN(first, second);
 }
 
 static void read_cpu_epochs(const struct plan *plan, uint64_t *epochs)
@@ -142,20 +160,22 @@ static void check_hotplug(struct sampler *sampler)
 
     read_cpu_epochs(sampler->plan, epochs);
     for (size_t i = 0; i < sampler->plan->counter_count; i++)
-        if (!sampler->tracks[i].fault && epochs[i] != sampler->cpu_epochs[i])
-            sampler->tracks[i].fault = blame_hotplug(sampler, sampler->plan->counters[i].reg);
+        if (!sampler->counters[i].fault && epochs[i] != sampler->cpu_epochs[i])
+            sampler->counters[i].fault = blame_hotplug(sampler, sampler->plan->counters[i].reg);
     sampler->hotplug_checked_ns = host_now_ns();
-    free(epochs);
+    free(sampler->cpu_epochs);
+    sampler->cpu_epochs = epochs;
 }
 
 static void check_suspend(struct sampler *sampler)
 {
     if (time_suspended() < sampler->suspended_ns + SHORTEST_SUSPEND_NS)
         return;
+    sampler->suspended_ns = time_suspended();
     fault_note(sampler->notes, FAULT_SUSPENDED, "the machine was suspended, and suspend does not keep the counters");
     for (size_t i = 0; i < sampler->plan->counter_count; i++)
-        if (!sampler->tracks[i].fault)
-            sampler->tracks[i].fault = FAULT_SUSPENDED;
+        if (!sampler->counters[i].fault)
+            sampler->counters[i].fault = FAULT_SUSPENDED;
 }
 
 static enum fault explain_failure(struct sampler *sampler, struct reg reg)
@@ -169,92 +189,91 @@ static enum fault explain_failure(struct sampler *sampler, struct reg reg)
     return FAULT_ACCESS_FAILED;
 }
 
-static void check_guards(struct sampler *sampler, struct track *track)
+static void check_guards(struct sampler *sampler, size_t counter)
 {
-    for (size_t i = 0; !track->fault && i < track->counter->guard_count; i++) {
-        const struct guard *guard = &sampler->plan->guards[track->counter->guards[i]];
-        const struct reading *reading = &sampler->readings[sampler->guard_readings[track->counter->guards[i]]];
+    struct widened_counter *widened = &sampler->counters[counter];
+
+    for (size_t i = 0; !widened->fault && i < widened->counter->guard_count; i++) {
+        const struct guard *guard = &sampler->plan->guards[widened->counter->guards[i]];
+        const struct reading *reading = &sampler->readings[sampler->guard_readings[widened->counter->guards[i]]];
 
         if (!reading->ok) {
-            track->fault = explain_failure(sampler, guard->reg);
+            widened->fault = explain_failure(sampler, guard->reg);
         } else if ((reading->value ^ guard->value) & guard->mask) {
-            track->fault = FAULT_CONTROL_CHANGED;
-            fault_note(sampler->notes, track->fault,
+            widened->fault = FAULT_CONTROL_CHANGED;
+            fault_note(sampler->notes, widened->fault,
                        "someone else changed %s to 0x%" PRIx64 "; 'msrstat status' shows who uses the counters",
                        reg_name(guard->reg).text, reading->value);
         }
     }
 }
 
-static void check_all_guards(struct sampler *sampler)
+static void read_and_check_guards(struct sampler *sampler, size_t counter)
 {
-    for (size_t i = 0; i < sampler->plan->counter_count; i++)
-        check_guards(sampler, &sampler->tracks[i]);
-}
+    const struct plan_counter *guarded = &sampler->plan->counters[counter];
 
-static bool holds_shares(const struct sampler *sampler, size_t counter)
-{
-    return sampler->plan->counters[counter].slots != NO_INDEX;
-}
-
-static struct track *slots_of(const struct sampler *sampler, size_t counter)
-{
-    return holds_shares(sampler, counter) ? &sampler->tracks[sampler->plan->counters[counter].slots] : NULL;
+    for (size_t i = 0; i < guarded->guard_count; i++)
+        read_one(sampler, sampler->guard_readings[guarded->guards[i]]);
+    check_guards(sampler, counter);
 }
 
 static bool was_read(struct sampler *sampler, size_t counter)
 {
-    struct track *track = &sampler->tracks[counter];
+    struct widened_counter *widened = &sampler->counters[counter];
 
-    if (!track->fault && !sampler->readings[counter].ok)
-        track->fault = explain_failure(sampler, track->counter->reg);
-    return !track->fault;
+    if (!widened->fault && !sampler->readings[counter].ok)
+        widened->fault = explain_failure(sampler, widened->counter->reg);
+    if (!widened->fault && widened->base)
+        widened->fault = widened->base->fault;
+    return !widened->fault;
 }
 
 static void begin_one(struct sampler *sampler, size_t counter)
 {
     if (was_read(sampler, counter))
-        track_begin(&sampler->tracks[counter], &sampler->readings[counter], slots_of(sampler, counter));
+        widened_begin(&sampler->counters[counter], sampler->readings[counter].value,
+                      sampler->readings[counter].time_ns);
 }
 
 static void advance_one(struct sampler *sampler, size_t counter)
 {
     if (was_read(sampler, counter))
-        track_advance(&sampler->tracks[counter], &sampler->readings[counter], slots_of(sampler, counter),
-                      sampler->notes);
+        widened_advance(&sampler->counters[counter], sampler->readings[counter].value,
+                        sampler->readings[counter].time_ns, sampler->notes);
 }
 
-/* Shares come last, as they are shares of another counter. */
+/* A plan lists each base before the counter that depends on it, so this order serves. */
 static void for_each_counter(struct sampler *sampler, void (*step)(struct sampler *, size_t))
 {
     for (size_t i = 0; i < sampler->plan->counter_count; i++)
-        if (!holds_shares(sampler, i))
-            step(sampler, i);
-    for (size_t i = 0; i < sampler->plan->counter_count; i++)
-        if (holds_shares(sampler, i))
-            step(sampler, i);
+        step(sampler, i);
 }
 
 /* ---- Keeping counters in range */
 
-/* Call it with the counter's guards just checked: it may no longer be ours to write. */
-static void rearm(struct sampler *sampler, size_t counter)
+static void refresh(struct sampler *sampler, size_t counter)
+{
+    if (sampler->counters[counter].base)
+        refresh(sampler, sampler->plan->counters[counter].base);
+    read_one(sampler, counter);
+    advance_one(sampler, counter);
+}
+
+/* Call it with the guards just checked, since the counter may no longer be ours to write. */
+static void zero(struct sampler *sampler, size_t counter)
 {
     struct applier applier = { .access = sampler->access, .notes = sampler->notes };
-    struct track *track = &sampler->tracks[counter];
-    struct track *slots = slots_of(sampler, counter);
+    struct widened_counter *widened = &sampler->counters[counter];
 
-    if (!track_wants_rearm(track))
-        return;
     sampler->failure = (struct error){ 0 };
-    if (!apply_ops(&applier, &track->counter->rearm, &sampler->failure))
-        track->fault = explain_failure(sampler, track->counter->reg);
-    track_zeroed(track, host_now_ns());
-    if (slots) {
-        track_zeroed(slots, track->last_ns);
-        slots->fault = track->fault;
-        slots->note = track->note = "slots-zeroed";
-        notes_add(sampler->notes, NOTE_INFO, track->note,
+    if (!apply_ops(&applier, &widened->counter->rearm, &sampler->failure))
+        widened->fault = explain_failure(sampler, widened->counter->reg);
+    widened_begin(widened, 0, host_now_ns());
+    if (widened->base) {
+        widened_begin(widened->base, 0, widened->last_ns);
+        widened->base->fault = widened->fault;
+        widened->base->note = widened->note = "slots-zeroed";
+        notes_add(sampler->notes, NOTE_INFO, widened->note,
                   "slots and their top-down shares were zeroed after each reading, which takes a few register "
                   "accesses; the slots of those moments are not counted");
     } else {
@@ -263,55 +282,40 @@ static void rearm(struct sampler *sampler, size_t counter)
     }
 }
 
+/* It is read once more first, so that little is lost between that reading and the write. */
+static void zero_if_needed(struct sampler *sampler, size_t counter)
+{
+    if (!widened_needs_zeroing(&sampler->counters[counter]))
+        return;
+    refresh(sampler, counter);
+    if (!sampler->counters[counter].fault)
+        zero(sampler, counter);
+}
+
 static void plan_next_poll(struct sampler *sampler)
 {
     sampler->poll_due = NO_DEADLINE;
     for (size_t i = 0; i < sampler->plan->counter_count; i++)
-        if (track_poll_due(&sampler->tracks[i]) < sampler->poll_due)
-            sampler->poll_due = track_poll_due(&sampler->tracks[i]);
-}
-
-static void refresh(struct sampler *sampler, size_t counter)
-{
-    if (holds_shares(sampler, counter))
-        refresh(sampler, sampler->plan->counters[counter].slots);
-    read_range(sampler, counter, counter + 1);
-    advance_one(sampler, counter);
-}
-
-/* What it has counted while all the others were read would be lost with the zeroing. */
-static void refresh_and_rearm(struct sampler *sampler, size_t counter)
-{
-    if (!track_wants_rearm(&sampler->tracks[counter]))
-        return;
-    refresh(sampler, counter);
-    rearm(sampler, counter);
+        sampler->poll_due = MIN(sampler->poll_due, widened_poll_due(&sampler->counters[i]));
 }
 
 static void poll_one(struct sampler *sampler, size_t counter)
 {
-    struct track *track = &sampler->tracks[counter];
-
-    refresh(sampler, counter);
-    if (!track_wants_rearm(track))
-        return;
-    for (size_t i = 0; i < track->counter->guard_count; i++) {
-        const size_t reading = sampler->guard_readings[track->counter->guards[i]];
-
-        read_range(sampler, reading, reading + 1);
-    }
-    check_guards(sampler, track);
-    rearm(sampler, counter);
+    if (!widened_needs_zeroing(&sampler->counters[counter]))
+        refresh(sampler, counter);
+    if (widened_needs_zeroing(&sampler->counters[counter]))
+        read_and_check_guards(sampler, counter);
+    zero_if_needed(sampler, counter);
 }
 
 void sampler_poll(struct sampler *sampler)
 {
-    /* What is nearly due is read too, rather than waking again for it. */
+    /* Counters that are nearly due are read now too, to save waking again. */
     const uint64_t soon = host_now_ns() + NS_PER_SECOND / 4;
 
     check_suspend(sampler);
     for (size_t i = 0; i < sampler->plan->counter_count; i++)
-        if (track_poll_due(&sampler->tracks[i]) <= soon)
+        if (widened_poll_due(&sampler->counters[i]) <= soon)
             poll_one(sampler, i);
     plan_next_poll(sampler);
 }
@@ -335,7 +339,7 @@ void sampler_begin(struct sampler *sampler)
 static void judge_sample(struct sampler *sampler)
 {
     check_suspend(sampler);
-    check_all_guards(sampler);
+    for_each_counter(sampler, check_guards);
     for_each_counter(sampler, advance_one);
 }
 
@@ -345,7 +349,7 @@ void sampler_sample(struct sampler *sampler)
     if (host_now_ns() >= sampler->hotplug_checked_ns + SHORTEST_HOTPLUG_NS)
         check_hotplug(sampler);
     judge_sample(sampler);
-    for_each_counter(sampler, refresh_and_rearm);
+    for_each_counter(sampler, zero_if_needed);
     plan_next_poll(sampler);
 }
 
@@ -357,49 +361,69 @@ void sampler_end(struct sampler *sampler)
     judge_sample(sampler);
 }
 
-/* Shares are 255ths of all slots since they were zeroed: unless that is done here, what follows drowns in what went
- * before. */
+/* Zero a counter that has a base now, or its 8 bits cannot resolve a short region. */
 void sampler_refresh(struct sampler *sampler, const struct tally *tally)
 {
-    (holds_shares(sampler, tally->counter) ? poll_one : refresh)(sampler, tally->counter);
+    (sampler->counters[tally->counter].base ? poll_one : refresh)(sampler, tally->counter);
 }
 
 struct total sampler_total(const struct sampler *sampler, const struct tally *tally)
 {
-    const struct track *track = &sampler->tracks[tally->counter];
-
-    return (struct total){
-        .value = holds_shares(sampler, tally->counter) ? track->shares[tally->share].total : track->total,
-        .counted_ns = track->counted_ns,
-        .fault = track->fault,
-        .note = track->note,
-    };
+    return widened_total(&sampler->counters[tally->counter], tally->share);
 }
 
-void sampler_capture(struct sampler *sampler, struct moment *moment)
+enum fault sampler_fault(const struct sampler *sampler, size_t counter)
+{
+    return sampler->counters[counter].fault;
+}
+
+static void restart_one(struct sampler *sampler, size_t counter)
+{
+    struct widened_counter *widened = &sampler->counters[counter];
+
+    if (!widened->fault)
+        return;
+    widened->fault = FAULT_NONE;
+    read_and_check_guards(sampler, counter);
+    if (widened->base)
+        refresh(sampler, widened->counter->base);
+    read_one(sampler, counter);
+    begin_one(sampler, counter);
+    if (!widened->fault && widened->counter->rearm.count)
+        zero(sampler, counter);
+}
+
+void sampler_restart_faulty(struct sampler *sampler)
+{
+    list_readings(sampler);
+    for_each_counter(sampler, restart_one);
+    plan_next_poll(sampler);
+}
+
+void sampler_capture(struct sampler *sampler, struct snapshot *snapshot)
 {
     sampler_begin(sampler);
     read_guards(sampler);
-    check_all_guards(sampler);
-    moment->suspended_ns = sampler->suspended_ns;
-    moment_allocate(moment, sampler->plan);
+    for_each_counter(sampler, check_guards);
+    snapshot->suspended_ns = sampler->suspended_ns;
+    snapshot_allocate(snapshot, sampler->plan);
     for (size_t i = 0; i < sampler->plan->counter_count; i++) {
-        moment->cpu_epochs[i] = sampler->cpu_epochs[i];
-        moment->readings[i] = sampler->readings[i];
-        moment->readings[i].ok = !sampler->tracks[i].fault;
+        snapshot->cpu_epochs[i] = sampler->cpu_epochs[i];
+        snapshot->readings[i] = sampler->readings[i];
+        snapshot->readings[i].ok = !sampler->counters[i].fault;
     }
 }
 
-void sampler_resume(struct sampler *sampler, const struct moment *moment)
+void sampler_resume(struct sampler *sampler, const struct snapshot *snapshot)
 {
-    sampler->suspended_ns = moment->suspended_ns;
+    sampler->suspended_ns = snapshot->suspended_ns;
     for (size_t i = 0; i < sampler->plan->counter_count; i++) {
-        sampler->cpu_epochs[i] = moment->cpu_epochs[i];
-        sampler->readings[i].value = moment->readings[i].value;
-        sampler->readings[i].time_ns = moment->readings[i].time_ns;
+        sampler->cpu_epochs[i] = snapshot->cpu_epochs[i];
+        sampler->readings[i].value = snapshot->readings[i].value;
+        sampler->readings[i].time_ns = snapshot->readings[i].time_ns;
         sampler->readings[i].ok = true;
-        if (!moment->readings[i].ok) {
-            sampler->tracks[i].fault = FAULT_BAD_SNAPSHOT;
+        if (!snapshot->readings[i].ok) {
+            sampler->counters[i].fault = FAULT_BAD_SNAPSHOT;
             fault_note(sampler->notes, FAULT_BAD_SNAPSHOT, "%s was disturbed or unreadable when the snapshot was taken",
                        reg_name(sampler->readings[i].reg).text);
         }
@@ -407,32 +431,32 @@ void sampler_resume(struct sampler *sampler, const struct moment *moment)
     for_each_counter(sampler, begin_one);
 }
 
-void sampler_advance_to(struct sampler *sampler, const struct moment *moment)
+void sampler_advance_to(struct sampler *sampler, const struct snapshot *snapshot)
 {
     for (size_t i = 0; i < sampler->plan->counter_count; i++)
-        sampler->readings[i] = moment->readings[i];
+        sampler->readings[i] = snapshot->readings[i];
     check_hotplug(sampler);
     check_suspend(sampler);
     for_each_counter(sampler, advance_one);
 }
 
-void sampler_mark(const struct sampler *sampler, struct moment *moment)
+void sampler_mark(const struct sampler *sampler, struct snapshot *snapshot)
 {
     for (size_t i = 0; i < sampler->plan->counter_count; i++) {
-        moment->readings[i].value = sampler->tracks[i].last;
-        moment->readings[i].time_ns = sampler->tracks[i].last_ns;
+        snapshot->readings[i].value = sampler->counters[i].last;
+        snapshot->readings[i].time_ns = sampler->counters[i].last_ns;
     }
 }
 
-void moment_allocate(struct moment *moment, const struct plan *plan)
+void snapshot_allocate(struct snapshot *snapshot, const struct plan *plan)
 {
-    moment->readings = xcalloc(plan->counter_count, sizeof *moment->readings);
-    moment->cpu_epochs = xcalloc(plan->counter_count, sizeof *moment->cpu_epochs);
+    snapshot->readings = xcalloc(plan->counter_count, sizeof *snapshot->readings);
+    snapshot->cpu_epochs = xcalloc(plan->counter_count, sizeof *snapshot->cpu_epochs);
 }
 
-void moment_free(struct moment *moment)
+void snapshot_free(struct snapshot *snapshot)
 {
-    free(moment->cpu_epochs);
-    free(moment->readings);
-    *moment = (struct moment){ 0 };
+    free(snapshot->cpu_epochs);
+    free(snapshot->readings);
+    *snapshot = (struct snapshot){ 0 };
 }

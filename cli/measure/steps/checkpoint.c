@@ -10,18 +10,18 @@
 void checkpoint_begin(struct checkpoint *checkpoint, const struct setup *setup)
 {
     const size_t count = setup->plan.counter_count;
-    struct moment *moment = &checkpoint->moment;
+    struct snapshot *snapshot = &checkpoint->snapshot;
 
     *checkpoint = (struct checkpoint){ .totals = xcalloc(setup->plan.tally_count, sizeof *checkpoint->totals) };
-    moment_allocate(moment, &setup->plan);
-    moment->suspended_ns = setup->beginning.suspended_ns;
-    memcpy(moment->readings, setup->beginning.readings, count * sizeof *moment->readings);
-    memcpy(moment->cpu_epochs, setup->beginning.cpu_epochs, count * sizeof *moment->cpu_epochs);
+    snapshot_allocate(snapshot, &setup->plan);
+    snapshot->suspended_ns = setup->beginning.suspended_ns;
+    memcpy(snapshot->readings, setup->beginning.readings, count * sizeof *snapshot->readings);
+    memcpy(snapshot->cpu_epochs, setup->beginning.cpu_epochs, count * sizeof *snapshot->cpu_epochs);
 }
 
 json_t *checkpoint_to_json(const struct checkpoint *checkpoint, const struct setup *setup)
 {
-    json_t *json = snapshot_to_json(setup, &checkpoint->moment);
+    json_t *json = snapshot_to_json(setup, &checkpoint->snapshot);
     json_t *totals = json_array();
 
     for (const struct total *total = checkpoint->totals; total < checkpoint->totals + setup->plan.tally_count; total++)
@@ -54,37 +54,24 @@ bool checkpoint_from_json(struct checkpoint *checkpoint, const struct setup *set
     for (size_t i = 0; i < setup->plan.tally_count; i++)
         checkpoint->totals[i] = total_from_json(has_totals ? json_array_get(totals, i) : NULL);
     notes_from_json(&checkpoint->notes, json_object_get(json, "notes"));
-    return snapshot_from_json(&checkpoint->moment, setup, json, err);
+    return snapshot_from_json(&checkpoint->snapshot, setup, json, err);
 }
 
-bool counter_is_zeroed(const struct plan *plan, size_t counter)
-{
-    const struct plan_counter *own = &plan->counters[counter];
-
-    return own->overflow == OVERFLOW_SATURATES || own->is_slots || own->slots != NO_INDEX;
-}
-
-static struct total total_between(struct total from, struct total to)
-{
-    return (struct total){ .value = to.value - from.value,
-                           .counted_ns = to.counted_ns - from.counted_ns,
-                           .fault = to.fault };
-}
-
-/* Without a total at `since`, its reading is all there is to go by. That holds only if no poll has zeroed it. */
+/* What a tally counted between two checkpoints. If `since` has no total for it, counting goes on from its raw reading
+ * there, which is right only for a counter that no poll can have zeroed. */
 static struct total bridge(struct checkpoint *since, const struct checkpoint *later, const struct plan *plan,
                            size_t tally, struct notes *notes)
 {
     const size_t counter = plan->tallies[tally].counter;
 
-    if (!since->moment.readings[counter].ok)
+    if (!since->snapshot.readings[counter].ok)
         return (struct total){ 0 };
     if (!since->totals[tally].fault) {
-        since->moment.readings[counter].value = later->moment.readings[counter].value;
-        since->moment.readings[counter].time_ns = later->moment.readings[counter].time_ns;
+        since->snapshot.readings[counter].value = later->snapshot.readings[counter].value;
+        since->snapshot.readings[counter].time_ns = later->snapshot.readings[counter].time_ns;
         return total_between(since->totals[tally], later->totals[tally]);
     }
-    if (later->totals[tally].fault || !counter_is_zeroed(plan, counter))
+    if (later->totals[tally].fault || !plan->counters[counter].is_zeroed)
         return (struct total){ 0 };
     fault_note(notes, FAULT_BAD_SNAPSHOT, "the snapshot has no total for %s, which may have been zeroed since",
                reg_name(plan->counters[counter].reg).text);
@@ -110,21 +97,14 @@ void checkpoint_catch_up(struct checkpoint *since, const struct checkpoint *late
 
 void checkpoint_add(struct checkpoint *checkpoint, const struct sampler *sampler, const struct plan *plan)
 {
-    for (size_t i = 0; i < plan->tally_count; i++) {
-        if (plan->tallies[i].counter == NO_INDEX)
-            continue;
-        const struct total more = sampler_total(sampler, &plan->tallies[i]);
-        struct total *total = &checkpoint->totals[i];
-
-        total->value += more.value;
-        total->counted_ns += more.counted_ns;
-        total->fault = total->fault ? total->fault : more.fault;
-    }
+    for (size_t i = 0; i < plan->tally_count; i++)
+        if (plan->tallies[i].counter != NO_INDEX)
+            total_add(&checkpoint->totals[i], sampler_total(sampler, &plan->tallies[i]));
 }
 
 void checkpoint_free(struct checkpoint *checkpoint)
 {
-    moment_free(&checkpoint->moment);
+    snapshot_free(&checkpoint->snapshot);
     free(checkpoint->totals);
     notes_free(&checkpoint->notes);
 }

@@ -9,7 +9,7 @@
 
 /* Start with { 0 }. */
 struct checkpoint {
-    struct moment moment;
+    struct snapshot snapshot;
     struct total *totals; /* by tally */
     uint64_t polls;       /* that came before it */
     struct notes notes;   /* the poller's */
@@ -24,16 +24,13 @@ json_t *checkpoint_to_json(const struct checkpoint *checkpoint, const struct set
 bool checkpoint_from_json(struct checkpoint *checkpoint, const struct setup *setup, const json_t *json,
                           struct error *err);
 
-/* Moves the moment of `since` up to that of a later checkpoint wherever their totals bridge the two. Its totals become
- * what was counted on the way. */
+/* Advances `since` to a later checkpoint: each counter for which it has a total takes the later reading, and its totals
+ * become what was counted between the two. */
 void checkpoint_catch_up(struct checkpoint *since, const struct checkpoint *later, const struct plan *plan,
                          struct notes *notes);
 
-/* Adds what the sampler has counted since it was resumed at the checkpoint's moment. */
+/* Adds what the sampler has counted since it was resumed at the checkpoint's snapshot. */
 void checkpoint_add(struct checkpoint *checkpoint, const struct sampler *sampler, const struct plan *plan);
-
-/* Whether polling may set the counter back to 0. */
-bool counter_is_zeroed(const struct plan *plan, size_t counter);
 
 void checkpoint_free(struct checkpoint *checkpoint);
 

@@ -53,7 +53,8 @@ static bool store(struct poller *poller)
     return ok;
 }
 
-/* Should this process die between zeroing a counter and saying so, that counter must give no number. */
+/* Marks the counters that may be zeroed as faulty first, in case this process dies before it has stored their totals.
+ */
 static bool announce_writes(struct poller *poller)
 {
     const struct notes kept = poller->latest.notes;
@@ -79,7 +80,7 @@ static bool sample_and_store(struct poller *poller)
     if (!still_stands(poller) || (poller->writes && !announce_writes(poller)))
         return false;
     sampler_sample(poller->sampler);
-    sampler_mark(poller->sampler, &poller->latest.moment);
+    sampler_mark(poller->sampler, &poller->latest.snapshot);
     memset(poller->latest.totals, 0, plan->tally_count * sizeof *poller->latest.totals);
     checkpoint_add(&poller->latest, poller->sampler, plan);
     return store(poller);
@@ -121,7 +122,7 @@ static bool prepare(struct poller *poller, struct access *access)
     for (size_t i = 0; i < setup->plan.tally_count; i++) {
         const size_t counter = setup->plan.tallies[i].counter;
 
-        poller->zeroed[i] = counter != NO_INDEX && counter_is_zeroed(&setup->plan, counter);
+        poller->zeroed[i] = counter != NO_INDEX && setup->plan.counters[counter].is_zeroed;
         poller->writes |= poller->zeroed[i];
     }
     checkpoint_begin(&poller->latest, setup);
@@ -130,8 +131,8 @@ static bool prepare(struct poller *poller, struct access *access)
     return state_open(&poller->state, true, &(struct error){ 0 }) && chdir("/") == 0;
 }
 
-/* Whoever waits for the end of start's output, or for its terminal, must not wait for us. msrstat's own descriptors are
- * those that an exec would close. */
+/* Lets go of the terminal and of inherited descriptors, so that a pipe from 'msrstat start' ends. msrstat's own
+ * descriptors are close-on-exec, and stay. */
 static void detach(void)
 {
     const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);

@@ -3,7 +3,6 @@
 #include "base/host.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "cli/measure/sampling/track.h"
 #include "cli/results/stored/stored.h"
 
 #define SETUP_FORMAT "msrstat-setup"
@@ -16,39 +15,39 @@ enum {
 
 /* ---- Snapshots */
 
-json_t *snapshot_to_json(const struct setup *setup, const struct moment *moment)
+json_t *snapshot_to_json(const struct setup *setup, const struct snapshot *snapshot)
 {
     json_t *json = stored_new(SNAPSHOT_FORMAT, SNAPSHOT_VERSION);
     json_t *readings = json_array();
 
     for (size_t i = 0; i < setup->plan.counter_count; i++) {
-        const struct reading *reading = &moment->readings[i];
+        const struct reading *reading = &snapshot->readings[i];
 
-        json_array_append_new(readings,
-                              json_pack("{sosososo}", "register", reg_to_json(reading->reg), "value",
-                                        reading->ok ? json_hex(reading->value) : json_null(), "time_ns",
-                                        json_exact(reading->time_ns), "cpu_epoch", json_exact(moment->cpu_epochs[i])));
+        json_array_append_new(readings, json_pack("{sosososo}", "register", reg_to_json(reading->reg), "value",
+                                                  reading->ok ? json_hex(reading->value) : json_null(), "time_ns",
+                                                  json_exact(reading->time_ns), "cpu_epoch",
+                                                  json_exact(snapshot->cpu_epochs[i])));
     }
     json_object_set_new(json, "simulation", json_text(setup->result.simulation));
     json_object_set_new(json, "boot", json_text(setup->boot));
     json_object_set_new(json, "setup", json_hex(setup->id));
-    json_object_set_new(json, "suspended_ns", json_exact(moment->suspended_ns));
+    json_object_set_new(json, "suspended_ns", json_exact(snapshot->suspended_ns));
     json_object_set_new(json, "readings", readings);
     return json;
 }
 
-static bool reading_from_json(struct moment *moment, size_t index, struct reg expected, const json_t *json)
+static bool reading_from_json(struct snapshot *snapshot, size_t index, struct reg expected, const json_t *json)
 {
-    struct reading *reading = &moment->readings[index];
+    struct reading *reading = &snapshot->readings[index];
 
     reading->ok = !json_is_null(json_object_get(json, "value"));
     return reg_from_json(&reading->reg, json_object_get(json, "register")) && reg_equal(reading->reg, expected) &&
            (!reading->ok || member_number(json, "value", &reading->value)) &&
            member_number(json, "time_ns", &reading->time_ns) && reading->time_ns <= host_now_ns() &&
-           member_number(json, "cpu_epoch", &moment->cpu_epochs[index]);
+           member_number(json, "cpu_epoch", &snapshot->cpu_epochs[index]);
 }
 
-bool snapshot_from_json(struct moment *moment, const struct setup *setup, const json_t *json, struct error *err)
+bool snapshot_from_json(struct snapshot *snapshot, const struct setup *setup, const json_t *json, struct error *err)
 {
     static const char remedy[] = "take a new one with 'msrstat read -o FILE'";
     const json_t *readings = json_object_get(json, "readings");
@@ -63,11 +62,11 @@ bool snapshot_from_json(struct moment *moment, const struct setup *setup, const 
         return error_set(err, REMEDY(remedy), "the snapshot is of another boot, or of another machine");
     if (whole && id != setup->id)
         return error_set(err, REMEDY(remedy), "the snapshot is of another set-up than the one that is counting now");
-    moment_allocate(moment, &setup->plan);
-    whole = whole && member_number(json, "suspended_ns", &moment->suspended_ns) &&
+    snapshot_allocate(snapshot, &setup->plan);
+    whole = whole && member_number(json, "suspended_ns", &snapshot->suspended_ns) &&
             json_array_size(readings) == setup->plan.counter_count;
     for (size_t i = 0; whole && i < setup->plan.counter_count; i++)
-        whole = reading_from_json(moment, i, setup->plan.counters[i].reg, json_array_get(readings, i));
+        whole = reading_from_json(snapshot, i, setup->plan.counters[i].reg, json_array_get(readings, i));
     return whole || error_set(err, REMEDY(remedy), "the snapshot is damaged: a field is missing or out of range");
 }
 
@@ -93,9 +92,11 @@ static json_t *counter_to_json(const struct plan *plan, const struct plan_counte
 
     for (size_t i = 0; i < counter->guard_count; i++)
         json_array_append_new(guards, guard_to_json(&plan->guards[counter->guards[i]]));
-    return json_pack("{sosisbsIsoso}", "register", reg_to_json(counter->reg), "width", counter->width, "saturates",
-                     counter->overflow == OVERFLOW_SATURATES, "poll_seconds", (json_int_t)counter->poll_seconds,
-                     "slots", index_to_json(counter->slots), "guards", guards);
+    return json_pack("{sosisbsIsososisisi}", "register", reg_to_json(counter->reg), "width", counter->width,
+                     "saturates", counter->overflow == OVERFLOW_SATURATES, "poll_seconds",
+                     (json_int_t)counter->poll_seconds, "slots",
+                     index_to_json(counter_has_base(counter) ? counter->base : NO_INDEX), "guards", guards, "kind",
+                     counter->readout.kind, "method", counter->readout.method, "shift", counter->readout.shift);
 }
 
 json_t *setup_to_json(const struct setup *setup)
@@ -117,7 +118,28 @@ json_t *setup_to_json(const struct setup *setup)
     return json;
 }
 
-static bool add_counter(struct plan *plan, size_t counter_count, const json_t *json)
+/* "slots" is the index of the base. Where no method is stored, only shares have one. */
+static bool readout_from_json(struct plan *plan, struct plan_counter *counter, const json_t *json)
+{
+    if (!index_from_json(&counter->base, plan->counter_count - 1, json_object_get(json, "slots")))
+        return false;
+    uint64_t kind = COUNTER_CUMULATIVE, method = counter->base == NO_INDEX ? READ_FIELD : READ_SHARES, shift = 0;
+
+    if (json_object_get(json, "method") &&
+        !(member_number(json, "kind", &kind) && member_number(json, "method", &method) &&
+          member_number(json, "shift", &shift)))
+        return false;
+    if (kind > COUNTER_GAUGE || method >= READ_METHODS || shift > 63 ||
+        (method == READ_FIELD) != (counter->base == NO_INDEX))
+        return false;
+    counter->readout = (struct readout){ (enum counter_kind)kind, (enum read_method)method, (uint8_t)shift };
+    counter->is_zeroed = counter->overflow == OVERFLOW_SATURATES;
+    if (method == READ_SHARES)
+        counter->is_zeroed = plan->counters[counter->base].is_zeroed = true;
+    return true;
+}
+
+static bool add_counter(struct plan *plan, const json_t *json)
 {
     struct plan_counter *counter = ARRAY_APPEND(plan->counters, plan->counter_count);
     const json_t *guards = json_object_get(json, "guards");
@@ -125,8 +147,7 @@ static bool add_counter(struct plan *plan, size_t counter_count, const json_t *j
 
     if (!reached_reg_from_json(&counter->reg, json_object_get(json, "register")) ||
         !member_number(json, "width", &width) || width > 64 || !member_number(json, "poll_seconds", &poll_seconds) ||
-        poll_seconds > UINT32_MAX || !index_from_json(&counter->slots, counter_count, json_object_get(json, "slots")) ||
-        json_array_size(guards) > MAX_GUARDS)
+        poll_seconds > UINT32_MAX || json_array_size(guards) > MAX_GUARDS)
         return false;
     counter->width = (uint8_t)width;
     counter->poll_seconds = (uint32_t)poll_seconds;
@@ -138,7 +159,7 @@ static bool add_counter(struct plan *plan, size_t counter_count, const json_t *j
             return false;
         plan_guard(plan, plan->counter_count - 1, guard.reg, guard.mask, guard.value);
     }
-    return true;
+    return readout_from_json(plan, counter, json);
 }
 
 static bool add_tally(struct plan *plan, const json_t *json)
@@ -147,7 +168,7 @@ static bool add_tally(struct plan *plan, const json_t *json)
     uint64_t share;
 
     if (!index_from_json(&tally->counter, plan->counter_count, json_object_get(json, "counter")) ||
-        !member_number(json, "share", &share) || share >= SHARE_BYTES)
+        !member_number(json, "share", &share) || share >= MAX_PARTS)
         return false;
     tally->share = (uint8_t)share;
     return true;
@@ -166,7 +187,7 @@ bool setup_from_json(struct setup *setup, const json_t *json, struct error *err)
                  json_array_size(tallies) == setup->result.count_count;
 
     for (size_t i = 0; whole && i < json_array_size(counters); i++)
-        whole = add_counter(&setup->plan, json_array_size(counters), json_array_get(counters, i));
+        whole = add_counter(&setup->plan, json_array_get(counters, i));
     for (size_t i = 0; whole && i < json_array_size(tallies); i++)
         whole = add_tally(&setup->plan, json_array_get(tallies, i));
     if (!whole)
@@ -178,5 +199,5 @@ void setup_free(struct setup *setup)
 {
     plan_free(&setup->plan);
     result_free(&setup->result);
-    moment_free(&setup->beginning);
+    snapshot_free(&setup->beginning);
 }

@@ -13,7 +13,7 @@ struct setup {
     char boot[BOOT_ID_SIZE];
     struct plan plan;     /* counters, guards, and of each tally its counter and share; nothing to write */
     struct result result; /* with a blank count for each tally */
-    struct moment beginning;
+    struct snapshot beginning;
 };
 
 json_t *setup_to_json(const struct setup *setup);
@@ -22,9 +22,9 @@ json_t *setup_to_json(const struct setup *setup);
 bool setup_from_json(struct setup *setup, const json_t *json, struct error *err);
 void setup_free(struct setup *setup);
 
-json_t *snapshot_to_json(const struct setup *setup, const struct moment *moment);
+json_t *snapshot_to_json(const struct setup *setup, const struct snapshot *snapshot);
 
-/* Refuses one of another boot or set-up. Call moment_free whatever it returns. */
-bool snapshot_from_json(struct moment *moment, const struct setup *setup, const json_t *json, struct error *err);
+/* Refuses one of another boot or set-up. Call snapshot_free whatever it returns. */
+bool snapshot_from_json(struct snapshot *snapshot, const struct setup *setup, const json_t *json, struct error *err);
 
 #endif

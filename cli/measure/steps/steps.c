@@ -38,28 +38,28 @@ static uint32_t shortest_poll_seconds(const struct plan *plan)
 static void note_coarse_shares(const struct plan *plan, struct notes *notes)
 {
     for (size_t i = 0; i < plan->counter_count; i++)
-        if (plan->counters[i].slots != NO_INDEX)
+        if (plan->counters[i].readout.method == READ_SHARES)
             notes_add(notes, NOTE_WARNING, "shares-coarse",
                       "top-down shares are in 255ths of all slots since the last poll, which may be minutes ago, so a "
                       "short stretch is coarse");
 }
 
-static struct crew *crew_for(struct access *access, const struct plan *plan)
+static struct cpu_readers *readers_for(struct access *access, const struct plan *plan)
 {
     struct cpuset cpus = { 0 };
 
     sampler_add_cpus(&cpus, plan);
-    return crew_is_worthwhile(access, &cpus) ? crew_start(access, &cpus) : NULL;
+    return cpu_readers_are_worthwhile(access, &cpus) ? cpu_readers_start(access, &cpus) : NULL;
 }
 
-static void capture(const struct plan *plan, struct access *access, struct moment *moment, struct notes *notes)
+static void capture(const struct plan *plan, struct access *access, struct snapshot *snapshot, struct notes *notes)
 {
-    struct crew *crew = crew_for(access, plan);
-    struct sampler *sampler = sampler_new(access, crew, plan, notes);
+    struct cpu_readers *readers = readers_for(access, plan);
+    struct sampler *sampler = sampler_new(access, readers, plan, notes);
 
-    sampler_capture(sampler, moment);
+    sampler_capture(sampler, snapshot);
     sampler_free(sampler);
-    crew_stop(crew);
+    cpu_readers_stop(readers);
 }
 
 /* `setup` has its plan. It borrows the meter's result. */
@@ -105,7 +105,7 @@ bool steps_start(const struct measurement_spec *spec, struct settings settings, 
                   "no process could be left to poll the counters: take snapshots at most %" PRIu32
                   " s apart, or a counter may wrap unseen",
                   seconds);
-    moment_free(&setup.beginning);
+    snapshot_free(&setup.beginning);
     plan_free(&setup.plan);
     return ok;
 }
@@ -120,9 +120,6 @@ static bool load_setup(struct setup *setup, uint64_t id, struct error *err)
     const bool ok = json && setup_from_json(setup, json, err) &&
                     (setup->id == id || error_set(err, REMEDY(""), "it is of another set-up"));
 
-    for (size_t i = 0; ok && i < setup->plan.counter_count; i++)
-        if (setup->plan.counters[i].slots != NO_INDEX)
-            setup->plan.counters[setup->plan.counters[i].slots].is_slots = true;
     if (!ok) {
         error_context(err, "%s/" SETUP_NAME, host_state_directory());
         error_remedy(err, "put the registers back with 'msrstat stop --quiet', and start again");
@@ -144,7 +141,7 @@ bool steps_find(struct setup *setup, struct error *err)
     return ok;
 }
 
-/* The poller's last checkpoint, or else the beginning. It stays the last until `state` is closed. */
+/* Loads the poller's last checkpoint, or else the beginning, and keeps the poller waiting until `state` is closed. */
 static void hold_latest(struct checkpoint *latest, const struct setup *setup, struct state *state)
 {
     struct error absent = { 0 };
@@ -162,25 +159,25 @@ static void hold_latest(struct checkpoint *latest, const struct setup *setup, st
     json_decref(json);
 }
 
-void steps_snapshot(struct setup *setup, struct access *access, struct checkpoint *snapshot)
+void steps_snapshot(struct setup *setup, struct access *access, struct checkpoint *taken)
 {
-    struct notes ignored = { 0 }; /* a total that is lost spoils no count from this snapshot on */
+    struct notes ignored = { 0 }; /* faults before this snapshot do not matter to counts that start from it */
     struct sampler *sampler = sampler_new(access, NULL, &setup->plan, &ignored);
     struct state state;
 
-    hold_latest(snapshot, setup, &state);
-    notes_free(&snapshot->notes);
-    sampler_resume(sampler, &snapshot->moment);
-    moment_free(&snapshot->moment);
-    capture(&setup->plan, access, &snapshot->moment, &setup->result.notes);
+    hold_latest(taken, setup, &state);
+    notes_free(&taken->notes);
+    sampler_resume(sampler, &taken->snapshot);
+    snapshot_free(&taken->snapshot);
+    capture(&setup->plan, access, &taken->snapshot, &setup->result.notes);
     state_close(&state);
-    sampler_advance_to(sampler, &snapshot->moment);
-    checkpoint_add(snapshot, sampler, &setup->plan);
+    sampler_advance_to(sampler, &taken->snapshot);
+    checkpoint_add(taken, sampler, &setup->plan);
     sampler_free(sampler);
     notes_free(&ignored);
 }
 
-/* The process that knew the machine and the events has gone, but the result has enough of both. */
+/* The machine and the events are rebuilt from the stored result, since the process that had them has ended. */
 static void check_bounds(struct result *result)
 {
     struct machine machine;
@@ -209,39 +206,31 @@ static void check_bounds(struct result *result)
 static void count_until_now(struct setup *setup, struct access *access, struct checkpoint *since)
 {
     struct notes *notes = &setup->result.notes;
-    struct crew *crew = crew_for(access, &setup->plan);
-    struct sampler *sampler = sampler_new(access, crew, &setup->plan, notes);
+    struct cpu_readers *readers = readers_for(access, &setup->plan);
+    struct sampler *sampler = sampler_new(access, readers, &setup->plan, notes);
     struct checkpoint latest;
     struct state state;
 
     hold_latest(&latest, setup, &state);
     checkpoint_catch_up(since, &latest, &setup->plan, notes);
-    sampler_resume(sampler, &since->moment);
+    sampler_resume(sampler, &since->snapshot);
     sampler_end(sampler);
     state_close(&state);
     checkpoint_add(since, sampler, &setup->plan);
     checkpoint_free(&latest);
     sampler_free(sampler);
-    crew_stop(crew);
+    cpu_readers_stop(readers);
 }
 
 void steps_count(struct setup *setup, struct access *access, struct checkpoint *since)
 {
     struct result *result = &setup->result;
-    const uint64_t since_ns = setup->plan.counter_count ? since->moment.readings[0].time_ns : host_now_ns();
+    const uint64_t since_ns = setup->plan.counter_count ? since->snapshot.readings[0].time_ns : host_now_ns();
 
     count_until_now(setup, access, since);
     ARRAY_APPEND(result->executions, result->execution_count)->elapsed_ns = host_now_ns() - since_ns;
-    for (size_t i = 0; i < setup->plan.tally_count; i++) {
-        const struct total *total = &since->totals[i];
-
-        if (setup->plan.tallies[i].counter == NO_INDEX)
-            continue;
-        result->counts[i].value = total->value;
-        result->counts[i].span_ns = result->counts[i].counted_ns = total->counted_ns;
-        if (total->fault)
-            fault_mark(&result->counts[i], total->fault);
-    }
+    for (size_t i = 0; i < setup->plan.tally_count; i++)
+        result->counts[i] = count_of_total(result, result->counts[i], since->totals[i]);
     energy_mark_still(result, result->counts, result->count_count);
     result_end(result);
     check_bounds(result);

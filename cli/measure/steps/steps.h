@@ -13,7 +13,7 @@ bool steps_start(const struct measurement_spec *spec, struct settings settings, 
 bool steps_find(struct setup *setup, struct error *err);
 
 /* These two write no register. They explain faults in the notes of the set-up's result, where counts go too. */
-void steps_snapshot(struct setup *setup, struct access *access, struct checkpoint *snapshot);
+void steps_snapshot(struct setup *setup, struct access *access, struct checkpoint *taken);
 void steps_count(struct setup *setup, struct access *access, struct checkpoint *since); /* uses `since` up */
 
 /* Puts the registers back. It needs only the journal. */

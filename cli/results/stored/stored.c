@@ -46,6 +46,7 @@ static const struct member event_members[] = {
     MEMBER(struct result_event, unit, MEMBER_TEXT),
     MEMBER(struct result_event, hidden, MEMBER_FLAG),
     MEMBER(struct result_event, derived, MEMBER_FLAG),
+    MEMBER(struct result_event, gauge, MEMBER_FLAG),
     MEMBER(struct result_event, notes, MEMBER_NOTES),
     { 0 },
 };

@@ -16,7 +16,7 @@ struct operand {
     struct sums rest;   /* of the origins that are yet to be added */
     struct sums passes; /* of the present origin: a sum for each pass that counted it */
     long double value;  /* of the present origin */
-    bool counted;       /* some origin did not leave it out */
+    size_t terms;       /* of the origins so far; 0 if all of them left it out */
 };
 
 /* What one origin gives to a row. */
@@ -32,12 +32,18 @@ struct part {
     uint32_t pass;
 };
 
-static bool is_left_out(const struct operand *operand)
+/* The first of its sums that has any terms, or NULL. */
+static const struct sum *counted_sum(const struct operand *operand)
 {
     for (size_t i = 0; i < operand->passes.count; i++)
         if (operand->passes.items[i].terms)
-            return false;
-    return true;
+            return &operand->passes.items[i];
+    return NULL;
+}
+
+static bool is_left_out(const struct operand *operand)
+{
+    return !counted_sum(operand);
 }
 
 /* An event that is left out stands in the way of no pass. */
@@ -87,7 +93,7 @@ static void take_pass(struct part *part, uint32_t pass, const struct pass_summar
         const struct sum *sum = sum_in_pass(operand, pass);
         long double value = sum->value;
 
-        if (part->wanted->over_time && sum->span_ns && sum->span_ns != summary->span_ns)
+        if (part->wanted->over_time && !sum->gauge && sum->span_ns && sum->span_ns != summary->span_ns)
             value *= (long double)summary->span_ns / (long double)sum->span_ns;
         operand->value = earlier > 0 ? (operand->value * earlier + value * summary->coverage) / both : value;
         codes_add(part->codes, sum->codes);
@@ -149,6 +155,8 @@ static void take_rates(struct part *part)
         part->status = status_worse(part->status, alone.status);
         part->coverage = MIN(part->coverage, alone.coverage);
         part->span_ns = part->span_ns ? part->span_ns : alone.span_ns;
+        if (operand->passes.items->gauge)
+            continue;
         if (alone.span_ns) {
             operand->value *= (long double)part->span_ns / (long double)alone.span_ns;
         } else if (!is_left_out(operand) && status_has_value(alone.status)) {
@@ -184,8 +192,13 @@ static void add_origin(struct part part, long double *values, struct report_row 
     if (!take_common_pass(&part, part.wanted->pass))
         take_rates(&part);
     for (size_t i = 0; i < part.count; i++) {
-        values[i] += part.operands[i].value;
-        part.operands[i].counted |= !is_left_out(&part.operands[i]);
+        struct operand *operand = &part.operands[i];
+        const struct sum *sum = counted_sum(operand);
+
+        if (!sum)
+            continue;
+        operand->terms += sum->terms;
+        values[i] += sum->gauge ? (operand->value - values[i]) * sum->terms / operand->terms : operand->value;
     }
     row->status = status_worse(row->status, part.status);
     row->coverage = MIN(row->coverage, part.coverage);
@@ -233,7 +246,7 @@ void operands_gather(const struct operands *operands, bool multiplexed, long dou
             incomplete = true;
         }
     for (size_t i = 0; i < blank.count; i++)
-        if (!blank.operands[i].counted)
+        if (!blank.operands[i].terms)
             row->status = status_worse(row->status, added ? COUNT_UNAVAILABLE : COUNT_NOT_COUNTED);
     if (added && incomplete)
         codes_add(&row->codes, "not-all-ranks");

@@ -170,8 +170,9 @@ static void add_event(struct builder *builder, size_t item, enum core_type only)
     model.name = event->name;
     model.unit = event->unit;
     model.hidden = event->hidden;
-    model.is_count = model.accumulates = !event->derived;
-    model.whole = !event->unit[0] && !event->derived;
+    model.is_count = !event->derived;
+    model.accumulates = !event->derived && !event->gauge;
+    model.whole = !event->unit[0] && model.accumulates;
     add_rows_of_event(builder, &model, sums_at(builder, grain_for(builder, &(struct event_set){ &item, 1 }), only),
                       item);
 }
@@ -189,7 +190,7 @@ static void add_calls(struct builder *builder)
 }
 
 /* Whether twice the counts in twice the time give twice the value, as with a volume but not a rate or a ratio. */
-static bool accumulates(const struct metric *metric, long double *values)
+static bool accumulates(const struct result *result, const struct metric *metric, long double *values)
 {
     long double results[2] = { 0 };
 
@@ -197,7 +198,7 @@ static bool accumulates(const struct metric *metric, long double *values)
         const struct expression_inputs inputs = { values, times, 1e9L };
 
         for (size_t i = 0; i < metric->operands.count; i++)
-            values[i] = times * (1e9L + 1e6L * i);
+            values[i] = (result->events[metric->operands.items[i]].gauge ? 1 : times) * (1e9L + 1e6L * i);
         if (!expression_evaluate(metric->expression, &inputs, &results[times - 1]))
             return false;
     }
@@ -228,7 +229,7 @@ static void add_metric(struct builder *builder, size_t item, enum core_type only
     model.name = metric->name;
     model.unit = metric->unit;
     model.is_count = model.whole = metric->is_count;
-    model.accumulates = accumulates(metric, builder->schema->values);
+    model.accumulates = accumulates(result, metric, builder->schema->values);
     source.operands.set_against = !model.accumulates && !source.operands.over_time;
     for (size_t i = 0; i < events->count; i++) {
         const struct sums own = sums_of_event(sums, events->items[i]);

@@ -123,7 +123,8 @@ static bool is_coarse_energy(const struct result_event *event, const struct coun
 static void add_count(struct sum *sum, struct windows *windows, const struct result_event *event,
                       const struct count *count)
 {
-    long double value = (long double)count->value * (event->unit[0] || event->derived ? count->scale : 1);
+    long double value =
+        (long double)count->value * (event->unit[0] || event->derived || event->gauge ? count->scale : 1);
     long double coverage = count->coverage > 0 ? count->coverage : 1;
     enum count_status status = count->status;
 
@@ -135,16 +136,17 @@ static void add_count(struct sum *sum, struct windows *windows, const struct res
     if (status_has_value(status) && count->counted_ns < count->span_ns) {
         coverage = (long double)count->counted_ns / (long double)count->span_ns;
         status = count->counted_ns || count->prescaled ? COUNT_SCALED : COUNT_NOT_COUNTED;
-        value /= count->counted_ns && !count->prescaled ? coverage : 1;
+        value /= count->counted_ns && !count->prescaled && !event->gauge ? coverage : 1;
     }
     if (sum->terms++ && event->derived) {
         status = status_worse(status, COUNT_UNAVAILABLE);
         codes_add(&sum->codes, "not-summable");
     }
     sum->status = status_worse(sum->status, status);
-    sum->value += value;
+    sum->gauge = event->gauge;
+    sum->value += event->gauge ? (value - sum->value) / sum->terms : value;
     sum->coverage += coverage;
-    add_window(windows, value, MAX(count->span_ns, count->counted_ns));
+    add_window(windows, event->gauge ? 0 : value, MAX(count->span_ns, count->counted_ns));
 }
 
 static void add_calls(struct sum *sum, const struct count *count)

@@ -22,6 +22,7 @@ struct sum {
     long double coverage;
     uint64_t span_ns;      /* each count has a window of its own: `value` over this is the sum of their rates */
     uint64_t mean_span_ns; /* of those windows */
+    bool gauge;            /* `value` is the mean of its terms, whatever the time */
     char *codes;
 };
 

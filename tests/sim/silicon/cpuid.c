@@ -241,7 +241,8 @@ static struct leaf any_leaf(uint32_t cpu, uint32_t leaf, uint32_t subleaf)
     if (leaf == 1)
         return features(cpu);
     if (leaf == 6)
-        return (struct leaf){ .ecx = sim.model.core != FAM10H && has_pmu() };
+        return (struct leaf){ .eax = !is_amd() && sim.model.core >= SNB && has_pmu() ? BIT(6) : 0,
+                              .ecx = sim.model.core != FAM10H && has_pmu() };
     if ((leaf == 0xb && sim.model.core >= ZEN2) || leaf == 0x1f)
         return levels(cpu, subleaf);
     if (leaf >= EXTENDED + 2 && leaf <= EXTENDED + 4)

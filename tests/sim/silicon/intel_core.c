@@ -253,6 +253,8 @@ static void build_energy(enum era era, enum era server)
     const unsigned shift = sim.model.energy_shift ? sim.model.energy_shift : era <= IVB ? 16 : ENERGY_SHIFT;
 
     bank_add(package, (struct reg){ CELL_NONE, 0x606, .boot = 0xa0003 | shift << 8 });
+    bank_add(package, (struct reg){ CELL_NONE, 0x1a2, .boot = 0x640a00 });      /* TjMax is 100 degrees */
+    bank_add(package, (struct reg){ CELL_THERMAL, 0x1b1, .boot = 0x88370000 }); /* and the package is 55 below it */
     add_energy(package, CELL_PACKAGE_ENERGY, 0x611, shift);
     if (server <= IVB)
         add_energy(package, CELL_CORE_ENERGY, 0x639, shift);

@@ -42,6 +42,8 @@ static const struct {
     { CELL_PEBS, "pebs" },
     { CELL_METRICS, "shares" },
     { CELL_CONFIGURATION, "other" },
+    { CELL_THERMAL, "temp-pkg" },
+    { CELL_NONE, "other" },
 };
 
 static struct model_register describe(bool found, const struct location *location)
