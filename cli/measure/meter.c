@@ -2,6 +2,7 @@
 
 #include "arch/access/access.h"
 #include "arch/pmu/canonical_reg.h"
+#include "arch/pmu/plan/spare.h"
 #include "base/sysfs.h"
 #include "cli/measure/journal/zones.h"
 #include "cli/measure/sampling/total.h"
@@ -148,8 +149,9 @@ static bool mark_phantom_box(const struct meter *meter, struct reg *suspect)
     struct unit_register found;
     size_t present = 0;
 
-    if (meter->spec.recipe || !reads_zero.bytes || reads_zero.space == SPACE_MSR ||
-        !register_identify(meter->spec.machine, reads_zero, &found))
+    if (!reads_zero.bytes || reads_zero.space == SPACE_MSR ||
+        !register_identify(meter->spec.machine, reads_zero, &found) ||
+        (meter->spec.recipe && !found.instance->spare_among))
         return false;
     for (size_t i = 0; i < found.pmu->instance_count; i++)
         present += found.pmu->instances[i].domain == found.instance->domain && !found.pmu->instances[i].absent;
@@ -203,6 +205,7 @@ bool meter_program(struct meter *meter, size_t pass, struct plan *plan, struct e
 
         if (!meter_plan(meter, pass, plan, error_is_set(&read_only) ? &why : err))
             return error_is_set(&read_only) && error_set(err, read_only.remedy, "%s", read_only.cause);
+        plan_excuse_spares(plan, meter->spec.machine);
         if (claim_apply(&meter->claim, meter->spec.machine, plan, &why)) {
             meter->planned_entries = meter->claim.journal.entry_count;
             return true;
