@@ -44,7 +44,7 @@ void error_context(struct error *err, const char *format, ...)
     char cause[sizeof err->cause];
     va_list arguments;
 
-    /* A context is often the user's text, and must not push the cause out. */
+    /* The context is often the user's text, so it is shortened to leave room for the cause. */
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause / 3, format, arguments);
     va_end(arguments);

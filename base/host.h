@@ -1,6 +1,7 @@
 /*
- * The one door to the machine: devices, /sys, /proc, affinity and time. host_linux.c is the real one; linking the
- * register model in its place gives msrstat-sim. Users' own files and child processes do not come through here.
+ * All access to the machine goes through here: devices, /sys, /proc, affinity and time. host_linux.c is the real
+ * host; linking the register model in its place gives msrstat-sim. Users' own files and child processes are not
+ * accessed through here.
  *
  * Functions that return int or ssize_t return a negated errno on failure. All may be called from several threads,
  * and descriptors and windows stay valid across fork.
@@ -21,8 +22,8 @@
 /* NULL on a real machine; else the name of the simulated one, which every output must show. */
 const char *host_simulation(void);
 
-/* Asks that the machine outlast this process, as counters left running need. Call it before host_start. Only a
- * simulation has anything to do. */
+/* Makes a simulated machine outlast this process, so that its counters can be left running. Call it before
+ * host_start. It does nothing on a real machine. */
 void host_keep_machine(void);
 
 /* Called once, first of all. Only a simulation can fail, on a bad description. */
@@ -66,7 +67,7 @@ uint64_t host_cpu_epoch(uint32_t cpu);
 uint64_t host_now_ns(void);
 uint64_t host_suspended_ns(void);
 
-/* Lets a few milliseconds pass, or more. Unlike a wait, it moves on a simulated clock that otherwise stands still. */
+/* Sleeps for at least this long. Unlike host_wait, it also advances a simulated clock that otherwise stands still. */
 void host_pause(uint64_t duration_ns);
 
 /* poll() on ordinary descriptors until an absolute host_now_ns() deadline. Returns how many are ready. */

@@ -6,7 +6,7 @@
 
 char *job_name(void)
 {
-    /* Slurm's comes last: one allocation may hold many jobs of mpirun's. */
+    /* Slurm's variables come last, since one Slurm allocation may hold many mpirun jobs. */
     static const char *const variables[] = { "PMIX_NAMESPACE", "OMPI_MCA_ess_base_jobid", "PMI_KVSNAME", "PMI_JOBID" };
     const char *allocation = launch_variable("SLURM_JOB_ID"), *step = launch_variable("SLURM_STEP_ID");
 

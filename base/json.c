@@ -74,7 +74,8 @@ struct feed {
     struct error *err;
 };
 
-/* Every value but the outermost follows one of these signs. Those in strings count too, and are few. */
+/* Every value but the outermost follows one of these characters. Counting them inside strings too overestimates a
+ * little. */
 static bool count_values(struct feed *feed)
 {
     for (const char *sign = feed->lines.text; (sign = strpbrk(sign, ",[{")); sign++)

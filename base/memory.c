@@ -46,7 +46,7 @@ FILE *xmemstream(char **text, size_t *length)
 
 void *array_grow(void *items, size_t count, size_t size)
 {
-    /* The capacity is the next power of two, so it needs no field. */
+    /* The capacity is always the count rounded up to a power of two, so it need not be stored. */
     if ((count & (count - 1)) == 0)
         items = allocated(reallocarray(items, count ? 2 * count : 1, size));
     memset((char *)items + count * size, 0, size);

@@ -38,7 +38,8 @@ const char *launch_variable(const char *name)
 
 int32_t launch_rank(void)
 {
-    /* Slurm's comes last: under mpirun inside a job it numbers the daemons, not the ranks. */
+    /* Slurm's variable comes last: when mpirun runs inside a Slurm job, it numbers mpirun's daemons and not the
+     * ranks. */
     static const char *const variables[] = { "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "MV2_COMM_WORLD_RANK",
                                              "SLURM_PROCID" };
 

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 
-/* The kernel lays the arguments end to end, and shows whatever is there later. */
+/* The arguments lie end to end in memory, and /proc shows whatever that memory holds when it is read. */
 static char *command_line;
 static size_t command_line_size;
 

@@ -5,7 +5,7 @@
 #include <sys/auxv.h>
 #include <sys/types.h>
 
-/* The effective user that msrstat started as, and stays; unlike geteuid, it costs no system call. */
+/* The effective user ID, which msrstat never changes. Unlike geteuid, this costs no system call. */
 static inline uid_t own_user(void)
 {
     return (uid_t)getauxval(AT_EUID);

@@ -35,13 +35,10 @@ struct pci_config {
     size_t device_count;
 };
 
-struct pci_name pci_name(uint64_t function)
+struct label pci_name(uint64_t function)
 {
-    struct pci_name name;
-
-    snprintf(name.text, sizeof name.text, "%04x:%02x:%02x.%x", pci_domain(function), pci_bus(function),
-             (unsigned)bits_of(function, 7, 3), (unsigned)bits_of(function, 2, 0));
-    return name;
+    return label_of("%04x:%02x:%02x.%x", pci_domain(function), pci_bus(function), (unsigned)bits_of(function, 7, 3),
+                    (unsigned)bits_of(function, 2, 0));
 }
 
 /* Takes hexadecimal digits and the character `end` off the front of `text`. */
@@ -90,7 +87,7 @@ void pci_config_free(struct pci_config *config)
 
 static const struct config_file *open_file(struct pci_config *config, uint64_t function, struct error *err)
 {
-    char path[64];
+    char path[128];
     struct config_file file = { .function = function };
 
     for (size_t i = 0; i < config->file_count; i++)
@@ -224,7 +221,7 @@ static int by_function(const void *a, const void *b)
     const uint64_t first = ((const struct pci_device *)a)->function;
     const uint64_t second = ((const struct pci_device *)b)->function;
 
-    return (first > second) - (first < second);
+    return ORDER(first, second);
 }
 
 static bool is_intel(uint64_t function)

@@ -3,6 +3,7 @@
 #define PCI_CONFIG_H
 
 #include "base/error.h"
+#include "base/label.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -29,11 +30,7 @@ static inline uint32_t pci_bus(uint64_t function)
     return function >> 8 & 0xff;
 }
 
-struct pci_name {
-    char text[20]; /* "0000:3a:0a.2" */
-};
-
-struct pci_name pci_name(uint64_t function);
+struct label pci_name(uint64_t function); /* "0000:3a:0a.2" */
 
 /* The domain may be left out. */
 bool pci_parse_name(const char *text, uint64_t *function);

@@ -210,18 +210,13 @@ struct pci_config *access_pci(struct access *access)
     return access->pci;
 }
 
-struct reg_name reg_name(struct reg reg)
+struct label reg_name(struct reg reg)
 {
-    struct reg_name name;
-
     if (reg.space == SPACE_MSR)
-        snprintf(name.text, sizeof name.text, "MSR 0x%" PRIx64 " on CPU %" PRIu64, reg.address, reg.device);
-    else if (reg.space == SPACE_PCI)
-        snprintf(name.text, sizeof name.text, "offset 0x%" PRIx64 " of PCI %s", reg.address, pci_name(reg.device).text);
-    else if (reg.space == SPACE_MMIO)
-        snprintf(name.text, sizeof name.text, "physical address 0x%" PRIx64, reg.address);
-    else
-        snprintf(name.text, sizeof name.text, "%s",
-                 setting_path(reg.address) ? setting_path(reg.address) : "an unknown kernel setting");
-    return name;
+        return label_of("MSR 0x%" PRIx64 " on CPU %" PRIu64, reg.address, reg.device);
+    if (reg.space == SPACE_PCI)
+        return label_of("offset 0x%" PRIx64 " of PCI %s", reg.address, pci_name(reg.device).text);
+    if (reg.space == SPACE_MMIO)
+        return label_of("physical address 0x%" PRIx64, reg.address);
+    return label_of("%s", setting_path(reg.address) ? setting_path(reg.address) : "an unknown kernel setting");
 }

@@ -4,6 +4,7 @@
 
 #include "arch/access/reg.h"
 #include "base/error.h"
+#include "base/label.h"
 
 #include <stddef.h>
 
@@ -48,10 +49,6 @@ struct pci_config *access_pci(struct access *access);
 /* Whether the kernel found working core counters at boot, and has a driver for them. Needs no privilege. */
 bool kernel_drives_pmu(void);
 
-struct reg_name {
-    char text[64]; /* "MSR 0xc0010200 on CPU 2" */
-};
-
-struct reg_name reg_name(struct reg reg);
+struct label reg_name(struct reg reg); /* "MSR 0xc0010200 on CPU 2" */
 
 #endif

@@ -1,7 +1,8 @@
-/* What every way of finding boxes needs. */
+/* Helpers that all the ways of finding boxes share. */
 #include "arch/intel/boxes.h"
 
 #include "arch/access/access.h"
+#include "base/memory.h"
 
 #include <stdlib.h>
 
@@ -12,7 +13,7 @@ static int by_socket_and_box(const void *left, const void *right)
 
     if (a->domain != b->domain)
         return a->domain < b->domain ? -1 : 1;
-    return (a->box > b->box) - (a->box < b->box);
+    return ORDER(a->box, b->box);
 }
 
 bool intel_each_socket(const struct machine *machine, struct access *access, struct pmu *pmu,
@@ -56,7 +57,7 @@ bool intel_check_presence(const struct socket_probe *probe, struct instance *ins
 {
     uint64_t control;
 
-    /* A failed read looks the same, and must not take a channel out of every total. */
+    /* A failed read also gives all ones, so a box is absent only if two reads give that. */
     instance->absent = true;
     for (unsigned reads = 0; instance->absent && reads < 2; reads++) {
         if (!access_read(probe->access, instance_reg(instance, probe->cpu, instance->control.base, 4), &control, why))

@@ -31,7 +31,7 @@ bool intel_socket_functions(const struct socket_probe *probe, uint16_t id, struc
 /* Marks a box absent if its first control reads as all ones, as it does where nothing answers. */
 bool intel_check_presence(const struct socket_probe *probe, struct instance *instance, struct error *why);
 
-/* Lists as absent those of a mask of boxes that this socket lacks. */
+/* Adds an absent instance for each box in `expected` that this socket lacks. */
 void intel_add_missing(const struct socket_probe *probe, uint64_t expected);
 
 /* Fails unless this socket has a box that is present: a total without one of its sockets would mislead. */
@@ -40,7 +40,7 @@ bool intel_require_boxes(const struct socket_probe *probe, struct error *why);
 /* The cores of a nominal machine's socket, but at most `most`. */
 uint32_t intel_nominal_slices(const struct socket_probe *probe, uint32_t most);
 
-/* Made-up places for a nominal machine's devices, with a note that says so. No memory can be at such an address. */
+/* Made-up addresses for a nominal machine's devices, and a note that says so. No memory can be at such an address. */
 void intel_note_nominal(const struct socket_probe *probe);
 uint64_t intel_nominal_function(const struct socket_probe *probe, uint8_t place);
 uint64_t intel_nominal_address(const struct socket_probe *probe, uint32_t box);
@@ -82,7 +82,8 @@ struct pci_boxes {
     uint32_t expected_count; /* boxes below this number that a socket lacks are listed as absent */
     /* Not 0: boxes 0-3 and 4-7 are the channels of two controllers, and this is the id of the second's home agent. */
     uint16_t second_home_agent;
-    uint32_t twins_from_stepping; /* not 0: from it on, a second box may lie four functions after each */
+    uint32_t
+        twins_from_stepping; /* not 0: from this stepping on, each box may have a second one four functions later */
 };
 
 bool intel_probe_pci_boxes(struct machine *machine, struct access *access, struct pmu *pmu, struct error *why);

@@ -5,8 +5,8 @@
 #include "arch/access/regmap.h"
 #include "arch/pmu/machine.h"
 
-/* An MSR's identity has its unit's own address for it, and scope and domain in place of the CPU. Any other register is
- * its own identity. `cache` starts as { 0 }, and is the caller's to free. */
+/* An MSR's identity is its unit's primary address for it, with the scope and domain in place of the CPU. Any other
+ * register is its own identity. `cache` starts as { 0 }, and the caller frees it. */
 struct reg identity_of(const struct machine *machine, struct regmap *cache, struct reg reg);
 
 /* The register as `cpu` reaches it; false if that CPU has another one at this address. */

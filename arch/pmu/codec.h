@@ -57,7 +57,7 @@ uint64_t unit_filter_mask(const struct unit *unit, struct encoding encoding);
 int unit_fixed_index(const struct unit *unit, uint64_t control);
 int unit_share_index(const struct unit *unit, uint64_t control);
 
-/* Whether a fixed counter's few bits can say all that the control does. */
+/* Whether the fixed counter supports every field that the control sets. */
 bool fixed_can_count(const struct unit *unit, unsigned index, uint64_t control);
 
 /* From an event's control to a fixed counter's bits of its control register, and back to its pseudo-event. */

@@ -43,10 +43,10 @@ struct reg counter_load_of(const struct unit *unit, const struct instance *insta
 
 unsigned counter_width(const struct unit *unit, const struct instance *instance, unsigned counter);
 
-/* The bits of a counter's control that are that counter's alone, and that hold their value. */
+/* The bits of a control register that belong to this counter alone, without those that clear themselves. */
 uint64_t control_bits(const struct unit *unit, unsigned counter);
 
-/* The bits of a counter's control of which any makes the counter run. */
+/* The counter runs if any of these bits of its control is set. */
 uint64_t control_run_bits(const struct unit *unit, unsigned counter);
 
 #endif

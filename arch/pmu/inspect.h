@@ -12,11 +12,11 @@ struct inspection {
     bool control_known;
     bool enabled; /* by its own control */
     struct encoding encoding;
-    bool extra_known;                /* all that it needs of filters and second registers */
+    bool extra_known;                /* the filters and second registers that it depends on are known */
     bool merged, is_second_half;     /* of a pair */
     const struct gate *closed_gate;  /* one that stops it, or NULL */
-    const struct gate *unknown_gate; /* one that must enable it, but is not known to */
-    struct guard guards[MAX_GUARDS]; /* what must hold for it to go on counting the same */
+    const struct gate *unknown_gate; /* a gate that must be open, and whose state is not known */
+    struct guard guards[MAX_GUARDS]; /* the bits that must not change while it counts */
     size_t guard_count;
 };
 

@@ -1,19 +1,6 @@
 #include "arch/pmu/label.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
-
-struct label label_of(const char *format, ...)
-{
-    struct label label;
-    va_list arguments;
-
-    va_start(arguments, format);
-    vsnprintf(label.text, sizeof label.text, format, arguments);
-    va_end(arguments);
-    return label;
-}
 
 struct label counter_label(unsigned counter)
 {

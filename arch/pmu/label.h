@@ -1,14 +1,9 @@
-/* Short names of counters, boxes and registers, for messages. A label is a value: there is nothing to free. */
+/* Short names of counters, boxes and registers, for messages. */
 #ifndef ARCH_PMU_LABEL_H
 #define ARCH_PMU_LABEL_H
 
 #include "arch/pmu/identify.h"
-
-struct label {
-    char text[96];
-};
-
-struct label label_of(const char *format, ...) PRINTF_LIKE(1, 2);
+#include "base/label.h"
 
 struct label counters_label(uint64_t counters);                             /* "counters 0-3 and fixed counter 1" */
 struct label counter_label(unsigned counter);                               /* "counter 2", "fixed counter 1" */

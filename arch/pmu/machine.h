@@ -20,15 +20,15 @@ struct identity {
     char hypervisor[13]; /* empty on bare metal */
 };
 
-/* Each id is unique in the machine and found from this CPU alone, so ids may have gaps. A core or an L3 that
- * shares no id with its node has that of its lowest CPU, as in perf. All are below MAX_CPUS. */
+/* Each id is unique in the machine. It is worked out from this CPU alone, so ids may have gaps. A core, and an L3
+ * that does not use its node's id, has the number of its lowest CPU, as in perf. All are below MAX_CPUS. */
 struct cpu {
     uint32_t id, core, l3, node, socket;
     enum core_type type; /* CORE_ANY unless the machine is hybrid */
     bool lacks_l3;       /* it is outside the L3 that `l3` names, as a low-power core is */
 };
 
-/* What is known of the switch of a unit's guest_filter. */
+/* Whether virtualisation is switched on, which a unit's guest_filter depends on. */
 enum guest_support {
     GUESTS_NOT_ASKED,
     GUESTS_UNREADABLE,
@@ -44,23 +44,23 @@ struct instance {
     uint64_t device;                      /* PCI function; an MSR instance is reached through any CPU of its domain */
     uint64_t base;                        /* added to the unit's addresses */
     struct register_row control, counter; /* the unit's, unless firmware says otherwise */
-    uint64_t counters;                    /* those it has and that can be trusted; or, by index, its free counters */
-    uint64_t costly;                      /* those of them that need the unit's safeguard, and so are taken last */
+    uint64_t counters;                    /* the usable counters; for a free-running unit, a bit for each index */
+    uint64_t costly;                      /* the counters that need the unit's safeguard, and so are taken last */
     uint8_t width;
     bool full_width_alias;
     uint64_t lacking_bits;   /* of the unit's control, which this CPU does not have */
     uint32_t global_control; /* the MSR of a GATE_RELEASE whose address firmware gives */
-    uint8_t spare_among;     /* not 0: of each so many box numbers, one is absent by design */
+    uint8_t spare_among;     /* not 0: one box in each group of this many is absent by design */
     double scale;            /* of its free counters */
-    bool absent;             /* its device shows, but nothing is behind it */
-    bool general_in_doubt;   /* CPUID says that its general counters lack an event of a fixed one */
+    bool absent;             /* its device exists, but has no hardware behind it */
+    bool general_in_doubt;   /* CPUID says that general counters cannot count cycles or instructions */
 
-    /* What others hold, from machine_probe_busy. */
+    /* The counters that other programs use, from machine_probe_busy. */
     uint64_t busy;
     uint64_t found_controls[16]; /* of the general counters, so that a refusal can say what is there */
     uint64_t found_extra[2];     /* of the filters */
     uint64_t unreadable;         /* counters with a register that could not be read; they are in `busy` too */
-    bool extras_in_doubt;        /* someone may rely on its filters or second registers, for all that could be read */
+    bool extras_in_doubt;        /* a read failed, so its filters or second registers may be in use */
 
     enum guest_support guests; /* from machine_probe_guests */
 };
@@ -74,7 +74,7 @@ struct pmu {
     struct error unread;      /* the first read that failed in machine_probe_busy */
     struct instance *instances;
     size_t instance_count;
-    struct notes notes; /* to stand beside its counts */
+    struct notes notes; /* shown with its counts */
 };
 
 enum machine_origin {
@@ -102,12 +102,12 @@ struct machine {
 };
 
 /* Probing goes in steps, so that a small run pays only for what it uses. The steps after the first do nothing on a
- * machine that is not probed, and nothing twice, but for machine_probe_busy. */
+ * nominal or stored machine. Except for machine_probe_busy, a step that is repeated does no work again. */
 
 /* Identity, generation, the online and allowed sets, and the list of PMUs. Needs no privilege. */
 bool machine_identify(struct machine *machine, struct access *access, struct error *err);
 
-/* A CPU that can always be asked, for what is the same on all. */
+/* A CPU that is always accessible, for reading what is the same on all CPUs. */
 uint32_t machine_home_cpu(const struct machine *machine);
 
 /* The topology of these online CPUs. Pointers into `cpus` become invalid, and PMUs must be probed again. */
@@ -129,14 +129,14 @@ bool machine_probe_pmu(struct machine *machine, struct access *access, struct pm
 /* The rate that the CPU states, or the measured one where they differ. It takes some milliseconds. */
 bool machine_probe_tsc(struct machine *machine, struct access *access, struct error *err);
 
-/* How far apart two counters can be and still get in each other's way. */
+/* The widest scope in which two counters of this unit can conflict. */
 enum scope unit_sharing_scope(const struct unit *unit);
 
-/* Whether what other CPUs count can get in the way of an event with this control. */
+/* Whether an event with this control can conflict with what other CPUs count. */
 bool unit_minds_neighbours(const struct unit *unit, uint64_t control);
 
-/* Where no event minds its neighbours, machine_probe_pmu need not add them. After a change PMUs must be probed again.
- */
+/* If no event can conflict with other CPUs, machine_probe_pmu need not add neighbouring CPUs. After a change, PMUs
+ * must be probed again. */
 void machine_mind_neighbours(struct machine *machine, bool mind);
 
 /* Reads which counters others use, in the instances that `cpus` touch and those that share resources with them. A
@@ -178,7 +178,7 @@ uint32_t cpu_domain(const struct cpu *cpu, enum scope scope);
 const struct cpu *instance_cpu(const struct machine *machine, const struct pmu *pmu, const struct instance *instance,
                                const struct cpuset *cpus);
 
-/* Whether it is absent by design, and so not worth a word. */
+/* Whether the instance is absent by design, and so is not reported as absent. */
 bool instance_is_spare(const struct pmu *pmu, const struct instance *instance);
 
 /* The register at one of the unit's addresses, reached through `cpu`. */

@@ -16,7 +16,7 @@ struct schedule_request {
     const struct cpuset *cpus;
     const struct event_list *events;
     const bool *ceded; /* by event: it is left to someone else to count; or NULL */
-    bool force;        /* take busy counters where the free ones do not do */
+    bool force;        /* take busy counters if the free ones are not enough */
 };
 
 /* Whether that event needs a counter. */
@@ -45,7 +45,7 @@ struct holder {
 char *holder_describe(const struct holder *holder);
 
 struct schedule {
-    struct placement *placements; /* those of one instance are neighbours */
+    struct placement *placements; /* those of one instance are adjacent */
     size_t count;
     struct holder *borrowed; /* with `force`: to be stopped while we count */
     size_t borrowed_count;
@@ -54,7 +54,7 @@ struct schedule {
 
 enum schedule_outcome {
     SCHEDULE_DONE,
-    SCHEDULE_BUSY,       /* it would fit but for others' counters; the error names one, decoded */
+    SCHEDULE_BUSY,       /* other programs' counters are in the way; the error describes one */
     SCHEDULE_TOO_MANY,   /* several passes would do; the error says which events conflict, and why */
     SCHEDULE_IMPOSSIBLE, /* an event fits nowhere even alone */
 };

@@ -1,60 +1,7 @@
-#include "arch/access/access.h"
+#include "cli/measure/journal/restore.h"
 #include "base/host.h"
 #include "cli/commands/options/shared.h"
-#include "cli/measure/journal/claim.h"
 #include "cli/print/prose.h"
-
-static bool discard(const struct claim *claim, const struct surveyed *run, struct notes *done, struct error *err)
-{
-    if (!state_remove(&claim->state, journal_name(run->id).text, err))
-        return false;
-    notes_add(done, NOTE_INFO, "discarded", "discarded %s/%s", host_state_directory(), journal_name(run->id).text);
-    return true;
-}
-
-/* Taking a turn has replayed what could be; this deals with the rest. */
-static int settle(const struct claim *claim, bool discarding, struct notes *done, struct error *err)
-{
-    int status = STATUS_OK;
-
-    for (size_t i = 0; i < claim->notes->count; i++)
-        if (!discarding || claim->notes->items[i].level == NOTE_INFO)
-            notes_add_all(done, &(struct notes){ &claim->notes->items[i], 1 });
-    for (size_t i = 0; i < claim->others.count; i++) {
-        const struct surveyed *run = &claim->others.runs[i];
-
-        if (run_stands(run))
-            notes_add(done, NOTE_INFO, "left-alone", "%s is still counting, and is left alone", run_label(run).text);
-        else if (run->state == RUN_OTHER_BOOT || (run->state == RUN_DEAD && run->journal.entry_count == 0))
-            continue;
-        else if (!discarding)
-            status = STATUS_FINDING;
-        else if (!discard(claim, run, done, err))
-            return STATUS_TROUBLE;
-    }
-    if (claim->others.count == 0)
-        notes_add(done, NOTE_INFO, "nothing-to-restore", "nothing to restore: %s holds no journal",
-                  host_state_directory());
-    return status;
-}
-
-static int restore(bool discarding, struct notes *done, struct error *err)
-{
-    struct access *access = access_new();
-    struct notes notes = { 0 };
-    struct claim claim;
-    int status = STATUS_TROUBLE;
-
-    if (claim_open(&claim, access, &notes, err)) {
-        if (claim_take_turn(&claim, PATIENCE_UNTIL_SIGNAL, err))
-            status = settle(&claim, discarding, done, err);
-        if (!claim_close(&claim, err))
-            status = STATUS_TROUBLE;
-    }
-    notes_free(&notes);
-    access_free(access);
-    return status;
-}
 
 static int restore_main(const struct arguments *arguments, struct error *err)
 {
@@ -64,7 +11,11 @@ static int restore_main(const struct arguments *arguments, struct error *err)
 
     if (!output)
         return STATUS_TROUBLE;
-    int status = restore(arguments_have(arguments, OPT_DISCARD), &done, err);
+    bool some_remain = false;
+    int status = STATUS_TROUBLE;
+
+    if (restore_dead_runs(arguments_have(arguments, OPT_DISCARD), &done, &some_remain, err))
+        status = some_remain ? STATUS_FINDING : STATUS_OK;
 
     if (done.count || status != STATUS_TROUBLE) {
         FILE *out = output_stream(output, err);

@@ -60,7 +60,7 @@ static uint32_t request_count(const struct channel *channel)
 {
     const uint32_t claimed = MSRSTAT_LOAD(channel->shared->request_count);
 
-    return claimed < MSRSTAT_MAX_REQUESTS ? claimed : MSRSTAT_MAX_REQUESTS;
+    return MIN(claimed, MSRSTAT_MAX_REQUESTS);
 }
 
 static void wake(struct msrstat_request *request)

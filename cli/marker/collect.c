@@ -57,7 +57,7 @@ static int by_order(const void *a, const void *b)
     const uint32_t left = ((const struct entry *)a)->region.order;
     const uint32_t right = ((const struct entry *)b)->region.order;
 
-    return (left > right) - (left < right);
+    return ORDER(left, right);
 }
 
 static bool is_named(const struct region_counts *counts, const char *path)

@@ -3,7 +3,6 @@
 #include "base/host.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 #define LARGEST_IN_FULL 1e21L
@@ -22,22 +21,22 @@ static char *put_digits(char *text, uint64_t value, unsigned digits)
 }
 
 /* Adding 0 turns -0 into 0. */
-struct number number_exact(long double value, bool whole)
+struct label number_exact(long double value, bool whole)
 {
-    struct number number;
+    if (whole && value >= 0 && value <= (long double)UINT64_MAX) {
+        struct label number;
 
-    if (whole && value >= 0 && value <= (long double)UINT64_MAX)
         put_digits(number.text, (uint64_t)roundl(value), 1);
-    else if (whole && fabsl(value) < LARGEST_IN_FULL)
-        snprintf(number.text, sizeof number.text, "%.0Lf", roundl(value) + 0);
-    else
-        snprintf(number.text, sizeof number.text, "%.15Lg", value + 0);
-    return number;
+        return number;
+    }
+    if (whole && fabsl(value) < LARGEST_IN_FULL)
+        return label_of("%.0Lf", roundl(value) + 0);
+    return label_of("%.15Lg", value + 0);
 }
 
-static struct number with_groups(const char *plain)
+static struct label with_groups(const char *plain)
 {
-    struct number number = { 0 };
+    struct label number = { 0 };
     char *next = number.text;
 
     if (*plain == '-')
@@ -60,25 +59,18 @@ static int decimals_for(long double size)
     return size >= 1 || size == 0 ? 2 : 2 - (int)floorl(log10l(size));
 }
 
-struct number number_readable(long double value, bool whole)
+struct label number_readable(long double value, bool whole)
 {
     const long double size = fabsl(value);
-    struct number plain;
 
-    if (size >= LARGEST_IN_FULL || (!whole && size > 0 && size < 1e-5L)) {
-        snprintf(plain.text, sizeof plain.text, "%.2Le", value);
-        return plain;
-    }
-    if (whole)
-        plain = number_exact(value, true);
-    else
-        snprintf(plain.text, sizeof plain.text, "%.*Lf", decimals_for(size), value + 0);
-    return with_groups(plain.text);
+    if (size >= LARGEST_IN_FULL || (!whole && size > 0 && size < 1e-5L))
+        return label_of("%.2Le", value);
+    return with_groups((whole ? number_exact(value, true) : label_of("%.*Lf", decimals_for(size), value + 0)).text);
 }
 
-struct number number_of_seconds(uint64_t ns)
+struct label number_of_seconds(uint64_t ns)
 {
-    struct number number;
+    struct label number;
     char *point = put_digits(number.text, ns / NS_PER_SECOND, 1);
 
     *point = '.';
@@ -94,16 +86,14 @@ static unsigned days_in(unsigned year, unsigned month)
 }
 
 /* Not gmtime_r, which spends seven system calls on a time zone that it does not use. */
-struct number number_as_date(uint64_t ns)
+struct label number_as_date(uint64_t ns)
 {
     const uint64_t seconds = ns / NS_PER_SECOND;
     unsigned day = (unsigned)(seconds / 86400), months = 1970 * 12;
-    struct number number;
 
     for (; day >= days_in(months / 12, months % 12); months++)
         day -= days_in(months / 12, months % 12);
-    snprintf(number.text, sizeof number.text, "%04u-%02u-%02uT%02u:%02u:%02u.%06uZ", months / 12, months % 12 + 1,
-             day + 1, (unsigned)(seconds / 3600 % 24), (unsigned)(seconds / 60 % 60), (unsigned)(seconds % 60),
-             (unsigned)(ns % NS_PER_SECOND / 1000));
-    return number;
+    return label_of("%04u-%02u-%02uT%02u:%02u:%02u.%06uZ", months / 12, months % 12 + 1, day + 1,
+                    (unsigned)(seconds / 3600 % 24), (unsigned)(seconds / 60 % 60), (unsigned)(seconds % 60),
+                    (unsigned)(ns % NS_PER_SECOND / 1000));
 }

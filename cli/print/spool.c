@@ -29,7 +29,7 @@ bool spool_send(struct spool *spool, bool wait)
     fflush(spool->stream);
     while (!spool_is_empty(spool) && (wait || poll(&reader, 1, 0) > 0)) {
         const size_t left = spool->size - spool->sent;
-        const ssize_t done = write(spool->descriptor, spool->text + spool->sent, left < PIPE_BUF ? left : PIPE_BUF);
+        const ssize_t done = write(spool->descriptor, spool->text + spool->sent, MIN(left, PIPE_BUF));
 
         if (done < 0)
             return false;

@@ -58,13 +58,13 @@ static size_t column_width(const struct table *table, size_t column)
     for (size_t row = 1; row <= row_count(table); row++) {
         const size_t width = printed_width(cell_at(table, row, column));
 
-        widest = width > widest ? width : widest;
+        widest = MAX(width, widest);
     }
     if (widest && !table->no_heading && strlen(table->columns[column].name) > widest)
         widest = strlen(table->columns[column].name);
     const size_t limit = table->widest ? table->widest : WIDEST_ALIGNED;
 
-    return widest < limit ? widest : limit;
+    return MIN(widest, limit);
 }
 
 static void print_text_row(const struct table *table, size_t row, const size_t *widths, FILE *out)

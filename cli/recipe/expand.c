@@ -42,9 +42,9 @@ struct shell_number value_number(const struct value *value, bool hexadecimal)
 
 static struct value *find_variable(const struct shell *shell, struct span name)
 {
-    const json_t *index = json_object_getn(shell->names, name.start, (size_t)(name.end - name.start));
+    const size_t *index = map_find(&shell->names, name.start, span_length(name));
 
-    return index ? &shell->variables.items[json_integer_value(index)] : NULL;
+    return index ? &shell->variables.items[*index] : NULL;
 }
 
 const struct value *shell_variable(struct shell *shell, struct span name)
@@ -64,8 +64,7 @@ static void set_variable(struct shell *shell, struct span name, struct value val
     struct value *variable = find_variable(shell, name);
 
     if (!variable) {
-        json_object_setn_new_nocheck(shell->names, name.start, (size_t)(name.end - name.start),
-                                     json_integer((json_int_t)shell->variables.count));
+        map_enter(&shell->names, name.start, span_length(name), shell->variables.count);
         variable = ARRAY_APPEND(shell->variables.items, shell->variables.count);
     }
     free(variable->text);

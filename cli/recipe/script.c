@@ -72,10 +72,10 @@ static bool declares(struct span word)
 static const struct function *find_function(const struct shell *shell, const struct value *name)
 {
     char *key = xasprintf("%s()", name->text);
-    const json_t *index = json_object_get(shell->names, key);
+    const size_t *index = map_find_text(&shell->names, key);
 
     free(key);
-    return index ? &shell->functions[json_integer_value(index)] : NULL;
+    return index ? &shell->functions[*index] : NULL;
 }
 
 static bool call(struct shell *shell, struct function function, const struct values *words)
@@ -132,11 +132,9 @@ static bool define_function(struct shell *shell, const struct statement *head)
         return error_set(shell->err, REMEDY("define it at the top level of the recipe"),
                          "the function %.*s is defined inside another function or a block",
                          SPAN_FOR_MESSAGE(head->words[0]));
-    char *key = xasprintf("%.*s()", (int)span_length(head->words[0]), head->words[0].start);
-
-    json_object_set_new_nocheck(shell->names, key, json_integer((json_int_t)shell->function_count));
+    *map_enter_printed(&shell->names, 0, "%.*s()", (int)span_length(head->words[0]), head->words[0].start) =
+        shell->function_count;
     *ARRAY_APPEND(shell->functions, shell->function_count) = (struct function){ head + 1, head + head->block_length };
-    free(key);
     return true;
 }
 
@@ -261,13 +259,9 @@ bool script_read(struct script *script, struct lines *lines, const struct machin
 {
     *script = (struct script){ 0 };
     script->text = read_pasted_text(lines, &script->notes, err);
-    struct shell shell = { .script = script,
-                           .name = lines->name,
-                           .machine = machine,
-                           .access = access,
-                           .err = err,
-                           .line = 1,
-                           .names = json_object() };
+    struct shell shell = {
+        .script = script, .name = lines->name, .machine = machine, .access = access, .err = err, .line = 1
+    };
     struct statements statements = { 0 };
     bool ok = !error_is_set(err);
 
@@ -283,7 +277,7 @@ bool script_read(struct script *script, struct lines *lines, const struct machin
     free(shell.on_exit);
     free(shell.functions);
     values_free(&shell.variables);
-    json_decref(shell.names);
+    map_free(&shell.names);
     statements_free(&statements);
     return ok;
 }

@@ -3,6 +3,7 @@
 #define CLI_RECIPE_SHELL_H
 
 #include "arch/access/regmap.h"
+#include "base/map.h"
 #include "cli/recipe/script.h"
 #include "cli/recipe/syntax.h"
 
@@ -62,7 +63,7 @@ struct shell {
     uint32_t line;
     struct span comment; /* beside the current command, or the call that led to it */
 
-    json_t *names; /* of variables, and with "()" of functions: each an index */
+    struct map names; /* of variables, and with "()" of functions: each an index */
     struct values variables;
     struct function *functions;
     size_t function_count;

@@ -108,7 +108,7 @@ static size_t implied_place(const struct draft *draft, const enum effect *effect
         if (effects[i] == EFFECT_NONE)
             continue;
         if (effects[i] == EFFECT_READS || effects[i] == EFFECT_STOPS) {
-            place = place < i ? place : i;
+            place = MIN(place, i);
             read = read || effects[i] == EFFECT_READS;
             stopped = stopped || effects[i] == EFFECT_STOPS;
         } else if (read && (stopped || effects[i] == EFFECT_CHANGES)) {

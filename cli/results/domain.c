@@ -34,14 +34,11 @@ static const char *separator_after(unsigned level)
     return level == SCOPE_L3 ? "-" : "";
 }
 
-struct domain_name domain_name(struct domain domain)
+struct label domain_name(struct domain domain)
 {
-    struct domain_name name = { "total" };
-
-    if (domain.level != LEVEL_TOTAL)
-        snprintf(name.text, sizeof name.text, "%s%s%u", level_name(domain.level), separator_after(domain.level),
-                 domain.id);
-    return name;
+    if (domain.level == LEVEL_TOTAL)
+        return label_of("total");
+    return label_of("%s%s%u", level_name(domain.level), separator_after(domain.level), domain.id);
 }
 
 bool place_from_name(struct place *place, const char *name)

@@ -2,6 +2,7 @@
 #ifndef CLI_RESULTS_DOMAIN_H
 #define CLI_RESULTS_DOMAIN_H
 
+#include "base/label.h"
 #include "base/memory.h"
 #include "cli/results/result.h"
 
@@ -31,12 +32,8 @@ struct domain domain_around(const struct place *place, struct grain grain);
 
 int domain_compare(struct domain a, struct domain b);
 
-struct domain_name {
-    char text[24];
-};
-
 /* "total", "cpu3", "l3-1", "socket0"; and back, to a place that has only that id. */
-struct domain_name domain_name(struct domain domain);
+struct label domain_name(struct domain domain);
 bool place_from_name(struct place *place, const char *name);
 
 /* "cpu", "core", "l3", "node", "socket" or "total". */

@@ -107,7 +107,7 @@ static struct roll call_roll(const struct result *result)
         const uint32_t size = each->job_size > (uint32_t)each->rank ? each->job_size : (uint32_t)each->rank + 1;
 
         roll.ranks[roll.count++] = (uint32_t)each->rank;
-        roll.size = size > roll.size ? size : roll.size;
+        roll.size = MAX(size, roll.size);
     }
     qsort(roll.ranks, roll.count, sizeof *roll.ranks, compare_ranks);
     for (size_t i = 1; i < roll.count; i++)

@@ -120,15 +120,11 @@ char *describe_remarks(const struct result *result, const struct report_row *row
     return text_trim(text);
 }
 
-struct number describe_value(const struct report_row *row)
+struct label describe_value(const struct report_row *row)
 {
-    struct number number;
-
     if (status_has_value(row->status))
         return number_readable(row->value, row->whole);
-    snprintf(number.text, sizeof number.text, "<%s>",
-             row->status == COUNT_NOT_COUNTED ? "not counted" : status_name(row->status));
-    return number;
+    return label_of("<%s>", row->status == COUNT_NOT_COUNTED ? "not counted" : status_name(row->status));
 }
 
 struct times describe_times(const struct result *result)

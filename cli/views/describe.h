@@ -26,7 +26,7 @@ char *describe_name(const struct result *result, const struct report_row *row);
 char *describe_remarks(const struct result *result, const struct report_row *row, bool with_pass);
 
 /* The value, or its status in angle brackets. */
-struct number describe_value(const struct report_row *row);
+struct label describe_value(const struct report_row *row);
 
 /* Means over the executions. */
 struct times {

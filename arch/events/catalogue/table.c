@@ -90,7 +90,7 @@ static int compare_rows(const void *first, const void *second)
     const struct row *a = first, *b = second;
     const int by_key = compare_keys(a, b);
 
-    return by_key ? by_key : (a->order > b->order) - (a->order < b->order);
+    return by_key ? by_key : ORDER(a->order, b->order);
 }
 
 static void write_number(uint64_t value, FILE *out)

@@ -1,8 +1,9 @@
-/* Boxes from the discovery table. It is firmware's word, so no entry is used before it has been held to what such a box
- * can be. One bad entry fails the unit, since a total without that box would be wrong. */
+/* Boxes from the discovery table. Firmware may be wrong, so each entry is validated. One bad entry fails the whole
+ * unit, since a total without that box would be wrong. */
 #include "arch/intel/boxes.h"
 
 #include "arch/access/access.h"
+#include "base/memory.h"
 
 #include <inttypes.h>
 
@@ -51,19 +52,13 @@ static bool overlap(struct span a, struct span b)
     return a.first < b.end && b.first < a.end;
 }
 
-static uint64_t larger(uint64_t a, uint64_t b)
-{
-    return a > b ? a : b;
-}
-
 /* How far the registers that msrstat may touch reach beyond the box control. */
 static uint64_t extent(const struct unit *unit, const struct instance *box, unsigned counters)
 {
-    uint64_t end = larger(row_span(box->control, counters).end, row_span(box->counter, counters).end);
+    uint64_t end = MAX(row_span(box->control, counters).end, row_span(box->counter, counters).end);
 
     for (size_t i = 0; i < unit->fixed_count; i++)
-        end = larger(
-            end, larger(unit->fixed[i].control + box->control.stride, unit->fixed[i].counter + box->counter.stride));
+        end = MAX(end, MAX(unit->fixed[i].control + box->control.stride, unit->fixed[i].counter + box->counter.stride));
     return end;
 }
 
@@ -89,7 +84,7 @@ static const char *layout_fault(const struct socket_probe *probe, const struct i
     return NULL;
 }
 
-/* NULL if such a box can be there; else what is there instead. */
+/* NULL if the box's address is plausible; otherwise what else lies at that address. */
 static const char *obstacle(const struct socket_probe *probe, const struct instance *box, uint64_t size)
 {
     const struct listed_boxes *listed = probe->pmu->source->data;
@@ -117,7 +112,8 @@ static const char *obstacle(const struct socket_probe *probe, const struct insta
     return iomem_obstacle(&tables->map, config, box->base, size);
 }
 
-/* The box whose registers these are, or overlap. MSRs are a socket's own; the other spaces are the machine's. */
+/* The known box whose registers overlap this one's, or NULL. MSR addresses are compared within a socket, and PCI and
+ * memory addresses across the machine. */
 static const struct instance *occupant(const struct socket_probe *probe, const struct instance *box, uint64_t size)
 {
     for (size_t i = 0; i < probe->pmu->instance_count; i++) {
@@ -137,7 +133,7 @@ static uint32_t next_number(const struct socket_probe *probe)
 
     for (size_t i = 0; i < probe->pmu->instance_count; i++)
         if (probe->pmu->instances[i].domain == probe->socket)
-            next = (uint32_t)larger(next, probe->pmu->instances[i].box + 1);
+            next = MAX(next, probe->pmu->instances[i].box + 1);
     return next;
 }
 
@@ -160,7 +156,7 @@ static bool bad_entry(const struct socket_probe *probe, const struct discovered_
 bool intel_add_listed_box(const struct socket_probe *probe, const struct discovered_box *entry, struct error *why)
 {
     const struct unit *unit = probe->pmu->unit;
-    const unsigned counters = entry->counters < unit->max_counters ? entry->counters : unit->max_counters;
+    const unsigned counters = MIN(entry->counters, unit->max_counters);
     struct instance box = describe(entry);
     const uint64_t size = extent(unit, &box, counters);
     const char *fault = layout_fault(probe, &box, counters);
@@ -172,7 +168,7 @@ bool intel_add_listed_box(const struct socket_probe *probe, const struct discove
         return bad_entry(probe, entry, "lies in", fault, why);
     const struct instance *other = occupant(probe, &box, size);
 
-    if (other) /* listed twice, it is counted once */
+    if (other) /* a box that is listed twice is counted once */
         return (other->domain == probe->socket && other->base == box.base) ||
                bad_entry(probe, entry, "lies in", "another box", why);
     box.domain = probe->socket;
@@ -280,7 +276,8 @@ static bool add_nominal_boxes(const struct socket_probe *probe, struct error *wh
     return true;
 }
 
-/* Sierra Forest's UBox counts only once 0 has been written there, though it reads 0. Source: the Linux lists. */
+/* Sierra Forest's UBox counts only after 0 is written to the global control, even if that reads 0. Source: the Linux
+ * mailing lists. */
 static void use_global_control(struct pmu *pmu)
 {
     for (size_t i = 0; i < pmu->instance_count; i++)

@@ -69,7 +69,7 @@ static bool add_channel(const struct socket_probe *probe, uint32_t box, uint64_t
     channel->spare_among = layout->one_spare ? NUMBERS_PER_CONTROLLER : 0;
     if (!find_channel(probe, controller_base, channel, why))
         return false;
-    /* Only a channel that such a part usually has is worth reporting as absent. */
+    /* A channel is reported as absent only if this CPU model usually has it. */
     if (channel->absent && box >= NUMBERS_PER_CONTROLLER * layout->usual_controllers)
         probe->pmu->instance_count--;
     return true;

@@ -34,7 +34,7 @@ static bool shares_its_id(const struct pci_boxes *layout, uint32_t box)
     return false;
 }
 
-/* `function` is left alone where the socket lacks the box. */
+/* `function` is not changed if the socket lacks the box. */
 static bool find_box(const struct socket_probe *probe, const struct pci_boxes *layout, uint32_t box, uint64_t *function,
                      struct error *why)
 {
@@ -72,7 +72,8 @@ static bool settle_channels(const struct socket_probe *probe, const struct pci_b
     return ok;
 }
 
-/* Their device id is not known, so they are found by place. They are numbered after the others. Source: Intel PCM. */
+/* The device id of these second boxes is not known, so they are found by slot and function. They are numbered after
+ * the others. Source: Intel PCM. */
 static bool add_twins(const struct socket_probe *probe, const struct pci_boxes *layout, struct error *why)
 {
     struct pmu *pmu = probe->pmu;

@@ -26,7 +26,7 @@ bool unit_minds_neighbours(const struct unit *unit, uint64_t control)
 
     for (size_t i = 0; i < unit->constraint_count; i++)
         if (unit->constraints[i].flags & CONSTRAINT_CORRUPTS_SIBLING)
-            return true; /* any event can be its victim */
+            return true; /* the sibling's events can corrupt any event */
     return (unit_constraint(unit, control).flags & CONSTRAINT_NODE_WIDE) || (second && second->shared_by_threads);
 }
 
@@ -62,7 +62,7 @@ static bool probe(const struct prober *prober, struct reg reg, uint64_t *value)
     return false;
 }
 
-/* An allowlist may have a counter's control, but not the counter. Elsewhere they come together. */
+/* An msr-safe allowlist may permit a counter's control but not the counter itself. */
 static bool counter_is_allowed(const struct prober *prober, unsigned counter)
 {
     const struct unit *unit = prober->pmu->unit;
@@ -112,7 +112,7 @@ static bool read_filters(const struct prober *prober)
     return true;
 }
 
-/* A second register that cannot be read is passed over: an event that needs it is refused for that. */
+/* A second register that cannot be read is skipped here; an event that needs it is refused later. */
 static bool any_extra_is_set(const struct prober *prober)
 {
     const struct unit *unit = prober->pmu->unit;

@@ -1,4 +1,4 @@
-/* Reads a machine file, which may have been edited, and vouches for every bound that later code relies on. */
+/* Reads a machine file. It may have been edited, so every bound that later code relies on is checked here. */
 #include "arch/pmu/generation.h"
 #include "arch/pmu/machine/json.h"
 #include "base/json.h"
@@ -212,7 +212,7 @@ static int by_value(const void *a, const void *b)
     return *(const int32_t *)a - *(const int32_t *)b;
 }
 
-/* One that came twice would be counted twice. */
+/* An instance that is listed twice would be counted twice. */
 static bool instances_differ(const struct pmu *pmu, struct error *err)
 {
     int32_t *keys = xcalloc(pmu->instance_count + 1, sizeof *keys);

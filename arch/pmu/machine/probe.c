@@ -69,7 +69,8 @@ static void add_core(struct machine *machine, struct cpu cpu, const struct cpuse
         machine->threads_per_core = cpuset_count(threads);
 }
 
-/* Adds the first CPU that is `wanted`, and those alike it, which then need one sysfs file each instead of several. */
+/* Adds the first `wanted` CPU and those that differ from it only in id and core. Each of those then costs one sysfs
+ * read instead of several. */
 static bool add_first_and_alike(struct machine *machine, struct access *access, struct cpuset *wanted,
                                 struct error *err)
 {
@@ -195,7 +196,7 @@ bool machine_probe_pmu(struct machine *machine, struct access *access, struct pm
         struct error why = { 0 };
 
         forget_instances(pmu);
-        /* A hypervisor with no PMU answers for its registers all the same, with zeros. */
+        /* A hypervisor with no virtual PMU still answers reads of the registers, with zeros. */
         if (!machine_check_guest(machine, access, &why) || !add_neighbours(machine, access, pmu->unit, &why) ||
             !pmu->source->probe(machine, access, pmu, &why)) {
             forget_instances(pmu);

@@ -43,7 +43,8 @@ static bool read_tick(struct access *access, uint32_t cpu, struct tick *best)
     return best->doubt_ns != UINT64_MAX;
 }
 
-/* Against the clock that times every count. `error` is the share by which it may be off. It needs the MSR device. */
+/* Measures the rate against the clock that times every count; `error` is the relative uncertainty. It needs the MSR
+ * device. */
 static bool measure_rate(struct access *access, uint32_t cpu, double *hz, double *error)
 {
     struct tick first, last;
@@ -76,7 +77,8 @@ bool machine_probe_tsc(struct machine *machine, struct access *access, struct er
     if (!vendor_find(machine->identity.vendor)->read_tsc_hz(machine, access, &stated, &unstated))
         stated = 0;
     machine->tsc_hz = stated;
-    /* A stated rate is exact if it is true at all, so it stands unless the measurement rules it out. */
+    /* The rate that the CPU states is more precise than the measured one, so it is used unless the measurement
+     * contradicts it. */
     if (measure_rate(access, machine_home_cpu(machine), &measured, &error) &&
         fabs(measured - (double)stated) > (error + CLOCK_SLEW) * measured)
         machine->tsc_hz = (uint64_t)llround(measured / ROUNDED_TO_HZ) * ROUNDED_TO_HZ;

@@ -207,8 +207,8 @@ static void note_guests(const struct box *box, const struct placement *placement
               text);
 }
 
-/* Without support for guests all work is the host's, so the host's bit is left out, as Linux does. That choice holds
- * only while the switch stays as it is. */
+/* With virtualisation off, all work is the host's, so the host bit is left out, as Linux does. That is right only
+ * while virtualisation stays off. */
 static uint64_t adapt_guest_filter(const struct box *box, const struct placement *placement, size_t entry)
 {
     const struct guest_filter *filter = &box->unit->guest_filter;
@@ -279,7 +279,8 @@ static void program_fixed(struct box *box, const struct placement *placement)
     own_by_last_op(&box->plan->setup, load);
 }
 
-/* Puts the zeroing after each sample between a stop and a start. They are not read back: perf may rewrite the gate. */
+/* Stops the counters before the zeroing that follows each sample, and starts them after it. These two writes are not
+ * read back, since perf may rewrite the gate. */
 static void stop_for_rearm(struct ops *rearm, struct reg gate, uint64_t both)
 {
     struct ops zeroing = *rearm;
@@ -292,8 +293,9 @@ static void stop_for_rearm(struct ops *rearm, struct reg gate, uint64_t both)
     ops_free(&zeroing);
 }
 
-/* Intel's manual (volume 3, on PERF_METRICS) has both registers stopped by one write to the gate while either is
- * written, and the fixed counter written first. Saving the shares first makes that the order of the undoing too. */
+/* Intel's manual (volume 3, on PERF_METRICS) requires one write to the global control to stop both registers before
+ * either is written, and the fixed counter to be written first. Saving the shares first gives the same order when
+ * undoing. */
 static void program_shares(struct box *box, const struct placement *placement)
 {
     const unsigned slots = FIRST_FIXED_COUNTER + box->unit->shares.fixed_index;

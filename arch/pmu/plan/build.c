@@ -1,4 +1,5 @@
-/* From a schedule to a plan: what is borrowed, each instance's set-up, and what nothing counts. */
+/* Turns a schedule into a plan: stops borrowed counters, sets up each instance, and lists the events that get no
+ * counter. */
 #include "arch/pmu/codec.h"
 #include "arch/pmu/generation.h"
 #include "arch/pmu/label.h"

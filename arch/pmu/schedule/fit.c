@@ -19,7 +19,7 @@ uint64_t fit_candidates(const struct site *site, const struct demand *demand)
 
 /* ---- Lots */
 
-/* Two demands share a lot where every counter that suits one suits the other, so that sharing costs no freedom. */
+/* Two demands with one encoding share a counter if the counters that one allows are all allowed by the other. */
 static bool add_to_lots(struct fit *fit, const struct site *site, const struct demand *demand)
 {
     const uint64_t candidates = fit_candidates(site, demand);
@@ -122,7 +122,7 @@ static bool assign_second_registers(struct fit *fit, const struct site *site)
 
 /* ---- Counters */
 
-/* The counters on which a lot, on this seat, would clash with the rival. */
+/* The counters on which this assignment, on this hardware thread, would conflict with the busy counter. */
 static uint64_t clashes(const struct rival *rival, unsigned seat, const struct lot *lot)
 {
     const struct demand *demand = &lot->demand;
@@ -149,8 +149,8 @@ bool fit_displaces(const struct fit *fit, const struct site *site, const struct 
 }
 
 /*
- * A wide lot takes two counters: a merged pair, or the same one on both threads. There are few, so every way to place
- * them is tried; the narrow ones are then a bipartite matching on each seat.
+ * A wide assignment takes two counters: a merged pair, or the same counter on both threads. There are few of these,
+ * so every placement is tried. The others are then placed by bipartite matching on each thread.
  */
 struct search {
     const struct site *site;
@@ -193,7 +193,7 @@ struct matching {
     uint8_t lot_on[64];
 };
 
-/* Finds the lot a counter, by moving other lots until one of them can go to `spare`. */
+/* Finds an augmenting path: moves other assignments until one of them can take the counter `spare`. */
 static bool augment(struct matching *matching, size_t lot, unsigned spare)
 {
     if (matching->allowed[lot] & BIT(spare)) {
@@ -223,8 +223,8 @@ static void offer(struct matching *matching, unsigned spare)
         }
 }
 
-/* Each round allows more. A counter once used stays so, and each lot left for the last displaces just one rival.
- */
+/* Each round allows more counters. A counter that is in use stays in use, and each assignment that is left for the
+ * last round borrows just one busy counter. */
 enum round {
     WISHED_COUNTERS,
     FREE_COUNTERS,
@@ -241,7 +241,7 @@ static uint64_t allowed_in(const struct search *search, size_t lot, unsigned sea
     return round == WISHED_COUNTERS && unheld & demand->wished ? unheld & demand->wished : unheld;
 }
 
-/* Counters are offered one at a time, so none is used where a preferred one could have been. */
+/* Counters are offered one at a time in order of preference, so that a worse one is used only if it must be. */
 static void match(struct matching *matching, const struct site *site, uint64_t counters)
 {
     for (uint64_t rest = counters & ~matching->used; rest && matching->unplaced; rest &= ~BIT(preferred(site, rest)))
@@ -266,7 +266,7 @@ static bool place_narrow(struct search *search, unsigned seat, uint64_t taken)
             matching.allowed[i] = allowed_in(search, i, seat, round) & ~taken;
             wanted |= matching.allowed[i];
         }
-        if (round == WISHED_COUNTERS) /* no wish is worth a costly counter */
+        if (round == WISHED_COUNTERS) /* a named counter is not taken at the cost of a safeguard */
             wanted &= ~search->site->seats[seat].instance->costly;
         match(&matching, search->site, wanted);
     }

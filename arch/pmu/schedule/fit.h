@@ -1,4 +1,4 @@
-/* Inside the scheduler: fits demands into one site, or says why they do not fit. */
+/* Inside the scheduler: assigns the counters of one site to events, or says why the events do not fit. */
 #ifndef ARCH_PMU_SCHEDULE_FIT_H
 #define ARCH_PMU_SCHEDULE_FIT_H
 
@@ -8,7 +8,7 @@ enum {
     MAX_LOTS = 24 /* more than any unit has counters */
 };
 
-/* One counter on each seat, for all the demands that program the same thing. */
+/* One counter on each hardware thread of the site, shared by all the demands that program the same thing. */
 struct lot {
     struct demand demand;
     struct encoding encoding; /* the demand's, with the code for the second register's slot that it got */
@@ -28,18 +28,18 @@ enum fit_outcome {
     FIT_FILTERS_DIFFER
 };
 
-/* Passes over the demands that the site does not take. With `force` it displaces as few rivals as it can. */
+/* Ignores the demands that are not for this site. With `force`, it borrows as few busy counters as it can. */
 enum fit_outcome fit_demands(struct fit *fit, const struct site *site, const struct demand *demands, size_t count,
                              bool force);
 
-/* These two are for a fit that is done. */
+/* These two may be called only after fit_demands has succeeded. */
 const struct lot *fit_lot_of(const struct fit *fit, const struct site *site, const struct demand *demand);
 bool fit_displaces(const struct fit *fit, const struct site *site, const struct rival *rival);
 
 /* Those of a demand's counters that the site has; for a merged pair, the first halves. */
 uint64_t fit_candidates(const struct site *site, const struct demand *demand);
 
-/* Whether each demand that the site takes could count there alone, were it idle. */
+/* Whether each demand for this site could be counted there alone, if no counter were busy. */
 bool fit_check_each(const struct site *site, const struct demand *demands, size_t count, struct error *err);
 
 /* Says why demands that pass fit_check_each do not fit together. */

@@ -116,7 +116,7 @@ static int hardest_first(const void *left, const void *right)
         return a->events.count > b->events.count ? -1 : 1;
     if (a->freedom != b->freedom)
         return a->freedom < b->freedom ? -1 : 1;
-    return (a->order > b->order) - (a->order < b->order);
+    return ORDER(a->order, b->order);
 }
 
 enum need {
@@ -147,7 +147,7 @@ static bool make_parcels(struct packer *packer, const struct event_set *together
         struct schedule unused;
 
         if (needs[event] == NEED_PARCEL && !add_parcel(packer, alone)) {
-            schedule_events(packer->request, &alone, &unused, err); /* for its reason */
+            schedule_events(packer->request, &alone, &unused, err); /* only to get the reason for the refusal */
             ok = false;
         }
     }
@@ -193,7 +193,8 @@ static size_t distinct_demands(const struct packer *packer, const struct site *s
     return count;
 }
 
-/* The events that are confined to some set of counters need that many passes, at least. */
+/* A lower bound: the events that are confined to a set of counters need at least as many passes as it takes to fit
+ * them into that set. */
 static size_t least_passes_at(const struct packer *packer, const struct site *site, const struct event_set *all)
 {
     const size_t count = distinct_demands(packer, site, all);
@@ -226,7 +227,7 @@ static size_t least_passes(const struct packer *packer)
         for (size_t i = 0; i < packer->sites[pmu].count; i++) {
             const size_t here = least_passes_at(packer, &packer->sites[pmu].items[i], &all);
 
-            least = here > least ? here : least;
+            least = MAX(here, least);
         }
     free(all.items);
     return least;
@@ -276,10 +277,10 @@ static int by_index(const void *left, const void *right)
     const size_t a = *(const size_t *)left;
     const size_t b = *(const size_t *)right;
 
-    return (a > b) - (a < b);
+    return ORDER(a, b);
 }
 
-/* A filler is not worth displacing anyone for. */
+/* Fillers are optional, so they never borrow a busy counter. */
 static void finish_pass(const struct packer *packer, struct event_set *set, const struct event_set *fillers)
 {
     struct schedule_request gentle = *packer->request;

@@ -161,7 +161,8 @@ static bool fits(const struct site *site, const struct demand *demands, size_t c
     return fit_demands(&fit, site, demands, count, force) == FIT_DONE;
 }
 
-/* Shrinks demands that do not fit to a set that would, without any one of them. Returns its size. */
+/* Reduces demands that do not fit to a minimal conflict, which would fit without any one of its members. Returns its
+ * size. */
 static size_t keep_culprits(const struct site *site, struct demand *demands, size_t count, bool force)
 {
     size_t kept = 1;

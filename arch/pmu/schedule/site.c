@@ -112,7 +112,7 @@ static void add_rivals(struct site *site, struct seat at, unsigned seat)
 
 /* ---- Neighbours. They matter only on old machines, which are small, so they are simply searched for. */
 
-/* Of two instances that are each a CPU's own. */
+/* Both instances must be of a unit that each CPU has for itself. */
 static bool are_neighbours(const struct machine *machine, const struct instance *a, const struct instance *b,
                            enum scope scope)
 {
@@ -122,7 +122,7 @@ static bool are_neighbours(const struct machine *machine, const struct instance 
     return a != b && first && second && cpu_domain(first, scope) == cpu_domain(second, scope);
 }
 
-/* False if the sibling's site has this seat already. */
+/* False if this thread is already part of its sibling's site. */
 static bool seat_sibling(struct site *site, const struct schedule_request *request)
 {
     const struct instance *own = site->seats[0].instance;
@@ -172,7 +172,8 @@ struct sites sites_of(const struct schedule_request *request, const struct pmu *
             .pmu = pmu, .seats = { { instance, cpu->id } }, .seat_count = 1, .counting_seats = 1, .counts_node = true
         };
 
-        /* Where counters need a flush, Linux's overwrites every general one, and ours takes all four. */
+        /* Where an erratum requires a flush, Linux's flush overwrites every general counter, and ours needs all
+         * four. */
         site.fixed_first = instance->general_in_doubt || pmu->unit->flush_controls[0];
         if (by_core && !seat_sibling(&site, request))
             continue;

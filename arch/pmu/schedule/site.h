@@ -1,4 +1,5 @@
-/* Inside the scheduler: what an event asks for, the places where events compete, and who else is there. */
+/* Inside the scheduler: what each event needs, the pools of counters that events compete for, and the busy counters
+ * in them. */
 #ifndef ARCH_PMU_SCHEDULE_SITE_H
 #define ARCH_PMU_SCHEDULE_SITE_H
 
@@ -6,7 +7,7 @@
 
 struct demand {
     const struct event *event;
-    struct encoding encoding; /* for a share, that of the fixed counter which it is a share of */
+    struct encoding encoding; /* for a top-down share, that of the slots counter */
     uint64_t counters;
     uint64_t wished; /* the counters that it gets if it can; 0: any */
     unsigned flags;  /* enum constraint_flag */
@@ -32,7 +33,7 @@ struct seat {
     uint32_t cpu;
 };
 
-/* A busy counter that may be in our way. */
+/* A counter that another program uses, and that may conflict with ours. */
 struct rival {
     struct holder holder;
     unsigned seat;     /* or ANOTHER_CORE of the node */
@@ -42,14 +43,14 @@ struct rival {
     uint64_t filter_mask, filter;
 };
 
-/* One instance; or both threads of a core, where they have registers or an erratum in common. */
+/* A pool of counters: one instance, or both threads of a core if they share registers or an erratum. */
 struct site {
     const struct pmu *pmu;
-    struct seat seats[MAX_SEATS]; /* those that count come first */
+    struct seat seats[MAX_SEATS]; /* the threads that we count on come first */
     unsigned seat_count, counting_seats;
     bool counts_node; /* the node-wide events of its node go here */
     bool fixed_first; /* its general counters are less to be trusted than its fixed ones */
-    /* Those of all the instances that matter here. Not even `force` takes what could not be put back. */
+    /* The unreadable counters of all these instances. They could not be restored, so not even `force` takes them. */
     uint64_t unreadable;
     bool extras_in_doubt;
     struct rival *rivals;

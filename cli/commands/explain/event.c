@@ -1,12 +1,12 @@
-/* The facts about one event. */
+/* The facts about one event, as the JSON object from which every format is printed. */
 #include "cli/commands/explain/explain.h"
 
+#include "arch/events/description.h"
 #include "arch/pmu/codec.h"
 #include "arch/pmu/label.h"
 #include "base/memory.h"
 #include "base/text.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 const char *const tool_keys[TOOL_COUNT] = { "perf", "libpfm4", "likwid", "pcm", "wrmsr" };
@@ -82,74 +82,6 @@ static char *counters_text(uint64_t counters)
     return text;
 }
 
-/* The catalogue's closest event to one that it does not have. */
-struct kinship {
-    const struct unit *unit;
-    struct encoding encoding;
-    const char *name;
-    bool same_umask;
-    unsigned distance;
-};
-
-static bool compare_entry(const struct catalogue_entry *entry, void *context)
-{
-    struct kinship *kinship = context;
-    const struct field *code = unit_field(kinship->unit, "event"), *umask = unit_field(kinship->unit, "umask");
-    struct encoding other;
-    struct error ignored = { 0 };
-
-    if (!text_equal(entry->pmu, kinship->unit->perf_name) ||
-        !catalogue_encode(entry, kinship->unit, &other, &ignored) ||
-        field_get(code, other) != field_get(code, kinship->encoding))
-        return true;
-    const bool same_umask = !umask || field_get(umask, other) == field_get(umask, kinship->encoding);
-    const unsigned distance = (same_umask ? 0 : 128) + bit_count(other.control ^ kinship->encoding.control) +
-                              bit_count(other.extra ^ kinship->encoding.extra);
-
-    if (!kinship->name || distance < kinship->distance)
-        *kinship = (struct kinship){ kinship->unit, kinship->encoding, entry->name, same_umask, distance };
-    return true;
-}
-
-static char *describe_unnamed(const struct speller *speller, const struct event *event)
-{
-    struct kinship kinship = { .unit = event->pmu->unit, .encoding = event->encoding };
-
-    if (unit_fixed_index(kinship.unit, event->encoding.control) >= 0)
-        return xstrdup("what its fixed counter counts");
-    if (unit_share_index(kinship.unit, event->encoding.control) >= 0)
-        return xstrdup("a share of the top-down slots");
-    catalogue_with_prefix(speller->catalogue, "", compare_entry, &kinship);
-    if (!kinship.name)
-        return xasprintf("nothing documented: the catalogue has no event 0x%" PRIx64 " on %s",
-                         unit_field_value(kinship.unit, "event", event->encoding), kinship.unit->perf_name);
-    return xasprintf(kinship.same_umask ? "%s, with other settings" : "the event of %s, with a umask that has no name",
-                     kinship.name);
-}
-
-struct description {
-    const char *pmu, *text;
-};
-
-static bool take_description(const struct catalogue_entry *entry, void *context)
-{
-    struct description *description = context;
-
-    if (text_equal(entry->pmu, description->pmu) && *entry->description)
-        description->text = entry->description;
-    return true;
-}
-
-static char *describe(const struct speller *speller, const struct event *event)
-{
-    struct description description = { .pmu = event->pmu->unit->perf_name };
-
-    if (!event->canonical)
-        return describe_unnamed(speller, event);
-    catalogue_find(speller->catalogue, event->canonical, take_description, &description);
-    return description.text ? xstrdup(description.text) : NULL;
-}
-
 static void add_bits(json_t *explanation, const struct event *event)
 {
     const struct unit *unit = event->pmu->unit;
@@ -169,7 +101,6 @@ static void add_bits(json_t *explanation, const struct event *event)
 
 json_t *explanation_of_event(const struct speller *speller, const struct event *event)
 {
-
     const struct unit *unit = event->pmu->unit;
     const bool node_wide = unit_constraint(unit, event->encoding.control).flags & CONSTRAINT_NODE_WIDE;
     json_t *explanation = explanation_new(event->name);
@@ -179,7 +110,7 @@ json_t *explanation_of_event(const struct speller *speller, const struct event *
     json_object_set_new(explanation, "unit", json_text(unit->title));
     json_object_set_new(explanation, "scope", json_text(scope_name(node_wide ? SCOPE_NODE : unit->scope)));
     json_object_set_new(explanation, "event", json_text(event->canonical));
-    explanation_take(explanation, "description", describe(speller, event));
+    explanation_take(explanation, "description", event_description(speller->catalogue, event));
     add_bits(explanation, event);
     for (enum tool tool = 0; tool < TOOL_COUNT; tool++)
         explanation_take(explanation, tool_keys[tool], translate_event(speller, event, tool));

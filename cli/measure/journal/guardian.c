@@ -9,13 +9,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* The pipe ends only when msrstat's last thread has gone, so no write of its own can follow the rescue. */
+/* The pipe closes only when msrstat's last thread has gone, so msrstat cannot write a register after the rescue. */
 static _Noreturn void keep_watch(const int lifeline[2], void (*rescue)(void *), void *context)
 {
     char byte;
 
     close(lifeline[1]);
-    process_rename("msr-guardian"); /* out of reach of a kill by msrstat's name or command line */
+    process_rename("msr-guardian"); /* so that killing msrstat by name spares the guardian */
     while (read(lifeline[0], &byte, 1) < 0 && errno == EINTR)
         continue;
     rescue(context);
@@ -57,7 +57,7 @@ void guardian_dismiss(struct guardian *guardian)
 {
     if (!guardian->pid)
         return;
-    /* One that was killed and reaped is no child any more, and its ID may be another's. */
+    /* If the guardian was killed and reaped already, its process ID may now belong to another process. */
     if (waitpid(guardian->pid, NULL, WNOHANG) == 0) {
         kill(guardian->pid, SIGKILL);
         waitpid(guardian->pid, NULL, 0);

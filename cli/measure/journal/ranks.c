@@ -52,7 +52,7 @@ static struct reg as_key(uint64_t holding)
     return (struct reg){ .address = holding };
 }
 
-/* Returns whether any of it is ours to count. */
+/* Returns whether this rank is to count the event on any instance. */
 static bool take_share(const struct ranks *ranks, const struct request *request, const struct event *event,
                        struct regmap *ours, struct claim *claim)
 {

@@ -10,11 +10,11 @@
 struct ranks {
     uint64_t job;
     struct regmap taken; /* the holdings of other ranks */
-    bool *ceded;         /* what the request's points to */
+    bool *ceded;         /* by event; the request's `ceded` points here */
 };
 
-/* Call it in our turn. What no other rank holds goes into the journal's holdings, and the events that
- * others count everywhere that we would are marked as ceded in the request. */
+/* Call it while holding the turn. Each pair of event and instance that no other rank counts is added to the
+ * journal's holdings. An event that other ranks count on all of our instances is marked as ceded in the request. */
 void ranks_divide(struct ranks *ranks, struct request *request, struct claim *claim);
 
 bool ranks_other_counts(const struct ranks *ranks, const struct event *event, const struct cpu *cpu);

@@ -12,7 +12,7 @@ struct recorder {
     const struct machine *machine;
     struct access *access;
     struct regmap identities;
-    struct regmap found;    /* by identity: what a control held before any of them */
+    struct regmap found;    /* by identity: what a control held before any of the ops */
     struct regmap foreseen; /* by identity: what the ops recorded so far will have left in a control */
 };
 
@@ -28,7 +28,7 @@ static struct reg whole_register(struct reg reg, unsigned *shift)
     return reg;
 }
 
-/* What a control will hold before a write of `value` to the bits `mask`, which it then takes as made. */
+/* Finds what a control will hold just before this change, and remembers the change for later ops. */
 static bool foresee(struct recorder *recorder, struct guard change, uint64_t *before, struct error *err)
 {
     unsigned shift;
@@ -86,7 +86,8 @@ static bool record_op(struct recorder *recorder, const struct ops *ops, const st
     return true;
 }
 
-/* A recipe may load a counter that already runs. Recorded first, it is put back last, when it has stopped. */
+/* A recipe may load a counter that is already running. That entry goes first, so that it is undone last, once the
+ * counter has stopped. */
 static bool goes_first(const struct op *op)
 {
     return op->kind == OP_COUNTER && op->line != 0;
@@ -120,8 +121,8 @@ static bool watch_counter(struct recorder *recorder, struct journal_entry gate, 
     return true;
 }
 
-/* Closing a gate again would stop a counter that someone has started behind it since. The entries that watch for that
- * follow the set-up's, so that they are undone before it. */
+/* Closing a gate again would stop any counter that another program has since started behind it. The entries that
+ * check for this come after those of the set-up, so that they are handled first when undoing. */
 static bool watch_opened_gate(struct recorder *recorder, struct journal_entry entry, struct error *err)
 {
     const uint64_t found = regmap_bits(&recorder->found, entry.identity);
@@ -189,7 +190,7 @@ static bool meet_others(struct journal_entry *entries, size_t count, const struc
     for (size_t i = 0; i < others->count; i++) {
         const struct surveyed *run = &others->runs[i];
 
-        /* Backwards, so that what it found first is what stays. */
+        /* Backwards, so that the value which the other run found first is the one that we keep. */
         for (size_t left = run_stands(run) ? run->journal.entry_count : 0; ok && left; left--)
             ok = meet_entry(&ours, run, &run->journal.entries[left - 1], err);
     }
@@ -198,8 +199,8 @@ static bool meet_others(struct journal_entry *entries, size_t count, const struc
     return ok;
 }
 
-/* Of bits that we need but do not write, such as an offcore register that already selects our event, another run may be
- * the owner. An entry of our own makes it leave them to us. */
+/* We may rely on bits that another run has written, such as an offcore register that already selects our event. An
+ * entry in our own journal stops that run from restoring them while we count. */
 static void adopt_guarded(struct recorder *recorder, const struct plan *plan, const struct journal *theirs)
 {
     struct regmap set_by_them = { 0 };

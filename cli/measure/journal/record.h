@@ -4,8 +4,9 @@
 
 #include "cli/measure/journal/survey.h"
 
-/* Reads the old values and appends the entries. Refuses a plan that needs what one of `others` holds. Of bits that they
- * share with us, the old value is the one that the first run found. On failure the journal is as before. */
+/* Reads the old values and appends the entries. Refuses a plan that needs a register which one of `others` holds.
+ * For bits that are shared with other runs, the old value is the one that the first run found. On failure the
+ * journal is unchanged. */
 bool record_plan(struct journal *journal, const struct machine *machine, struct access *access, const struct plan *plan,
                  const struct survey *others, struct error *err);
 

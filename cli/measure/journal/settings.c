@@ -89,7 +89,8 @@ bool settings_apply(struct settings settings, struct claim *claim, const struct 
 
     if (settings.pause_watchdog && !check_fixed_counters(claim, machine, err))
         return false;
-    /* We may be given the counter that another run has freed, so the pause must last as long as we do. */
+    /* We may get the counter that another run freed by pausing the watchdog, so the pause must last until we end
+     * too. */
     if (settings.pause_watchdog || another_run_paused_watchdog(&claim->others))
         add_switch(&plan, claim->access, SETTING_NMI_WATCHDOG, 0);
     const bool ok = plan.setup.count == 0 || claim_apply(claim, machine, &plan, err);

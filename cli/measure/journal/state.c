@@ -15,7 +15,7 @@
 #define STATE_FILE_LIMIT (INT64_C(256) << 20)
 
 enum {
-    COMMON_BYTE = 0, /* of the lock file; byte N is the sign of life of run N */
+    COMMON_BYTE = 0, /* of the lock file; run N locks byte N for as long as it lives */
     BRIEF_PATIENCE_MS = 1000,
     FULL_PATIENCE_MS = 60000,
     LONGEST_PAUSE_MS = 50,
@@ -102,7 +102,8 @@ static bool lock_zones(const struct state *state, const struct cpuset *zones)
     return true;
 }
 
-/* A process that is stopped in its turn would hold up others, so job control takes effect only after it. */
+/* A process that is stopped while it holds the lock would block other runs, so Ctrl-Z waits until the lock is
+ * released. */
 static void defer_stopping(struct state *state)
 {
     sigset_t stops;
@@ -130,7 +131,7 @@ static bool can_wait(enum patience patience, unsigned waited_ms)
            (patience == PATIENCE_FULL || (patience == PATIENCE_UNTIL_SIGNAL && !is_told_to_end()));
 }
 
-/* Signals are blocked, so waiting in the kernel behind a stopped process would be for ever. */
+/* This polls: signals are blocked, so a blocking wait behind a stopped process could not be interrupted. */
 bool state_lock(struct state *state, const struct cpuset *zones, bool common, enum patience patience, struct error *err)
 {
     unsigned waited_ms = 0;
@@ -215,7 +216,7 @@ static bool write_draft(const struct state *state, const char *draft, const char
     return close(file) == 0 && left == 0;
 }
 
-/* There is no fsync: what loses the file, a reboot, resets the registers too. */
+/* No fsync is needed: only a reboot can lose the file, and a reboot resets the registers too. */
 bool state_store(const struct state *state, const char *name, const json_t *json, struct error *err)
 {
     char *text = json_dumps(json, JSON_COMPACT);
@@ -284,7 +285,7 @@ bool state_remove(const struct state *state, const char *name, struct error *err
 {
     char *draft = draft_name(name);
 
-    unlinkat(state->directory, draft, 0); /* of a writer that was killed */
+    unlinkat(state->directory, draft, 0); /* left by a writer that was killed */
     free(draft);
     return unlinkat(state->directory, name, 0) == 0 || errno == ENOENT || cannot(err, "remove", name);
 }

@@ -1,4 +1,5 @@
-/* The directory where runs meet: a lock that they take in turn, a sign of life for each, and their files. */
+/* The directory that all runs share: their files, the locks that they take in turn, and a lock for each that shows
+ * it alive. */
 #ifndef CLI_MEASURE_JOURNAL_STATE_H
 #define CLI_MEASURE_JOURNAL_STATE_H
 
@@ -7,10 +8,10 @@
 
 #include <signal.h>
 
-/* The lock and the sign of life pass to a forked child, and last until both processes have let go. */
+/* A forked child inherits the locks, which then last until both processes have released them. */
 struct state {
     int directory, locks;
-    int zones;   /* locked apart from the signs of life, as the kernel goes through all of a file's locks each time */
+    int zones;   /* a file of its own, since the kernel searches all of a file's locks on every call */
     uint64_t id; /* from state_enrol */
     bool has_common;
     sigset_t mask_before_turn;
@@ -32,14 +33,15 @@ bool state_lock(struct state *state, const struct cpuset *zones, bool common, en
                 struct error *err);
 void state_unlock(const struct state *state);
 
-/* Gives this process an id, greater than those of earlier runs, that is alive until state_close. */
+/* Gives this process an id greater than those of earlier runs. The id counts as alive until state_close. */
 bool state_enrol(struct state *state, uint64_t *id, struct error *err);
 
-/* Call the first before a new journal is stored. The second then gives another number than before; 0 is "unknown". */
+/* Call state_announce before storing a new journal. The number of arrivals then changes; 0 means that it is not
+ * known. */
 bool state_announce(const struct state *state, struct error *err);
 uint64_t state_last_arrival(const struct state *state);
 
-/* Whether another run that lives has this id. */
+/* Whether another run with this id is alive. */
 bool state_is_alive(const struct state *state, uint64_t id);
 
 /* Replaces a file atomically. Only one process at a time may store under a name. */

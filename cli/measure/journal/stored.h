@@ -15,7 +15,7 @@ bool boot_id_from_json(char boot[BOOT_ID_SIZE], const json_t *object);
 json_t *reg_to_json(struct reg reg);
 bool reg_from_json(struct reg *reg, const json_t *json);
 
-/* The same for one that is accessed, and so is no mere identity. */
+/* The same, but it accepts only a register that can be accessed, and not an identity (canonical_reg.h). */
 bool reached_reg_from_json(struct reg *reg, const json_t *json);
 
 json_t *guard_to_json(const struct guard *guard);

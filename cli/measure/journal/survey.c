@@ -13,12 +13,9 @@
 
 #define JOURNAL_PREFIX "journal-"
 
-struct journal_name journal_name(uint64_t id)
+struct label journal_name(uint64_t id)
 {
-    struct journal_name name;
-
-    snprintf(name.text, sizeof name.text, JOURNAL_PREFIX "%" PRIu64, id);
-    return name;
+    return label_of(JOURNAL_PREFIX "%" PRIu64, id);
 }
 
 static bool id_in_name(const char *name, uint64_t *id)
@@ -31,7 +28,7 @@ static bool id_in_name(const char *name, uint64_t *id)
 
 static enum run_state judge(struct surveyed *run, const struct state *state, const char *boot, struct error *doubt)
 {
-    /* Asked first, since a run may end at any moment, and only then is its journal final. */
+    /* This comes before reading the journal, which is final only once its run has ended. */
     const bool alive = state_is_alive(state, run->id);
     json_t *json = state_load(state, journal_name(run->id).text, doubt);
     const bool readable = json && journal_from_json(&run->journal, json, doubt);
@@ -85,7 +82,7 @@ static void survey_all_but(struct survey *survey, const struct state *state, con
     uint64_t id;
 
     survey_free(survey);
-    /* Through the descriptor that was checked: it cannot fail for want of another, and takes fewer calls. */
+    /* Reusing the checked descriptor takes fewer system calls, and works when no more files can be opened. */
     lseek(state->directory, 0, SEEK_SET);
     for (ssize_t size; (size = getdents64(state->directory, entries, sizeof entries)) > 0;)
         for (const char *next = entries; next < entries + size;) {

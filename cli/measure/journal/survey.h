@@ -4,7 +4,7 @@
 
 #include "arch/access/regmap.h"
 #include "arch/pmu/identify.h"
-#include "arch/pmu/label.h"
+#include "base/label.h"
 #include "cli/measure/journal/journal.h"
 #include "cli/measure/journal/state.h"
 
@@ -29,11 +29,7 @@ struct survey {
     size_t count;
 };
 
-struct journal_name {
-    char text[48];
-};
-
-struct journal_name journal_name(uint64_t id);
+struct label journal_name(uint64_t id);
 
 /* Every journal but that of run `own_id`. It replaces what `survey` held. */
 void survey_take(struct survey *survey, const struct state *state, const char *boot, uint64_t own_id);
@@ -43,14 +39,14 @@ void survey_take(struct survey *survey, const struct state *state, const char *b
 void survey_neighbours(struct survey *survey, const struct state *state, const struct journal *own, uint64_t own_id,
                        struct regmap *distant);
 
-/* survey_take for an onlooker: it writes nothing, and finds no runs where it cannot look. */
+/* Like survey_take, but read-only. It finds no runs if the directory cannot be read. */
 void survey_runs(struct survey *survey);
 
 /* The run that has programmed some of these bits of a control, or NULL. */
 const struct surveyed *survey_holder(const struct survey *survey, const struct machine *machine, struct reg control,
                                      uint64_t bits);
 
-/* Whether it is still meant to count. */
+/* Whether the run is alive, or was left counting by `msrstat start`. */
 bool run_stands(const struct surveyed *run);
 
 /* "the msrstat run with process ID 412" */

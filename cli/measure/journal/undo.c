@@ -53,12 +53,13 @@ static bool undo_control(struct undoer *undoer, const struct journal_entry *entr
     now ^= (now ^ ours->value) & ours->mask & entry->blind;
     const uint64_t rewritten = (now ^ ours->value) & ours->mask;
 
-    /* Bits that we only set are enables, each on its own. A control that was changed at all is someone else's now. */
+    /* Where we only set bits, each is an enable and is restored on its own. Any other control that has changed now
+     * belongs to another program, and is left alone. */
     if (ours->value == ours->mask)
         bits &= ~rewritten;
     else if (rewritten)
         bits = 0;
-    /* A borrowed counter whose owner has stopped it looks just as it did when we had: it must not be started again. */
+    /* If the owner of a borrowed counter has stopped it meanwhile, restoring must not restart it. */
     if (undoer->applied && rewritten && ours->value && ours->value != ours->mask)
         regmap_add_bits(&undoer->taken_over, ours->reg, ours->mask);
     if (bits &&
@@ -78,7 +79,7 @@ static bool undo_counter(struct undoer *undoer, const struct journal_entry *entr
         return false;
     if ((control ^ owner->value) & owner->mask)
         return true;
-    /* One that reads back otherwise may just be running, so a second write is all that can be done. */
+    /* A counter that reads back another value may simply be running, so it is written once more and not checked. */
     if (write_back(undoer, entry->ours.reg, entry->old, entry->ours.mask, err) ||
         access_write(undoer->access, entry->ours.reg, entry->old, err))
         return true;
@@ -164,7 +165,8 @@ static bool redirect_through(struct journal *journal, size_t keep, const struct 
     return any;
 }
 
-/* A shared unit outlives the CPU through which it was set up. Returns whether another one reaches any entry. */
+/* A shared unit keeps its settings when the CPU that wrote them goes offline, so another CPU must undo them. Returns
+ * whether any entry was redirected. */
 static bool redirect_from_offline_cpus(struct journal *journal, size_t keep, struct access *access)
 {
     struct machine machine;

@@ -18,7 +18,8 @@ static bool counts_beyond_cores(const struct request *request)
     return false;
 }
 
-/* Cores are numbered from the bottom and sockets from the top. Where they meet, runs only wait more than they need. */
+/* Cores are numbered up from the lowest zone, and sockets down from the highest. If the two overlap, runs merely
+ * wait longer than they need to. */
 struct cpuset zones_of_request(const struct request *request)
 {
     const bool with_sockets = counts_beyond_cores(request);

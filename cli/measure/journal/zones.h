@@ -7,7 +7,7 @@
 
 struct cpuset zones_everywhere(void);
 
-/* Those in which the request may write a register. */
+/* The zones in which the request may write a register. */
 struct cpuset zones_of_request(const struct request *request);
 
 bool zones_meet(const struct cpuset *a, const struct cpuset *b);

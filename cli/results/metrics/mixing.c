@@ -103,8 +103,8 @@ bool metric_mixes_scopes(const struct metric *metric, const struct result *resul
 
     for (const struct count *each = counts; each < counts + count; each++)
         if (is_operand(metric, each)) {
-            mixture.finest = each->place.scope < mixture.finest ? each->place.scope : mixture.finest;
-            mixture.coarsest = each->place.scope > mixture.coarsest ? each->place.scope : mixture.coarsest;
+            mixture.finest = MIN(each->place.scope, mixture.finest);
+            mixture.coarsest = MAX(each->place.scope, mixture.coarsest);
         }
     /* Most sockets are one node, and a result does not say which are not. */
     if (mixture.finest >= mixture.coarsest || mixture.finest >= SCOPE_NODE)
