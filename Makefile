@@ -101,12 +101,16 @@ PEER_TESTS := $(wildcard tests/guest/test_*.py tests/peers/test_*.py)
 HAVE_LIBPFM := $(or $(CI),$(wildcard /usr/include/perfmon/pfmlib.h))
 TEST_PROGRAMS := all $(BUILD)/simctl $(WORKLOADS) $(if $(FUSE_CFLAGS),$(BUILD)/simfuse)
 
+# The tests list here the note codes that they fire.
+export FIRED_NOTES := $(abspath $(BUILD))/fired-notes
+
 PARALLEL := -j$(JOBS) --keep-going --output-sync=target
 
 .PHONY: test test-sanitized test-hardware own-tests all-tests test-programs
 test:
 	@.ci/need $(TEST_PACKAGES)
 	@.ci/need --optional $(PEER_PACKAGES) $(SCRIPT_LINTERS)
+	@rm -f $(FIRED_NOTES)
 	@$(MAKE) $(PARALLEL) all-tests
 
 test-sanitized:
@@ -122,6 +126,7 @@ test-hardware: $(BUILD)/msrstat $(BUILD)/workloads/stream
 own-tests: $(addsuffix .run,$(OWN_TESTS))
 all-tests: $(addsuffix .run,$(PEER_TESTS) $(if $(HAVE_LIBPFM),$(LIBPFM_TESTS))) own-tests
 	$(if $(HAVE_LIBPFM),,@echo 'Skipped for want of libpfm4-dev: $(LIBPFM_TESTS)')
+	@.ci/check-note-codes --fired $(FIRED_NOTES)
 	@echo 'All tests that ran have passed.'
 
 test-programs: $(TEST_PROGRAMS)

@@ -42,7 +42,8 @@ size_t ops_add_load(struct ops *ops, const struct unit_register *counter, uint32
     return ops->count - 1;
 }
 
-/* A quarter of the way round: from there 0 is more than half a turn ahead, and overflow is far off. */
+/* A quarter of the counter's range: a reset to 0 then looks like an impossibly large step, and an overflow is far
+ * off. */
 static uint64_t start_value(const struct unit *unit, const struct instance *instance, unsigned counter)
 {
     if (unit->loads_31_bits && counter < FIRST_FIXED_COUNTER && !instance->full_width_alias)
@@ -170,7 +171,7 @@ static int by_event_and_instance(const void *left, const void *right)
 
     if (a->event != b->event)
         return a->event < b->event ? -1 : 1;
-    return (a->instance > b->instance) - (a->instance < b->instance);
+    return ORDER(a->instance, b->instance);
 }
 
 void plan_sort_tallies(struct plan *plan)

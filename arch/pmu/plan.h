@@ -25,7 +25,7 @@ struct op {
     bool shared;      /* other runs may come to rely on these bits too, as on an enable that serves a whole unit */
     bool save_only;   /* OP_COUNTER: nothing is written now, but the old value comes back all the same */
     uint64_t strobes; /* OP_CONTROL: bits of `mask` that act and clear themselves: never compared, never put back */
-    uint64_t blind;   /* OP_CONTROL: bits of `mask` of which a read says nothing: always written, never compared */
+    uint64_t blind;   /* OP_CONTROL: bits of `mask` that cannot be read back: always written, never compared */
     uint64_t release; /* OP_CONTROL that freezes: the strobe without which clearing its bits again does not thaw */
     uint32_t line;    /* in a recipe */
     char *comment;
@@ -37,13 +37,13 @@ static inline bool op_writes(const struct op *op)
     return op->kind != OP_READ && op->kind != OP_WAIT && !op->save_only;
 }
 
-/* Several ops may write one register; each is undone to what the one before it left. */
+/* Several ops may write one register. Undoing an op restores the value that the op before it left. */
 struct ops {
     struct op *items;
     size_t count;
 };
 
-/* What must hold all the while, or the counters that name it are disturbed. */
+/* Bits that must keep their value while counting; otherwise the counters that have this guard are disturbed. */
 struct guard {
     struct reg reg;
     uint64_t mask, value;
@@ -60,7 +60,7 @@ struct plan_counter {
     uint8_t width;
     struct readout readout;
     enum overflow overflow;
-    uint32_t poll_seconds; /* read this often, and no overflow goes unseen; 0: none ever comes */
+    uint32_t poll_seconds; /* reading this often sees every overflow; 0: it never overflows */
     size_t guards[MAX_GUARDS];
     size_t guard_count;
     size_t base;      /* if its read method needs one: an earlier counter */

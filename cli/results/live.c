@@ -221,7 +221,7 @@ static void check_pass(struct result *result, const struct machine *machine, con
         totals[count->event].notes = &result->events[count->event].notes;
         totals[count->event].value += count->value;
         invalid[count->event] |= !status_has_value(count->status);
-        duration_ns = count->counted_ns > duration_ns ? count->counted_ns : duration_ns;
+        duration_ns = MAX(count->counted_ns, duration_ns);
     }
     for (size_t i = 0; i < events->count; i++)
         if (totals[i].event && !invalid[i])

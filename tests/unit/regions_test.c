@@ -51,6 +51,8 @@ static uint64_t reported(struct long_run run)
     assert_int_equal(counts.count, 1);
     const uint64_t value = counts.items[0].fault ? UINT64_MAX : counts.items[0].value;
 
+    if (value == UINT64_MAX)
+        assert_noted(&notes, "region-wrapped");
     region_counts_free(&counts);
     regions_close(regions);
     notes_free(&notes);

@@ -246,7 +246,7 @@ static void print_fault_checks(const struct writer *writer, size_t index)
 
 static unsigned shell_width(const struct plan_counter *counter)
 {
-    return counter->width < SHELL_BITS ? counter->width : SHELL_BITS;
+    return MIN(counter->width, SHELL_BITS);
 }
 
 static void print_sample(const struct writer *writer, const char *name, size_t index)

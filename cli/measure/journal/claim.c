@@ -51,7 +51,8 @@ static bool undo_stored(struct claim *claim, uint64_t id, struct journal *journa
 {
     struct journal underway = *journal;
 
-    /* Whoever replays it, should we die half way, must not take our own undoing for a stranger's writes. */
+    /* If this process dies half way, the one that replays the journal must not mistake our undoing for another
+     * program's writes. */
     underway.applied = false;
     const bool stored = !journal->applied || store_journal(&claim->state, id, &underway, err);
 
@@ -87,7 +88,7 @@ static void clear_up_after(struct claim *claim, struct surveyed *run)
                   why.cause);
 }
 
-/* A run that had no neighbour has none until some run arrives, so it need not even list the directory. */
+/* A run that had no neighbour can get one only when a new run starts, so until then the directory is not listed. */
 static void look_for_neighbours(struct claim *claim)
 {
     const uint64_t arrival = state_last_arrival(&claim->state);
@@ -133,7 +134,7 @@ bool claim_take_turn(struct claim *claim, enum patience patience, struct error *
             return false;
         const uint32_t locked = cpuset_count(&zones);
 
-        /* To clear up after a run takes its zones too, and what is common. */
+        /* Undoing a dead run's journal needs the locks of its zones too, and the common lock. */
         if (!add_zones_of_dead(&zones, &claim->others) || (common && cpuset_count(&zones) == locked))
             break;
         state_unlock(&claim->state);
@@ -154,7 +155,7 @@ bool claim_end_turn(struct claim *claim, struct error *err)
     return ok;
 }
 
-/* A write that took only in part must be undone too, so what the register holds instead counts as ours. */
+/* A write that changed only some bits must be undone too, so the value that was read back is journalled as ours. */
 static void journal_partial_write(struct claim *claim, const struct applier *applier)
 {
     const struct op *op = applier->stuck;
@@ -168,7 +169,7 @@ static void journal_partial_write(struct claim *claim, const struct applier *app
     }
 }
 
-/* Only a plan that does one of these two is worth storing the journal again for, to say that it was applied. */
+/* Storing the journal again to mark it as applied matters only if the plan stops a counter or opens a gate. */
 static bool stops_a_counter(const struct ops *ops)
 {
     for (size_t i = 0; i < ops->count; i++) {
@@ -236,7 +237,7 @@ bool claim_undo(struct claim *claim, size_t keep, struct error *err)
 {
     if (claim->journal.entry_count <= keep)
         return true;
-    /* Out of turn is better than not at all. */
+    /* If the lock cannot be had, restoring without it is better than not restoring. */
     const bool in_turn = claim->has_turn || lock_and_survey(claim, &claim->journal.zones,
                                                             undoes_switches(&claim->journal, keep), PATIENCE_FULL, err);
 
@@ -253,7 +254,7 @@ static bool give_everything_up(struct claim *claim, struct error *err)
     return claim_end_turn(claim, err) && undone;
 }
 
-/* The guardian has nobody to tell of a failure; the journal then stays, for the next run. */
+/* The guardian cannot report a failure, so it leaves the journal for the next run to replay. */
 static void rescue(void *context)
 {
     struct claim *claim = context;

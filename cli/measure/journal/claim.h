@@ -1,6 +1,7 @@
 /*
- * One process's hold on registers: its journal, its guardian, and its turn among the other runs. Every write that must
- * be undone goes through here, between claim_take_turn and claim_end_turn.
+ * The registers that one process has changed: its journal, its guardian, and the lock that it shares with other
+ * runs. Holding that lock is called having the turn. Every write that must be undone goes through here, between
+ * claim_take_turn and claim_end_turn.
  */
 #ifndef CLI_MEASURE_JOURNAL_CLAIM_H
 #define CLI_MEASURE_JOURNAL_CLAIM_H
@@ -11,7 +12,7 @@
 
 struct claim {
     struct access *access;
-    struct notes *notes;             /* told of leftovers, and of journals that are not replayed */
+    struct notes *notes;             /* gets notes on dead runs and on journals that are not replayed */
     const struct launcher *launcher; /* whose workloads the guardian ends, or NULL */
     struct state state;
     uint64_t id;
@@ -19,16 +20,16 @@ struct claim {
     struct guardian guardian;
     struct survey others;  /* as they were when this turn began; after the first turn, only the neighbours */
     struct regmap distant; /* for survey_neighbours */
-    uint64_t alone_since;  /* the last arrival at which it had no neighbour; or 0 */
+    uint64_t alone_since;  /* the number of arrivals when it last found no neighbour; or 0 */
     bool has_had_turn, has_file;
     bool has_turn;
     struct reg
         reads_zero; /* after a failed claim_apply: a register that was written and read back 0; else its bytes are 0 */
     struct guard refused; /* the bits that the latest claim_apply could not write; a mask of 0: none */
-    bool stale;           /* the journal's file is behind it */
+    bool stale;           /* the journal has changed since it was stored */
 };
 
-/* It may write anywhere, until the caller narrows journal.zones. On success, call claim_close. */
+/* The claim covers every zone until the caller narrows journal.zones. On success, call claim_close. */
 bool claim_open(struct claim *claim, struct access *access, struct notes *notes, struct error *err);
 
 /* Starts the guardian. Call it before the first write, and before any thread starts. */
@@ -52,7 +53,7 @@ bool claim_undo_other(struct claim *claim, struct surveyed *run, struct error *e
 /* Lets the set-up outlast this process. */
 bool claim_leave_standing(struct claim *claim, struct error *err);
 
-/* Undoes what is left, unless it is to stand. */
+/* Undoes what is left in the journal, unless claim_leave_standing was called. */
 bool claim_close(struct claim *claim, struct error *err);
 
 #endif

@@ -8,14 +8,15 @@
 struct journal_entry {
     struct guard ours;   /* the register, our bits of it, and what we set them to */
     uint64_t old;        /* of those bits */
-    uint64_t blind;      /* those of which a read says nothing, so that they are taken to be ours still */
+    uint64_t blind;      /* bits that cannot be read back, and so are assumed to be still ours */
     uint64_t release;    /* a strobe without which clearing them has no effect, or 0 */
-    struct reg identity; /* see identity.h */
+    struct reg identity; /* see canonical_reg.h */
     bool shared;         /* other runs may rely on the same bits; the last to leave puts them back */
     bool is_counter;     /* its value moves, so `owner` says whether it is still ours */
     struct guard owner;  /* its control as it was when the counter was loaded; a mask of 0: none */
-    /* If not 0, the entry only watches: `ours` are bits of a gate that we opened, and `owner` is a control behind them
-     * as we left it. They stay open if someone has changed that control and it has one of these bits. */
+    /* If not 0, the entry has nothing to undo: `ours` are bits of a gate that we opened, and `owner` is a control
+     * behind that gate, as we left it. The gate stays open if another program has since changed the control and set
+     * one of these bits. */
     uint64_t run_bits;
 };
 
@@ -23,14 +24,14 @@ struct journal_entry {
 struct journal {
     char boot[BOOT_ID_SIZE];
     uint64_t pid;
-    bool started; /* by `msrstat start`: it stands although no process does */
+    bool started; /* by `msrstat start`, so it stays in force with no process */
     bool applied; /* every entry was written and none is undone yet, so what differs now is someone else's doing */
     struct journal_entry *entries;
     size_t entry_count;
-    uint64_t *holdings; /* what it counts for all ranks of its job (ranks.h) */
+    uint64_t *holdings; /* hashes of what this run counts for its whole job (ranks.h) */
     size_t holding_count;
-    uint64_t rank;       /* for which it holds them */
-    struct cpuset zones; /* in which it may write (zones.h) */
+    uint64_t rank;       /* of this run */
+    struct cpuset zones; /* where this run may write (zones.h) */
 };
 
 json_t *journal_to_json(const struct journal *journal);
