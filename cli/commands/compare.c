@@ -1,11 +1,11 @@
 #include "base/text.h"
-#include "cli/commands/options/shared.h"
-#include "cli/compare/comparison.h"
+#include "cli/commands/options/metrics.h"
+#include "cli/compare/gate.h"
 #include "cli/compare/machine.h"
 #include "cli/formats/load.h"
 #include "cli/formats/overwrite.h"
-
 #include "cli/print/output.h"
+
 #include <stdlib.h>
 
 struct inputs {
@@ -13,6 +13,7 @@ struct inputs {
     struct target target; /* has no generation if the CPU is not known */
     struct speller speller;
     struct notes notes;
+    struct regression_gate gate;
 };
 
 static bool find_machine(struct inputs *inputs, const struct arguments *arguments, struct error *err)
@@ -33,6 +34,19 @@ static bool find_machine(struct inputs *inputs, const struct arguments *argument
     return inputs->speller.catalogue != NULL;
 }
 
+/* Results that are paired by name may be of different CPUs, so each then takes a group for its own. */
+static bool add_metrics(struct inputs *inputs, const struct arguments *arguments, unsigned side, struct error *err)
+{
+    struct target own = { 0 };
+    const bool ok = metrics_from_arguments(&inputs->results[side], arguments,
+                                           inputs->target.machine.generation ? &inputs->target : &own, err);
+
+    if (!ok)
+        error_context(err, "%s", arguments->operands[side]);
+    target_close(&own);
+    return ok;
+}
+
 static bool spares_inputs(const struct arguments *arguments, struct error *err)
 {
     char *output;
@@ -46,6 +60,7 @@ static bool spares_inputs(const struct arguments *arguments, struct error *err)
 static bool load_inputs(struct inputs *inputs, const struct arguments *arguments, struct error *err)
 {
     const bool named = target_is_named(arguments);
+    const struct machine *assumed = named && metrics_are_asked_for(arguments) ? &inputs->target.machine : NULL;
 
     if (arguments->operand_count != SIDES)
         return error_set(err, REMEDY("as in 'msrstat compare ours.json perf.txt'; '-' is standard input"),
@@ -55,9 +70,20 @@ static bool load_inputs(struct inputs *inputs, const struct arguments *arguments
     return spares_inputs(arguments, err) && arguments_exclusive(arguments, OPT_BY_NAME, OPT_MODEL, err) &&
            arguments_exclusive(arguments, OPT_BY_NAME, OPT_MACHINE, err) &&
            (!named || target_open(&inputs->target, arguments, err)) &&
-           result_load(&inputs->results[SIDE_A], arguments->operands[SIDE_A], NULL, err) &&
-           result_load(&inputs->results[SIDE_B], arguments->operands[SIDE_B], NULL, err) &&
-           find_machine(inputs, arguments, err);
+           result_load(&inputs->results[SIDE_A], arguments->operands[SIDE_A], assumed, err) &&
+           result_load(&inputs->results[SIDE_B], arguments->operands[SIDE_B], assumed, err) &&
+           find_machine(inputs, arguments, err) && add_metrics(inputs, arguments, SIDE_A, err) &&
+           add_metrics(inputs, arguments, SIDE_B, err);
+}
+
+/* With a gate, its conditions alone decide. */
+static int status_of(const struct comparison *comparison, struct error *err)
+{
+    if (comparison->gate != GATE_NONE)
+        return comparison->gate == GATE_REGRESSED ? STATUS_FINDING : STATUS_OK;
+    if (!comparison_check(comparison, err))
+        return STATUS_TROUBLE;
+    return comparison_differs(comparison) ? STATUS_FINDING : STATUS_OK;
 }
 
 static int compare_inputs(const struct inputs *inputs, const struct arguments *arguments,
@@ -78,30 +104,49 @@ static int compare_inputs(const struct inputs *inputs, const struct arguments *a
                                .knows_topology = speller && speller->machine->origin != MACHINE_NOMINAL };
     comparison_make(&comparison, options);
     notes_add_all(&comparison.notes, &inputs->notes);
+    const bool decided = !inputs->gate.count || gate_apply(&inputs->gate, &comparison, options, err);
+
     comparison_print(&comparison, format, out);
-    const int status = !output_commit(output, err) || !comparison_check(&comparison, err) ? STATUS_TROUBLE
-                       : comparison_differs(&comparison)                                  ? STATUS_FINDING
-                                                                                          : STATUS_OK;
+    const int status = output_commit(output, err) && decided ? status_of(&comparison, err) : STATUS_TROUBLE;
 
     comparison_free(&comparison);
     return status;
 }
 
+static bool read_options(struct compare_options *options, struct regression_gate *gate,
+                         const struct arguments *arguments, struct error *err)
+{
+    static const char *const bases[] = { [BASIS_AUTO] = "auto", [BASIS_COUNT] = "count", [BASIS_RATE] = "rate", NULL };
+    const struct text_list conditions = values_of(arguments, OPT_FAIL_IF);
+    size_t basis = BASIS_AUTO;
+    bool ok = scope_from_arguments(arguments, &options->scope, err) &&
+              tolerance_from_arguments(arguments, &options->tolerance, err) &&
+              arguments_choice(arguments, OPT_BASIS, bases, &basis, err);
+
+    for (size_t i = 0; ok && i < conditions.count; i++)
+        ok = gate_parse(gate, conditions.items[i], err);
+    options->basis = (enum basis)basis;
+    options->time = conditions.count > 0;
+    options->metrics = conditions.count > 0 || metrics_are_asked_for(arguments);
+    free(conditions.items);
+    return ok;
+}
+
 static int compare_main(const struct arguments *arguments, struct error *err)
 {
-    struct compare_options options = { 0 };
+    struct compare_options options = { .independent = true };
     struct inputs inputs = { 0 };
     struct output *output = NULL;
     int status = STATUS_TROUBLE;
     enum table_format format = TABLE_TEXT;
 
-    if (scope_from_arguments(arguments, &options.scope, err) &&
-        tolerance_from_arguments(arguments, &options.tolerance, err))
+    if (read_options(&options, &inputs.gate, arguments, err))
         output = table_output_from_arguments(arguments, &format, err);
     if (output && load_inputs(&inputs, arguments, err))
         status = compare_inputs(&inputs, arguments, &options, format, output, err);
     catalogue_close(inputs.speller.catalogue);
     notes_free(&inputs.notes);
+    gate_free(&inputs.gate);
     result_free(&inputs.results[SIDE_A]);
     result_free(&inputs.results[SIDE_B]);
     target_close(&inputs.target);
@@ -111,6 +156,10 @@ static int compare_main(const struct arguments *arguments, struct error *err)
 
 static const struct option_spec options[] = {
     OPTION_TOLERANCE,
+    { OPT_BASIS, 0, "BASIS", "judge by count or by rate, whatever the files suggest (auto)", false },
+    { OPT_FAIL_IF, 0, "CONDITIONS", "exit 1 only on such a change from A to B: 'ipc<-3%,time>+2%'", true },
+    OPTION_GROUP,
+    OPTION_METRIC,
     OPTIONS_MACHINE,
     { OPT_BY_NAME, 0, NULL, "pair events by name, as for results of different CPUs", false },
     OPTION_EVENTS_JSON,
@@ -126,14 +175,18 @@ const struct command compare_command = {
     .operands = "A B",
     .details = "Reads results of msrstat, perf stat or likwid-perfctr, pairs their events by\n"
                "what they program, and brings them to the same units, CPUs and boxes. Where the\n"
-               "files prove a cause for a difference, it names it.\n"
+               "files prove a cause for a difference, it names it. Windows of time that differ\n"
+               "in length are compared by rate. With repeats on both sides, it tells whether a\n"
+               "change is significant.\n"
                "\n"
                "It exits with 1 if two values differ by more than the tolerance or a side\n"
                "counted the wrong event, and with 2 if nothing could be compared or a count is\n"
-               "disturbed or overflowed.",
+               "disturbed or overflowed. With --fail-if, it exits with 1 if a condition is met,\n"
+               "and with 2 if one cannot be judged.",
     .examples = "msrstat compare ours.json perf.txt\n"
                 "msrstat compare --model genoa likwid.txt perf.csv\n"
-                "msrstat compare --tolerance 0.5 -A before.json after.json",
+                "msrstat compare --tolerance 0.5 -A before.json after.json\n"
+                "msrstat compare --fail-if 'ipc<-3%,time>+2%' old.json new.json",
     .options = options,
     .run = compare_main,
 };

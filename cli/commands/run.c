@@ -41,7 +41,7 @@ static bool read_options(struct measure_options *options, const struct arguments
     const bool multiplex = arguments_have(arguments, OPT_MULTIPLEX) ||
                            (arguments_have(arguments, OPT_LIKE) && !arguments_have(arguments, OPT_PASSES));
     const bool has_command = arguments->operand_count > 0;
-    uint64_t repeats = 1;
+    uint64_t repeats = 1, warmups = 0;
 
     *options = (struct measure_options){
         .workload = { .argv = has_command ? arguments->operands : NULL,
@@ -50,14 +50,17 @@ static bool read_options(struct measure_options *options, const struct arguments
                       .rdpmc = arguments_have(arguments, OPT_RDPMC) },
         .rotation_ns = multiplex ? DEFAULT_ROTATION_NS : 0,
     };
-    if (!arguments_number(arguments, OPT_REPEAT, 1, MOST_REPEATS, &repeats, err))
+    if (!arguments_number(arguments, OPT_REPEAT, 1, MOST_REPEATS, &repeats, err) ||
+        !arguments_number(arguments, OPT_WARMUP, 0, MOST_REPEATS, &warmups, err))
         return false;
     options->repeats = (uint32_t)repeats;
+    options->warmups = (uint32_t)warmups;
     return arguments_duration(arguments, OPT_INTERVAL, NS_PER_MS, NS_PER_MS, &options->interval_ns, err) &&
            arguments_duration(arguments, OPT_ROTATE, NS_PER_MS, NS_PER_MS, &options->rotation_ns, err) &&
            arguments_duration(arguments, OPT_DELAY, NS_PER_MS, 0, &options->delay_ns, err) &&
            arguments_duration(arguments, OPT_DURATION, NS_PER_SECOND, NS_PER_MS, &options->duration_ns, err) &&
            arguments_need(arguments, OPT_ROTATE, multiplex, "--multiplex", err) &&
+           arguments_need(arguments, OPT_WARMUP, has_command, "a command", err) &&
            arguments_need(arguments, OPT_PIN, has_command, "a command", err) &&
            arguments_need(arguments, OPT_PIN_THREADS, has_command, "a command", err) &&
            arguments_need(arguments, OPT_AS_CALLER, has_command, "a command", err) &&
@@ -219,6 +222,7 @@ static const struct option_spec options[] = {
     { OPT_MULTIPLEX, 0, NULL, "allow more events than counters, by rotating them and scaling", false },
     { OPT_ROTATE, 0, "MS", "how long each set counts under --multiplex (100)", false },
     { OPT_REPEAT, 'r', "N", "measure N times, and show mean and spread", false },
+    { OPT_WARMUP, 0, "N", "first run the command N times, uncounted", false },
     { OPT_INTERVAL, 'I', "MS", "also report every MS milliseconds, from 1 up", false },
     { OPT_DELAY, 'D', "MS", "leave the first MS milliseconds out", false },
     { OPT_DURATION, 0, "SECONDS", "count for this long, then end the command, if there is one", false },

@@ -5,9 +5,9 @@
 #include "arch/pmu/codec.h"
 #include "base/host.h"
 #include "base/text.h"
+#include "cli/compare/verdicts.h"
 #include "cli/formats/foreign/foreign.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -47,7 +47,7 @@ static bool is_pasted(uint64_t code, const struct event *event)
     return false;
 }
 
-/* The slips by which `wrong` came from the event `meant`; 0 if it did not. */
+/* The mistakes (SLIP_...) that would turn the event `meant` into `wrong`; 0 if none would. */
 static unsigned slips_between(const struct speller *speller, const struct item *wrong, const struct item *meant)
 {
     const struct unit *unit = wrong->event.pmu->unit, *meant_unit = meant->event.pmu->unit;
@@ -103,25 +103,25 @@ static bool try_slips(struct pair *pair)
     return false;
 }
 
-/* The other clock, if A's item is the bus clock or the reference clock. */
+/* If A's item is the bus clock, B's unpaired reference clock, and the reverse; else NULL. */
 static struct item *other_clock(const struct pair *pair, unsigned *bus_side)
 {
     const struct item *item = pair->items[SIDE_A];
     const struct side *other = &pair->sides[SIDE_B];
     char *bus = key_of_spelling(other->source->speller, "bus-cycles");
     char *reference = key_of_spelling(other->source->speller, "ref-cycles");
-    const json_t *found = NULL;
+    struct item *found = NULL;
 
     if (bus && reference && (text_equal(item->key, bus) || text_equal(item->key, reference))) {
         *bus_side = text_equal(item->key, bus) ? SIDE_A : SIDE_B;
-        found = json_array_get(side_find(other, item->region, *bus_side == SIDE_A ? reference : bus), 0);
+        found = side_find(other, item->region, *bus_side == SIDE_A ? reference : bus);
     }
     free(reference);
     free(bus);
-    return found && !other->items[json_integer_value(found)].paired ? &other->items[json_integer_value(found)] : NULL;
+    return found && !found->paired ? found : NULL;
 }
 
-/* On later CPUs the bus clock's code counts the reference clock, and the catalogue names it so. */
+/* The two clocks are one event on CPUs where the bus clock's code is also that of CPU_CLK_UNHALTED.REF_TSC_P. */
 static bool try_clocks(struct pair *pair)
 {
     unsigned bus = SIDE_A;
@@ -185,8 +185,8 @@ static void check_multiplexing(struct pair *pair, unsigned side)
     const struct item *item = pair->items[side];
     bool scaled = false;
 
-    for (size_t i = 0; i < item->piece_count; i++)
-        scaled |= item->pieces[i].status == COUNT_SCALED;
+    for (size_t i = 0; i < item->values.count; i++)
+        scaled |= item->values.items[i].status == COUNT_SCALED;
     if (scaled)
         pair_blame(pair, NOTE_WARNING, "multiplexing",
                    "%s counted for part of the time, and scaled that up to an estimate; count fewer events at once",
@@ -221,7 +221,7 @@ static void check_duration(struct pair *pair, long double tolerance)
 {
     const long double a = (long double)pair->items[SIDE_A]->span_ns, b = (long double)pair->items[SIDE_B]->span_ns;
 
-    if (a > 0 && b > 0 && fabsl(a - b) > fmaxl(tolerance, DEFAULT_TOLERANCE) * fmaxl(a, b))
+    if (durations_differ(a, b, tolerance))
         pair_blame(pair, NOTE_INFO, "duration", "A counted for %.2Lg s, and B for %.2Lg s", a / NS_PER_SECOND,
                    b / NS_PER_SECOND);
 }

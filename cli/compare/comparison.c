@@ -2,25 +2,24 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "cli/results/values/findings.h"
+#include "cli/compare/metrics.h"
+#include "cli/compare/verdicts.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    MOST_CANDIDATES = 64, /* of one key: more are the same event over and over */
-    MOST_SEARCHED = 512,  /* unpaired events that are tried against all others, and notes that are passed on */
+    MOST_CANDIDATES = 64, /* for one event's partner; more would be the same event listed over and over */
+    MOST_SEARCHED = 512,  /* unpaired events that are tried against all the others, which takes quadratic time */
 };
 
-/* Of the items that program the same, one with the same modes; of those, one that is still free. */
+/* The other side's best item among those that program the same: equal modes count most, then being unpaired. */
 static struct item *partner_of(const struct item *item, const struct side *other)
 {
-    const json_t *indices = side_find(other, item->region, item->key);
-    struct item *best = NULL;
+    struct item *candidate = side_find(other, item->region, item->key), *best = NULL;
     int best_score = -1;
 
-    for (size_t i = 0; i < json_array_size(indices) && i < MOST_CANDIDATES; i++) {
-        struct item *candidate = &other->items[json_integer_value(json_array_get(indices, i))];
+    for (size_t i = 0; candidate && i < MOST_CANDIDATES; i++, candidate = side_next_alike(other, candidate)) {
         const int score =
             4 * (candidate->modes == item->modes) + 2 * !candidate->paired + text_equal(candidate->name, item->name);
 
@@ -38,7 +37,7 @@ static void mark_paired(const struct pair *pair)
         pair->items[SIDE_A]->paired = pair->items[SIDE_B]->paired = true;
 }
 
-/* Equal modes go first, so that cycles:u is not set against cycles while cycles is there for it. */
+/* Equal modes pair first, so that A's cycles:u does not take B's cycles away from A's cycles. */
 static void find_partners(struct pair *pairs, const struct side *sides)
 {
     const size_t count = sides[SIDE_A].count;
@@ -65,32 +64,20 @@ static void find_partners(struct pair *pairs, const struct side *sides)
 
 static void add_pair(struct pair *pair, const struct compare_options *options, struct comparison *comparison)
 {
-    if (comparison->notes.count < MOST_SEARCHED)
+    if (comparison->notes.count < MOST_NOTES)
         pair_find_causes(pair, options->tolerance);
     pair_add_rows(pair, options->scope, comparison);
+    for (unsigned side = 0; side < SIDES; side++)
+        if (pair->items[side])
+            codes_add(&pair->items[side]->causes, pair->causes);
     free(pair->causes);
-}
-
-/* What a side's own tool warned of bears on the comparison too. */
-static void pass_on_warnings(const struct side *side, struct notes *notes)
-{
-    const struct result *result = side->source->result;
-    struct notes own = { 0 };
-
-    findings_in_result(&own, result);
-    findings_in_events(&own, result);
-    for (size_t i = 0; i < own.count && i < MOST_SEARCHED; i++)
-        if (own.items[i].level == NOTE_WARNING &&
-            !codes_have("likely-intent raw-core-event bits-dropped likwid-groups simulated", own.items[i].code))
-            notes_add(notes, NOTE_WARNING, own.items[i].code, "in %s: %s", side->letter, own.items[i].text);
-    notes_free(&own);
 }
 
 void comparison_make(struct comparison *comparison, const struct compare_options *options)
 {
     struct side sides[SIDES];
 
-    *comparison = (struct comparison){ .tolerance = options->tolerance };
+    *comparison = (struct comparison){ .tolerance = options->tolerance, .independent = options->independent };
     for (unsigned side = 0; side < SIDES; side++) {
         side_open(&sides[side], &options->sides[side], options->sides[!side].result, side == SIDE_A ? "A" : "B");
         comparison->titles[side] = options->sides[side].title;
@@ -117,8 +104,13 @@ void comparison_make(struct comparison *comparison, const struct compare_options
         notes_add(&comparison->notes, NOTE_INFO, "by-name",
                   "the files are not known to be of one CPU, so events are paired by name; --model names the CPU");
     free(pairs);
+    if (options->metrics)
+        metrics_add_rows(comparison, sides, options->scope);
+    if (options->time)
+        metrics_add_time(comparison, sides);
+    verdicts_give(comparison, options);
     for (unsigned side = 0; side < SIDES; side++) {
-        pass_on_warnings(&sides[side], &comparison->notes);
+        side_pass_on_findings(&sides[side], NULL, &comparison->notes);
         side_close(&sides[side]);
     }
 }
@@ -128,7 +120,7 @@ bool comparison_differs(const struct comparison *comparison)
     return comparison->verdicts[VERDICT_DIFFER] || comparison->verdicts[VERDICT_OTHER_EVENT];
 }
 
-/* A value of a pair that was counted, but came to no good; or NULL. */
+/* A disturbed or overflowed value that has a partner, or NULL. */
 static const struct compared_value *find_spoilt(const struct comparison *comparison)
 {
     for (const struct compared_row *row = comparison->rows; row && row < comparison->rows + comparison->count; row++)
@@ -164,6 +156,7 @@ static void row_free(struct compared_row *row)
     free(row->sides[SIDE_B].name);
     free(row->causes);
     free(row->perf);
+    free(row->key);
 }
 
 void comparison_remove_row(struct comparison *comparison, size_t index)

@@ -18,10 +18,10 @@ struct pair {
 #define pair_blame(pair, level, code, ...)                                                                             \
     (codes_add(&(pair)->causes, (code)), notes_add((pair)->notes, (level), (code), __VA_ARGS__))
 
-/* Pairs its item of side A with an unpaired one of B that is another event, where a known mistake explains that. */
+/* Looks among B's unpaired items for one that a known mistake made of A's item, or the reverse, and pairs the two. */
 bool pair_by_mistake(struct pair *pair);
 
-/* Names the differences between the two set-ups; for a lone item, what a senseless raw code may have meant. */
+/* Names the differences between the two set-ups. For an unpaired raw code that is no event, it suggests one. */
 void pair_find_causes(struct pair *pair, long double tolerance);
 
 /* Appends its rows, over the places and boxes that both items have. */

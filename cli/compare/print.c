@@ -3,28 +3,55 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "cli/compare/verdicts.h"
 #include "cli/print/number.h"
 #include "cli/print/prose.h"
 #include "cli/results/codes.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 static const char *const verdict_names[VERDICTS] = { "agree",      "differ", "other-event", "no-value",
                                                      "other-unit", "only-a", "only-b" };
 
-static const struct column columns[] = {
-    { "region", COLUMN_TEXT },  { "scope", COLUMN_TEXT },     { "a", COLUMN_TEXT },        { "a_value", COLUMN_NUMBER },
-    { "b", COLUMN_TEXT },       { "b_value", COLUMN_NUMBER }, { "unit", COLUMN_TEXT },     { "ratio", COLUMN_NUMBER },
-    { "verdict", COLUMN_TEXT }, { "causes", COLUMN_TEXT },    { "a_status", COLUMN_TEXT }, { "b_status", COLUMN_TEXT },
+static const char *const gate_names[] = { NULL, "ok", "noise", "regressed", "undecided" };
+
+static const struct column script_columns[] = {
+    { "region", COLUMN_TEXT },
+    { "scope", COLUMN_TEXT },
+    { "a", COLUMN_TEXT },
+    { "a_value", COLUMN_NUMBER },
+    { "b", COLUMN_TEXT },
+    { "b_value", COLUMN_NUMBER },
+    { "unit", COLUMN_TEXT },
+    { "ratio", COLUMN_NUMBER },
+    { "verdict", COLUMN_TEXT },
+    { "causes", COLUMN_TEXT },
+    { "a_status", COLUMN_TEXT },
+    { "b_status", COLUMN_TEXT },
     { "perf", COLUMN_TEXT },
+    { "kind", COLUMN_TEXT },
+    { "basis", COLUMN_TEXT },
+    { "a_rate", COLUMN_NUMBER },
+    { "a_repeats", COLUMN_NUMBER },
+    { "a_stddev", COLUMN_NUMBER },
+    { "b_rate", COLUMN_NUMBER },
+    { "b_repeats", COLUMN_NUMBER },
+    { "b_stddev", COLUMN_NUMBER },
+    { "rate_ratio", COLUMN_NUMBER },
+    { "change_percent", COLUMN_NUMBER },
+    { "p_value", COLUMN_NUMBER },
+    { "gate", COLUMN_TEXT },
 };
 
-static const char *heading_for_people(const char *name)
-{
-    return text_equal(name, "a") ? "A" : text_equal(name, "b") ? "B" : text_ends_with(name, "_value") ? "value" : name;
-}
+/* Those that stay empty are not printed. */
+static const struct column text_columns[] = {
+    { "region", COLUMN_TEXT },       { "scope", COLUMN_TEXT },    { "A", COLUMN_TEXT },    { "value", COLUMN_NUMBER },
+    { "rate", COLUMN_NUMBER },       { "spread", COLUMN_NUMBER }, { "B", COLUMN_TEXT },    { "value", COLUMN_NUMBER },
+    { "rate", COLUMN_NUMBER },       { "spread", COLUMN_NUMBER }, { "unit", COLUMN_TEXT }, { "ratio", COLUMN_NUMBER },
+    { "rate ratio", COLUMN_NUMBER }, { "change", COLUMN_NUMBER }, { "p", COLUMN_NUMBER },  { "verdict", COLUMN_TEXT },
+    { "gate", COLUMN_TEXT },         { "causes", COLUMN_TEXT },
+};
 
 static void add_scope(struct table *table, struct domain domain, bool brief)
 {
@@ -34,42 +61,137 @@ static void add_scope(struct table *table, struct domain domain, bool brief)
         table_add_text(table, brief && domain.level == LEVEL_TOTAL ? NULL : domain_name(domain).text);
 }
 
-static void add_value(struct table *table, const struct compared_value *side, bool whole, bool brief)
-{
-    const long double value = whole ? roundl(side->value) : side->value;
+/* Adds a cell, which is empty unless it is `wanted`. */
+#define add_if(table, wanted, ...) ((wanted) ? table_add((table), __VA_ARGS__) : table_add_text((table), NULL))
 
-    table_add_text(table, side->name);
-    if (side->name && status_has_value(side->status))
-        table_add_text(table, (brief ? number_readable : number_exact)(value, whole).text);
-    else if (side->name && brief)
-        table_add(table, "<%s>", status_name(side->status));
+static long double value_ratio(const struct compared_row *row)
+{
+    const long double a = row->sides[SIDE_A].value;
+
+    return row_is_compared(row) && a > 0 ? row->sides[SIDE_B].value / a : NAN;
+}
+
+static long double rate_ratio(const struct compared_row *row)
+{
+    const long double a = row->sides[SIDE_A].rates.mean;
+
+    return row_has_rates(row) && a > 0 ? row->sides[SIDE_B].rates.mean / a : NAN;
+}
+
+static struct change change_if_any(const struct compared_row *row)
+{
+    return row_is_compared(row) ? row_change(row) : (struct change){ .fraction = NAN };
+}
+
+static bool has_value(const struct compared_value *side)
+{
+    return side->name && status_has_value(side->status);
+}
+
+static void add_value(struct table *table, const struct compared_row *row, unsigned side, bool brief)
+{
+    const struct compared_value *own = &row->sides[side];
+    const bool whole = !row->unit[0] && !row->fractional && row->verdict != VERDICT_OTHER_UNIT;
+
+    table_add_text(table, own->name);
+    if (has_value(own))
+        table_add_text(table,
+                       (brief ? number_readable : number_exact)(whole ? roundl(own->value) : own->value, whole).text);
+    else if (own->name && brief)
+        table_add(table, "<%s>", status_name(own->status));
     else
         table_add_text(table, NULL);
 }
 
-static void add_row(struct table *table, const struct compared_row *row, bool simulated, bool brief)
+static void add_statistics(struct table *table, const struct compared_row *row, unsigned side)
 {
-    const struct compared_value *a = &row->sides[SIDE_A], *b = &row->sides[SIDE_B];
-    const bool whole = !row->unit[0] && row->verdict != VERDICT_OTHER_UNIT;
+    const struct compared_value *own = &row->sides[side];
+    const struct spread *sample = row_sample(row, side);
+
+    add_if(table, has_value(own) && own->seconds > 0, "%s", number_exact(own->rates.mean, false).text);
+    add_if(table, has_value(own), "%zu", sample->count);
+    add_if(table, has_value(own) && sample->count > 1, "%.9Lg", sample->deviation);
+}
+
+static void add_script_row(struct table *table, const struct comparison *comparison, const struct compared_row *row)
+{
+    const struct change change = change_if_any(row);
     char *causes = NULL;
 
+    codes_add(&causes, row->causes);
+    codes_add(&causes, comparison->simulated ? "simulated" : NULL);
     table_add_text(table, row->region);
-    add_scope(table, row->domain, brief);
-    add_value(table, a, whole, brief);
-    add_value(table, b, whole, brief);
+    add_scope(table, row->domain, false);
+    add_value(table, row, SIDE_A, false);
+    add_value(table, row, SIDE_B, false);
     table_add_text(table, row->unit);
-    if (row->verdict <= VERDICT_DIFFER && a->value > 0)
-        table_add(table, brief ? "%.4Lf" : "%.9Lg", b->value / a->value);
+    add_if(table, isfinite(value_ratio(row)), "%.9Lg", value_ratio(row));
+    table_add_text(table, verdict_names[row->verdict]);
+    table_add_text(table, causes);
+    for (unsigned side = 0; side < SIDES; side++)
+        table_add_text(table, row->sides[side].name ? status_name(row->sides[side].status) : NULL);
+    table_add_text(table, row->perf);
+    table_add_text(table, row->metric ? "metric" : "event");
+    table_add_text(table, row->by_rate ? "rate" : "count");
+    add_statistics(table, row, SIDE_A);
+    add_statistics(table, row, SIDE_B);
+    add_if(table, isfinite(rate_ratio(row)), "%.9Lg", rate_ratio(row));
+    add_if(table, isfinite(change.fraction), "%.9Lg", 100 * change.fraction);
+    add_if(table, change.tested, "%.9g", (double)change.p);
+    table_add_text(table, gate_names[row->gate]);
+    free(causes);
+}
+
+/* As in "67.4 M/s". */
+static void add_short_rate(struct table *table, long double rate)
+{
+    static const char *const prefixes[] = { "", "k", "M", "G", "T" };
+    size_t prefix = 0;
+
+    for (; fabsl(rate) >= 1000 && prefix + 1 < ARRAY_SIZE(prefixes); prefix++)
+        rate /= 1000;
+    table_add(table, "%s %s/s", number_readable(rate, false).text, prefixes[prefix]);
+}
+
+static void add_text_side(struct table *table, const struct compared_row *row, unsigned side, bool with_rate,
+                          bool with_spread)
+{
+    const struct spread *sample = row_sample(row, side);
+
+    add_value(table, row, side, true);
+    if (with_rate)
+        add_short_rate(table, row->sides[side].rates.mean);
     else
         table_add_text(table, NULL);
+    add_if(table, with_spread && has_value(&row->sides[side]) && sample->count > 1, "+-%.2Lf%%",
+           sample->mean != 0 ? 100 * sample->deviation / fabsl(sample->mean) : 0);
+}
+
+/* With repeats or a gate, the change takes the place of the ratio that the verdict goes by. */
+static void add_text_row(struct table *table, const struct comparison *comparison, const struct compared_row *row)
+{
+    const struct change change = change_if_any(row);
+    const bool with_p = change.tested && comparison->independent;
+    const bool with_change = with_p || comparison->gate != GATE_NONE;
+    const bool with_rates =
+        row->by_rate || (row_has_rates(row) && durations_differ(row->sides[SIDE_A].seconds, row->sides[SIDE_B].seconds,
+                                                                comparison->tolerance));
+
+    table_add_text(table, row->region);
+    add_scope(table, row->domain, true);
+    add_text_side(table, row, SIDE_A, with_rates, comparison->independent);
+    add_text_side(table, row, SIDE_B, with_rates, comparison->independent);
+    table_add_text(table, row->unit);
+    add_if(table, !with_change && !row->by_rate && isfinite(value_ratio(row)), "%.4Lf", value_ratio(row));
+    add_if(table, with_rates && !(with_change && row->by_rate) && isfinite(rate_ratio(row)), "%.4Lf", rate_ratio(row));
+    add_if(table, with_change && row_is_compared(row), "%+.2Lf%%", 100 * change.fraction);
+    if (with_p && change.p < 0.001L)
+        table_add_text(table, "<0.001");
+    else
+        add_if(table, with_p, "%.3Lf", change.p);
     table_add_text(table, verdict_names[row->verdict]);
-    codes_add(&causes, row->causes);
-    codes_add(&causes, simulated && !brief ? "simulated" : NULL);
-    table_add_text(table, causes);
-    table_add_text(table, a->name && !brief ? status_name(a->status) : NULL);
-    table_add_text(table, b->name && !brief ? status_name(b->status) : NULL);
-    table_add_text(table, brief ? NULL : row->perf);
-    free(causes);
+    table_add_text(table, row->gate == GATE_REGRESSED ? "REGRESSED" : gate_names[row->gate]);
+    table_add_text(table, row->causes);
 }
 
 static void print_right_strings(const struct comparison *comparison, FILE *out)
@@ -101,6 +223,16 @@ static void print_tally(const struct comparison *comparison, FILE *out)
     fputs(".\n", out);
 }
 
+static void print_gate(const struct comparison *comparison, FILE *out)
+{
+    if (comparison->gate == GATE_REGRESSED)
+        fputs("The gate fails: a condition of --fail-if is met.\n", out);
+    else if (comparison->gate == GATE_UNDECIDED)
+        fputs("The gate fails: a condition of --fail-if cannot be judged.\n", out);
+    else if (comparison->gate != GATE_NONE)
+        fputs("The gate passes.\n", out);
+}
+
 static void print_text(const struct comparison *comparison, const struct table *table, FILE *out)
 {
     for (unsigned side = 0; side < SIDES; side++) {
@@ -112,6 +244,7 @@ static void print_text(const struct comparison *comparison, const struct table *
             comparison->simulated ? "Counts of a simulated machine are made up. " : "", 100 * comparison->tolerance);
     table_print(table, TABLE_TEXT, out);
     print_tally(comparison, out);
+    print_gate(comparison, out);
     if (comparison->notes.count)
         fputc('\n', out);
     notes_print(&comparison->notes, "", out);
@@ -127,6 +260,7 @@ static void print_json(const struct comparison *comparison, const struct table *
     json_object_set_new(json, "simulated", json_boolean(comparison->simulated));
     json_object_set_new(json, "tolerance_percent", json_real((double)(100 * comparison->tolerance)));
     json_object_set_new(json, "differs", json_boolean(comparison_differs(comparison)));
+    json_object_set_new(json, "gate", json_text(gate_names[comparison->gate]));
     json_object_set_new(json, "rows", table_to_json(table));
     json_object_set_new(json, "notes", notes_to_json(&comparison->notes));
     json_print_new(json, JSON_INDENT(2) | JSON_REAL_PRECISION(15), out);
@@ -134,14 +268,11 @@ static void print_json(const struct comparison *comparison, const struct table *
 
 void comparison_print(const struct comparison *comparison, enum table_format format, FILE *out)
 {
-    struct column headed[ARRAY_SIZE(columns)];
-    struct table table = { LIST(columns, column_count, headed) };
+    struct table table = format == TABLE_TEXT ? (struct table){ LIST(columns, column_count, text_columns) }
+                                              : (struct table){ LIST(columns, column_count, script_columns) };
 
-    memcpy(headed, columns, sizeof headed);
-    for (size_t i = 0; format == TABLE_TEXT && i < ARRAY_SIZE(headed); i++)
-        headed[i].name = heading_for_people(headed[i].name);
     for (size_t i = 0; i < comparison->count; i++)
-        add_row(&table, &comparison->rows[i], comparison->simulated, format == TABLE_TEXT);
+        (format == TABLE_TEXT ? add_text_row : add_script_row)(&table, comparison, &comparison->rows[i]);
     if (format == TABLE_TEXT)
         print_text(comparison, &table, out);
     else if (format == TABLE_JSON)

@@ -7,17 +7,12 @@
 #include "cli/formats/foreign/foreign.h"
 #include "cli/formats/foreign/programmed.h"
 #include "cli/results/codes.h"
+#include "cli/results/values/findings.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* Where the rows of one of the result's events go. */
-struct slot {
-    struct item model;
-    bool begun;
-    uint32_t region, pass;
-    size_t item;
-};
+#define ALIKE_KEY "%s\n%s" /* of a region and an item's key */
 
 char *key_of_spelling(const struct speller *speller, const char *spelling)
 {
@@ -71,18 +66,60 @@ static struct item model_of(const struct compared *source, const struct result_e
     return item;
 }
 
-static char *index_key(const char *region, const char *key)
+/* Frees the key of `named`. */
+static bool is_named(struct item *named, const char *key, unsigned modes)
 {
-    return xasprintf("%s\n%s", region, key);
+    const bool same =
+        text_equal(named->key, key) && (named->modes == modes || named->modes == (MODE_USER | MODE_KERNEL));
+
+    free(named->key);
+    return same;
 }
 
-const json_t *side_find(const struct side *side, const char *region, const char *key)
+bool spelling_has_key(const struct speller *speller, const char *spelling, const char *key, unsigned modes)
 {
-    char *text = index_key(region, key);
-    const json_t *found = json_object_get(side->by_key, text);
+    struct item named = { .name = spelling };
+    struct event_list events = { 0 };
+    char *formula = NULL;
+
+    model_by_name(&named, &(struct result_event){ .core_type = CORE_ANY });
+    bool found = is_named(&named, key, modes);
+
+    if (speller && spelling_resolve(speller, spelling, &events, &formula, &(struct error){ 0 }) && !formula)
+        for (size_t i = 0; !found && i < events.count; i++) {
+            model_by_event(&named, speller, &events.items[i]);
+            found = is_named(&named, key, modes);
+        }
+    free(formula);
+    event_list_free(&events);
+    return found;
+}
+
+struct item *side_find(const struct side *side, const char *region, const char *key)
+{
+    char *text = xasprintf(ALIKE_KEY, region, key);
+    const size_t *index = map_find_text(&side->first_alike, text);
 
     free(text);
-    return found;
+    return index ? &side->items[*index] : NULL;
+}
+
+struct item *side_next_alike(const struct side *side, const struct item *item)
+{
+    return item->next_alike ? &side->items[item->next_alike] : NULL;
+}
+
+const struct item *side_item_of(const struct side *side, size_t event, uint32_t region)
+{
+    const size_t key[] = { event, region };
+    const size_t *index = map_find(&side->by_event, key, sizeof key);
+
+    return index ? &side->items[*index] : NULL;
+}
+
+const char *side_region_name(const struct side *side, uint32_t region)
+{
+    return region ? side->regions[region - 1] : "";
 }
 
 static bool takes_box(const struct item *item, const struct item *model)
@@ -90,34 +127,33 @@ static bool takes_box(const struct item *item, const struct item *model)
     if (model->event.box == ALL_BOXES || item->event.box == ALL_BOXES || item->modes != model->modes ||
         !text_equal(item->unit, model->unit))
         return false;
-    for (size_t i = 0; i < item->piece_count; i++)
-        if (item->pieces[i].box == model->event.box)
+    for (size_t i = 0; i < item->values.count; i++)
+        if (item->values.items[i].box == model->event.box)
             return false;
     return true;
 }
 
+/* The index of the item that an event joins as one more box, or else of a new one. */
 static size_t item_for(struct side *side, const struct item *model, const char *region)
 {
-    char *key = index_key(region, model->key);
+    size_t *last = map_enter_printed(&side->last_alike, side->count, ALIKE_KEY, region, model->key);
 
-    if (!json_object_get(side->by_key, key))
-        json_object_set_new_nocheck(side->by_key, key, json_array());
-    json_t *indices = json_object_get(side->by_key, key);
-    const json_t *last = json_array_get(indices, json_array_size(indices) - 1);
-
-    free(key);
-    if (last && takes_box(&side->items[json_integer_value(last)], model))
-        return (size_t)json_integer_value(last);
-    json_array_append_new(indices, json_integer((json_int_t)side->count));
+    if (*last < side->count && takes_box(&side->items[*last], model))
+        return *last;
+    if (*last < side->count)
+        side->items[*last].next_alike = side->count;
+    else
+        map_enter_printed(&side->first_alike, side->count, ALIKE_KEY, region, model->key);
+    *last = side->count;
     struct item *item = ARRAY_APPEND(side->items, side->count);
 
     *item = *model;
     item->key = xstrdup(model->key);
     item->region = region;
-    return side->count - 1;
+    return *last;
 }
 
-/* Only msrstat's own results number cores, caches and nodes as its machines do. */
+/* Other tools number cores, caches and nodes in their own way, so of their places only a CPU can be looked up. */
 static uint32_t socket_of(const struct compared *source, struct domain domain)
 {
     if (domain.level == SCOPE_SOCKET)
@@ -134,54 +170,54 @@ static uint32_t socket_of(const struct compared *source, struct domain domain)
     return cpu ? cpu->socket : UNKNOWN_ID;
 }
 
-static void add_piece(const struct compared *source, struct item *item, int32_t box, const struct report_row *row)
+static void add_value(const struct compared *source, struct item *item, int32_t box, const struct report_row *row)
 {
     const bool shared = item->event.pmu && item->event.pmu->unit->scope > SCOPE_CPU;
     const bool one_host = row->host && text_equal(row->host, source->result->origins->host);
 
     if (shared && row->value == 0 && codes_have(row->codes, NOTE_SHOWN_ONCE))
         return;
-    *ARRAY_APPEND(item->pieces, item->piece_count) =
-        (struct piece){ .cpu = one_host && !shared && row->domain.level == SCOPE_CPU ? row->domain.id : UNKNOWN_ID,
-                        .socket = one_host ? socket_of(source, row->domain) : UNKNOWN_ID,
-                        .box = row->domain.box >= 0 ? row->domain.box : box,
-                        .status = row->status,
-                        .value = row->value,
-                        .coverage = row->coverage };
+    *ARRAY_APPEND(item->values.items, item->values.count) =
+        (struct placed_value){ .cpu =
+                                   one_host && !shared && row->domain.level == SCOPE_CPU ? row->domain.id : UNKNOWN_ID,
+                               .socket = one_host ? socket_of(source, row->domain) : UNKNOWN_ID,
+                               .box = row->domain.box >= 0 ? row->domain.box : box,
+                               .status = row->status,
+                               .value = row->value,
+                               .repeat = row->repeat,
+                               .span_ns = item->gauge ? 0 : row->span_ns };
 }
 
-/* An event that was counted in several passes is taken from the first. */
-static void add_row(struct side *side, struct slot *slot, const struct report_row *row)
+static void add_row(struct side *side, const struct item *model, const struct report_row *row)
 {
-    const struct result *result = side->source->result;
+    const size_t key[] = { row->item, row->region };
+    size_t *index = map_enter(&side->by_event, key, sizeof key, SIZE_MAX);
 
-    if (!slot->begun || slot->region != row->region) {
-        slot->begun = true;
-        slot->region = row->region;
-        slot->pass = row->pass;
-        slot->item = item_for(side, &slot->model, row->region ? side->regions[row->region - 1] : "");
-        side->items[slot->item].event_count++;
+    if (*index == SIZE_MAX) {
+        *index = item_for(side, model, side_region_name(side, row->region));
+        side->items[*index].event_count++;
     }
-    struct item *item = &side->items[slot->item];
+    struct item *item = &side->items[*index];
 
-    if ((row->pass != slot->pass && !result->multiplexed && result->origin_count == 1) ||
-        (!status_has_value(row->status) && row->domain.box >= 0 && codes_have(row->codes, "absent")))
+    if (!status_has_value(row->status) && row->domain.box >= 0 && codes_have(row->codes, "absent"))
         return;
     item->span_ns = row->span_ns > item->span_ns && !item->gauge ? row->span_ns : item->span_ns;
     codes_add(&item->codes, row->codes);
-    add_piece(side->source, item, slot->model.event.box, row);
+    add_value(side->source, item, model->event.box, row);
 }
 
 static void complete_item(const struct speller *speller, struct item *item)
 {
     struct event event = item->event;
 
-    if (item->piece_count == 0) /* each of LIKWID's columns had 0, so one of them was measured */
-        *ARRAY_APPEND(item->pieces, item->piece_count) =
-            (struct piece){ .cpu = UNKNOWN_ID,
-                            .socket = UNKNOWN_ID,
-                            .box = event.box,
-                            .status = codes_have(item->codes, NOTE_SHOWN_ONCE) ? COUNT_OK : COUNT_UNAVAILABLE };
+    /* Either no box is fitted, or all of LIKWID's columns had 0; then one of those zeros is a real count. */
+    if (item->values.count == 0)
+        *ARRAY_APPEND(item->values.items, item->values.count) =
+            (struct placed_value){ .cpu = UNKNOWN_ID,
+                                   .socket = UNKNOWN_ID,
+                                   .box = event.box,
+                                   .span_ns = item->span_ns,
+                                   .status = codes_have(item->codes, NOTE_SHOWN_ONCE) ? COUNT_OK : COUNT_UNAVAILABLE };
     event.box = item->event_count > 1 ? ALL_BOXES : event.box;
     item->perf = event.pmu ? translate_event(speller, &event, TOOL_PERF) : NULL;
 }
@@ -189,24 +225,21 @@ static void complete_item(const struct speller *speller, struct item *item)
 /* LIKWID knows a nested region by its own name, without those around it, and sums all regions of that name. */
 static void shorten_to_likwids(const char **names, size_t count, const struct result *likwid)
 {
-    json_t *theirs = json_object(), *unique = json_object();
+    struct map theirs = { 0 }, uses = { 0 };
 
     for (size_t i = 0; i < likwid->region_count; i++)
-        json_object_set_new_nocheck(theirs, likwid->regions[i].name, json_true());
+        map_add_text(&theirs, likwid->regions[i].name);
+    for (size_t i = 0; i < count; i++)
+        ++*map_enter_text(&uses, basename(names[i]), 0);
     for (size_t i = 0; i < count; i++) {
         const char *innermost = basename(names[i]);
 
-        json_object_set_new_nocheck(unique, innermost, json_boolean(!json_object_get(unique, innermost)));
-    }
-    for (size_t i = 0; i < count; i++) {
-        const char *innermost = basename(names[i]);
-
-        if (!json_object_get(theirs, names[i]) && json_object_get(theirs, innermost) &&
-            json_is_true(json_object_get(unique, innermost)))
+        if (!map_find_text(&theirs, names[i]) && map_find_text(&theirs, innermost) &&
+            *map_enter_text(&uses, innermost, 0) == 1)
             names[i] = innermost;
     }
-    json_decref(unique);
-    json_decref(theirs);
+    map_free(&uses);
+    map_free(&theirs);
 }
 
 static const char **name_regions(const struct result *result, const struct result *other)
@@ -223,25 +256,41 @@ static const char **name_regions(const struct result *result, const struct resul
 void side_open(struct side *side, const struct compared *source, const struct result *other, const char *letter)
 {
     const struct result *result = source->result;
-    struct slot *slots = xcalloc(result->event_count, sizeof *slots);
+    struct item *models = xcalloc(result->event_count, sizeof *models);
     struct rows rows = { 0 };
 
-    *side = (struct side){
-        .source = source, .letter = letter, .regions = name_regions(result, other), .by_key = json_object()
-    };
+    *side = (struct side){ .source = source, .letter = letter, .regions = name_regions(result, other) };
     for (size_t i = 0; i < result->event_count; i++)
-        slots[i].model = model_of(source, &result->events[i]);
-    rows_summarise(&rows, result, REPORT_EACH);
+        models[i] = model_of(source, &result->events[i]);
+    rows_by_repeat(&rows, result, REPORT_EACH);
     for (size_t i = 0; i < rows.count; i++)
         if (rows.items[i].kind == ROW_EVENT && rows.items[i].is_count &&
             !(rows.items[i].region && text_equal(rows.items[i].name, "calls")))
-            add_row(side, &slots[rows.items[i].item], &rows.items[i]);
+            add_row(side, &models[rows.items[i].item], &rows.items[i]);
     for (size_t i = 0; i < side->count; i++)
         complete_item(source->speller, &side->items[i]);
     for (size_t i = 0; i < result->event_count; i++)
-        free(slots[i].model.key);
-    free(slots);
+        free(models[i].key);
+    free(models);
     rows_release(&rows);
+}
+
+/* Those that the comparison words as causes of its own are left out. */
+void side_pass_on_findings(const struct side *side, const struct rows *rows, struct notes *notes)
+{
+    struct notes own = { 0 };
+
+    if (rows) {
+        findings_in_rows(&own, rows);
+    } else {
+        findings_in_result(&own, side->source->result);
+        findings_in_events(&own, side->source->result);
+    }
+    for (size_t i = 0; i < own.count && i < MOST_NOTES; i++)
+        if ((own.items[i].level == NOTE_WARNING || codes_have("metric-left-out division-by-zero", own.items[i].code)) &&
+            !codes_have("likely-intent raw-core-event bits-dropped likwid-groups simulated", own.items[i].code))
+            notes_add(notes, own.items[i].level, own.items[i].code, "in %s: %s", side->letter, own.items[i].text);
+    notes_free(&own);
 }
 
 void side_close(struct side *side)
@@ -249,10 +298,13 @@ void side_close(struct side *side)
     for (size_t i = 0; i < side->count; i++) {
         free(side->items[i].key);
         free(side->items[i].perf);
-        free(side->items[i].pieces);
+        free(side->items[i].values.items);
+        free(side->items[i].causes);
         free(side->items[i].codes);
     }
     free(side->items);
     free(side->regions);
-    json_decref(side->by_key);
+    map_free(&side->first_alike);
+    map_free(&side->last_alike);
+    map_free(&side->by_event);
 }

@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "cli/formats/foreign/foreign.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -35,11 +34,11 @@ static struct conversion conversion_of(const struct item *item)
     return (struct conversion){ item->unit, item->unit, 1 };
 }
 
-/* One piece, under the place and box by which the two sides are matched. */
+/* A value of either side, with the place and box by which the two sides are matched. */
 struct entry {
     struct domain match;
     unsigned side;
-    const struct piece *piece;
+    const struct placed_value *value;
 };
 
 struct alignment {
@@ -56,11 +55,12 @@ static void survey(struct alignment *alignment, unsigned side)
     const struct item *item = alignment->pair->items[side];
 
     alignment->has_cpus[side] = alignment->has_sockets[side] = alignment->has_boxes[side] = true;
-    for (size_t i = 0; item && i < item->piece_count; i++) {
-        alignment->has_cpus[side] &= item->pieces[i].cpu != UNKNOWN_ID;
-        alignment->has_sockets[side] &= item->pieces[i].socket != UNKNOWN_ID;
-        alignment->has_boxes[side] &= item->pieces[i].box != ALL_BOXES;
-        *ARRAY_APPEND(alignment->entries, alignment->count) = (struct entry){ .side = side, .piece = &item->pieces[i] };
+    for (size_t i = 0; item && i < item->values.count; i++) {
+        alignment->has_cpus[side] &= item->values.items[i].cpu != UNKNOWN_ID;
+        alignment->has_sockets[side] &= item->values.items[i].socket != UNKNOWN_ID;
+        alignment->has_boxes[side] &= item->values.items[i].box != ALL_BOXES;
+        *ARRAY_APPEND(alignment->entries, alignment->count) =
+            (struct entry){ .side = side, .value = &item->values.items[i] };
     }
 }
 
@@ -69,14 +69,15 @@ static bool both(const bool flags[SIDES])
     return flags[SIDE_A] && flags[SIDE_B];
 }
 
-static struct domain domain_of(const struct alignment *alignment, const struct piece *piece, enum report_scope scope)
+static struct domain domain_of(const struct alignment *alignment, const struct placed_value *value,
+                               enum report_scope scope)
 {
-    const int32_t box = scope == REPORT_EACH && both(alignment->has_boxes) ? piece->box : ALL_BOXES;
+    const int32_t box = scope == REPORT_EACH && both(alignment->has_boxes) ? value->box : ALL_BOXES;
 
     if (scope == REPORT_EACH && both(alignment->has_cpus))
-        return (struct domain){ SCOPE_CPU, piece->cpu, box };
+        return (struct domain){ SCOPE_CPU, value->cpu, box };
     if (scope != REPORT_TOTAL && both(alignment->has_sockets))
-        return (struct domain){ SCOPE_SOCKET, piece->socket, box };
+        return (struct domain){ SCOPE_SOCKET, value->socket, box };
     return (struct domain){ LEVEL_TOTAL, 0, box };
 }
 
@@ -90,7 +91,7 @@ static int compare_matches(const void *left, const void *right)
 static void sort_entries(struct alignment *alignment, enum report_scope scope)
 {
     for (size_t i = 0; i < alignment->count; i++)
-        alignment->entries[i].match = domain_of(alignment, alignment->entries[i].piece, scope);
+        alignment->entries[i].match = domain_of(alignment, alignment->entries[i].value, scope);
     if (alignment->count)
         qsort(alignment->entries, alignment->count, sizeof *alignment->entries, compare_matches);
 }
@@ -104,7 +105,7 @@ static size_t run_end(const struct alignment *alignment, size_t first)
     return end;
 }
 
-/* False, with nothing dropped, if the sides have no place in common. */
+/* Drops the values at places that only one side has. If no place is in common, it drops none and returns false. */
 static bool keep_common(struct alignment *alignment)
 {
     struct entry *entries = alignment->entries;
@@ -129,12 +130,13 @@ static size_t count_boxes(const struct item *item)
 {
     struct cpuset boxes = { 0 };
 
-    for (size_t i = 0; i < item->piece_count; i++)
-        cpuset_add(&boxes, (uint32_t)item->pieces[i].box % MAX_CPUS);
+    for (size_t i = 0; i < item->values.count; i++)
+        cpuset_add(&boxes, (uint32_t)item->values.items[i].box % MAX_CPUS);
     return cpuset_count(&boxes);
 }
 
-/* One side names its boxes, and the other has only the sum of all. LIKWID numbers them within a socket. */
+/* Warns if this side counted only some boxes, while the other has only the sum of all. LIKWID numbers boxes within
+ * a socket, so those of one socket are all that it can name. */
 static void check_boxes(const struct alignment *alignment, unsigned side)
 {
     struct pair *pair = alignment->pair;
@@ -153,7 +155,7 @@ static void check_boxes(const struct alignment *alignment, unsigned side)
                    count_boxes(item), cpuset_count(&all), item->event.pmu->unit->perf_name, pair->sides[!side].letter);
 }
 
-/* The CPUs that a file names, in its rows or above them. */
+/* The CPUs that a side counted on, from its rows or its heading; false if the file does not say. */
 static bool cpus_of(const struct alignment *alignment, unsigned side, struct cpuset *cpus)
 {
     const struct item *item = alignment->pair->items[side];
@@ -161,8 +163,8 @@ static bool cpus_of(const struct alignment *alignment, unsigned side, struct cpu
     const char *list = source->result->origin_count == 1 ? source->result->origins->cpus : NULL;
     struct error ignored = { 0 };
 
-    for (size_t i = 0; alignment->has_cpus[side] && i < item->piece_count; i++)
-        cpuset_add(cpus, item->pieces[i].cpu % MAX_CPUS);
+    for (size_t i = 0; alignment->has_cpus[side] && i < item->values.count; i++)
+        cpuset_add(cpus, item->values.items[i].cpu % MAX_CPUS);
     if (alignment->has_cpus[side])
         return true;
     if (source->knows_topology && notes_have(&source->result->notes, NOTE_SYSTEM_WIDE)) {
@@ -202,7 +204,7 @@ static enum report_scope align_places(struct alignment *alignment, enum report_s
     return common ? scope : REPORT_TOTAL;
 }
 
-/* To a plain count if one side has that, else to A's unit. */
+/* Converts to a plain count if either side has one, and otherwise to A's unit. */
 static void align_units(struct alignment *alignment)
 {
     const struct conversion a = conversion_of(alignment->pair->items[SIDE_A]),
@@ -224,27 +226,32 @@ static void align_units(struct alignment *alignment)
     }
 }
 
-static enum verdict verdict_of(const struct alignment *alignment, const struct compared_row *row, long double tolerance,
-                               long double rounding)
-{
-    const struct compared_value *a = &row->sides[SIDE_A], *b = &row->sides[SIDE_B];
-
-    if (!a->name || !b->name)
-        return a->name ? VERDICT_ONLY_A : VERDICT_ONLY_B;
-    if (alignment->pair->other_event)
-        return VERDICT_OTHER_EVENT;
-    if (!status_has_value(a->status) || !status_has_value(b->status))
-        return VERDICT_NO_VALUE;
-    if (!alignment->unit)
-        return VERDICT_OTHER_UNIT;
-    return fabsl(a->value - b->value) <= tolerance * fmaxl(a->value, b->value) + rounding ? VERDICT_AGREE
-                                                                                          : VERDICT_DIFFER;
-}
-
 static char *name_of(const struct item *item)
 {
     return item->event_count > 1 ? xasprintf("%s and %zu more", item->name, item->event_count - 1)
                                  : xstrdup(item->name);
+}
+
+static void fill_side(struct compared_row *row, const struct alignment *alignment, unsigned side, size_t first,
+                      size_t end)
+{
+    const struct item *item = alignment->pair->items[side];
+    struct compared_value *mean = &row->sides[side];
+    struct placed_values values = { 0 };
+
+    for (size_t i = first; i < end; i++)
+        if (alignment->entries[i].side == side) {
+            struct placed_value *value = ARRAY_APPEND(values.items, values.count);
+
+            *value = *alignment->entries[i].value;
+            value->value *= alignment->factors[side];
+        }
+    mean->name = name_of(item);
+    repeats_average(mean, &values, item->gauge);
+    if (item->unit[0] && mean->values.count)
+        row->rounding += PRINTED_PRECISION * alignment->factors[side] *
+                         (item->gauge ? 1 : (long double)values.count / mean->values.count);
+    free(values.items);
 }
 
 static void add_row(const struct alignment *alignment, size_t first, size_t end, struct comparison *comparison)
@@ -254,24 +261,18 @@ static void add_row(const struct alignment *alignment, size_t first, size_t end,
     struct compared_row row = { .region = lead->region,
                                 .unit = alignment->unit ? alignment->unit : "",
                                 .domain = alignment->entries[first].match,
-                                .perf = lead->perf ? xstrdup(lead->perf) : NULL };
-    long double rounding = 0;
-    size_t terms[SIDES] = { 0 };
+                                .accumulates = !lead->gauge,
+                                .verdict = pair->other_event ? VERDICT_OTHER_EVENT
+                                           : alignment->unit ? VERDICT_AGREE
+                                                             : VERDICT_OTHER_UNIT,
+                                .perf = lead->perf ? xstrdup(lead->perf) : NULL,
+                                .key = xstrdup(lead->key),
+                                .modes = lead->modes };
 
     for (unsigned side = 0; side < SIDES; side++)
-        row.sides[side].name = pair->items[side] ? name_of(pair->items[side]) : NULL;
-    for (size_t i = first; i < end; i++) {
-        const struct entry *entry = &alignment->entries[i];
-        struct compared_value *sum = &row.sides[entry->side];
-        const long double value = entry->piece->value * alignment->factors[entry->side];
-
-        sum->value += pair->items[entry->side]->gauge ? (value - sum->value) / ++terms[entry->side] : value;
-        sum->status = status_worse(sum->status, entry->piece->status);
-        rounding += pair->items[entry->side]->unit[0] ? PRINTED_PRECISION * alignment->factors[entry->side] : 0;
-    }
-    row.verdict = verdict_of(alignment, &row, comparison->tolerance, rounding);
+        if (pair->items[side])
+            fill_side(&row, alignment, side, first, end);
     codes_add(&row.causes, pair->causes);
-    comparison->verdicts[row.verdict]++;
     *ARRAY_APPEND(comparison->rows, comparison->count) = row;
 }
 

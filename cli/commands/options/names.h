@@ -7,6 +7,7 @@
     X(OPT_ALL_CPUS, "all-cpus") \
     X(OPT_ALLOW_ANY_REGISTER, "allow-any-register") \
     X(OPT_AS_CALLER, "as-caller") \
+    X(OPT_BASIS, "basis") \
     X(OPT_BY_NAME, "by-name") \
     X(OPT_CPUS, "cpus") \
     X(OPT_CROSS_CHECK, "cross-check") \
@@ -17,6 +18,7 @@
     X(OPT_EVENT, "event") \
     X(OPT_EVENT_LIST, "event-list") \
     X(OPT_EVENTS_JSON, "events-json") \
+    X(OPT_FAIL_IF, "fail-if") \
     X(OPT_FIT, "fit") \
     X(OPT_FORCE, "force") \
     X(OPT_FORMAT, "format") \
@@ -48,7 +50,8 @@
     X(OPT_ROTATE, "rotate") \
     X(OPT_SHOW_ARGUMENTS, "show-arguments") \
     X(OPT_SINCE, "since") \
-    X(OPT_TOLERANCE, "tolerance")
+    X(OPT_TOLERANCE, "tolerance") \
+    X(OPT_WARMUP, "warmup")
 
 #define CONSTANT_OF(id, name) id,
 enum option_id { OPT_NONE, EACH_OPTION(CONSTANT_OF) };

@@ -6,6 +6,7 @@
 #include "cli/measure/run/counting.h"
 #include "cli/measure/run/drift.h"
 #include "cli/measure/run/execute.h"
+#include "cli/measure/run/warmup.h"
 
 /* Reading a CPU from elsewhere costs it one interrupt; running on it would cost it all that msrstat does. */
 static void move_off_measured_cpus(const struct launcher *launcher, const struct cpuset *counted,
@@ -79,8 +80,10 @@ static bool execute_all(struct meter *meter, const struct measure_options *optio
     struct progress progress = { .repeats = options->repeats,
                                  .passes = options->rotation_ns ? 1 : (uint32_t)meter->pass_count };
 
-    if (options->workload.argv && !launcher->input && (progress.repeats > 1 || progress.passes > 1))
+    if (options->workload.argv && !launcher->input && (progress.repeats > 1 || progress.passes > 1 || options->warmups))
         launcher->input = input_keep(options->workload.argv);
+    if (!warm_up(options, launcher, &meter->result->notes, exit_status, err))
+        return !error_is_set(err);
     for (; progress.repeat < progress.repeats; progress.repeat++)
         for (progress.pass = 0; progress.pass < progress.passes; progress.pass++) {
             int status = 0;

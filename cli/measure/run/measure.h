@@ -13,7 +13,7 @@ struct progress {
 struct measure_options {
     struct workload_options workload;
     struct settings settings;
-    uint32_t repeats;
+    uint32_t repeats, warmups;
     uint64_t rotation_ns; /* multiplex, rather than make passes */
     uint64_t interval_ns, delay_ns, duration_ns;
     struct sink *sink;                       /* gets the intervals */

@@ -1,0 +1,12 @@
+/* Runs of the workload that are not counted, to fill caches and bring clocks up before those that are. */
+#ifndef CLI_MEASURE_RUN_WARMUP_H
+#define CLI_MEASURE_RUN_WARMUP_H
+
+#include "cli/measure/run/measure.h"
+
+/* Each is pinned and fed as a counted run is. *exit_status is that of the first that failed, or 128 + N after a signal.
+ * It returns false with no error if a signal was the reason. */
+bool warm_up(const struct measure_options *options, struct launcher *launcher, struct notes *notes, int *exit_status,
+             struct error *err);
+
+#endif
