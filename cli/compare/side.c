@@ -2,6 +2,7 @@
 
 #include "arch/events/translate.h"
 #include "arch/pmu/codec.h"
+#include "base/host.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/formats/foreign/foreign.h"
@@ -209,6 +210,7 @@ static void add_row(struct side *side, const struct item *model, const struct re
 static void complete_item(const struct speller *speller, struct item *item)
 {
     struct event event = item->event;
+    struct compared_value mean = { 0 };
 
     /* Either no box is fitted, or all of LIKWID's columns had 0; then one of those zeros is a real count. */
     if (item->values.count == 0)
@@ -218,6 +220,8 @@ static void complete_item(const struct speller *speller, struct item *item)
                                    .box = event.box,
                                    .span_ns = item->span_ns,
                                    .status = codes_have(item->codes, NOTE_SHOWN_ONCE) ? COUNT_OK : COUNT_UNAVAILABLE };
+    repeats_average(&mean, &item->values, item->gauge);
+    item->span_ns = (uint64_t)(mean.seconds * NS_PER_SECOND);
     event.box = item->event_count > 1 ? ALL_BOXES : event.box;
     item->perf = event.pmu ? translate_event(speller, &event, TOOL_PERF) : NULL;
 }

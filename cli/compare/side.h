@@ -21,8 +21,8 @@ struct item {
     struct event event; /* with no texts; its pmu is NULL if it is not known what it programs */
     char *key;          /* what it programs, whatever its modes; or else its name */
     char *perf;
-    unsigned modes; /* 0 if the unit has none */
-    uint64_t span_ns;
+    unsigned modes;   /* 0 if the unit has none */
+    uint64_t span_ns; /* the longest of its places, as a mean over the repeats */
     struct placed_values values;
     char *codes; /* of its rows */
     bool gauge;  /* its places are averaged, and it has no span, since a level has no rate */

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #define CONVERGED 1e-16L
+#define SAME_MEAN 1e-14L /* a CSV keeps 15 digits of a metric */
 #define NEARLY_ZERO 1e-300L
 
 enum {
@@ -58,7 +59,7 @@ struct welch_test welch_test(const struct spread *a, const struct spread *b)
     const long double of_a = variance_of_mean(a), of_b = variance_of_mean(b), variance = of_a + of_b;
 
     if (variance == 0)
-        return (struct welch_test){ .p = a->mean == b->mean };
+        return (struct welch_test){ .p = fabsl(a->mean - b->mean) <= SAME_MEAN * fabsl(a->mean) };
     const long double t = (b->mean - a->mean) / sqrtl(variance);
     const long double freedom = variance * variance / (of_a * of_a / (a->count - 1) + of_b * of_b / (b->count - 1));
 

@@ -1,6 +1,5 @@
 """`compare` on rates, metrics and repeats, its regression gate, and `run --warmup`."""
 
-import json
 import signal
 
 from tests.e2e import harness
@@ -102,8 +101,8 @@ class Repeats(Comparing):
     def test_spread_change_and_significance(self):
         a, b = repeats(1000, 1010, 990, 1005, 995), repeats(920, 925, 915, 930, 910, 926)
         rows = self.compare(a, b, "--metric", "ipc=instructions/cycles", status=1).csv()
-        self.assert_close(rows.row(a="instructions"), a_repeats=5, b_repeats=6, a_stddev=7.90569415, b_stddev=7.48331477,
-                          change_percent=-7.9, p_value=8.3629442e-08)
+        self.assert_close(rows.row(a="instructions"), a_repeats=5, b_repeats=6, a_stddev=7.90569415,
+                          b_stddev=7.48331477, change_percent=-7.9, p_value=8.3629442e-08)
         self.assert_close(rows.row(a="ipc"), b_value=0.921, p_value=8.3629442e-08)
         text = self.compare(a, b, status=1, form="text").stdout
         self.assertRegex(text, r"\+-0\.79% .* \+-0\.81% +-7\.90% +<0\.001")
@@ -115,6 +114,10 @@ class Repeats(Comparing):
                                workload=None)
         self.assertEqual(columns(self.row(moving, moving, status=0), "a_value a_repeats a_stddev p_value"),
                          ("500", "4", "0", "1"))
+
+    def test_durations_are_those_of_the_mean_repeat(self):
+        a, b = perf(1, cycles=5) + perf(3, cycles=5), perf(2, cycles=5) * 2
+        self.assertEqual(self.row(a, b, status=0)["causes"], "")
 
     def test_one_run_gives_no_significance(self):
         self.assertEqual(self.compare(repeats(5, 6), repeats(5), status=1).csv().row(a="instructions")["p_value"], "")
