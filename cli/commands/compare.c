@@ -116,16 +116,13 @@ static int compare_inputs(const struct inputs *inputs, const struct arguments *a
 static bool read_options(struct compare_options *options, struct regression_gate *gate,
                          const struct arguments *arguments, struct error *err)
 {
-    static const char *const bases[] = { [BASIS_AUTO] = "auto", [BASIS_COUNT] = "count", [BASIS_RATE] = "rate", NULL };
     const struct text_list conditions = values_of(arguments, OPT_FAIL_IF);
-    size_t basis = BASIS_AUTO;
     bool ok = scope_from_arguments(arguments, &options->scope, err) &&
               tolerance_from_arguments(arguments, &options->tolerance, err) &&
-              arguments_choice(arguments, OPT_BASIS, bases, &basis, err);
+              basis_from_arguments(arguments, &options->basis, err);
 
     for (size_t i = 0; ok && i < conditions.count; i++)
         ok = gate_parse(gate, conditions.items[i], err);
-    options->basis = (enum basis)basis;
     options->time = conditions.count > 0;
     options->metrics = conditions.count > 0 || metrics_are_asked_for(arguments);
     free(conditions.items);

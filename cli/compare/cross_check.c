@@ -1,10 +1,11 @@
 #include "cli/compare/cross_check.h"
 
 #include "base/memory.h"
+#include "cli/compare/cross_check/amend.h"
 #include "cli/compare/cross_check/bits.h"
 #include "cli/compare/cross_check/perf_counts.h"
 #include "cli/compare/cross_check/second_run.h"
-#include "cli/compare/cross_check/verdicts.h"
+#include "cli/compare/hidden_rows.h"
 #include "cli/launch/program.h"
 
 #include <stdlib.h>
@@ -39,13 +40,25 @@ static bool plan_passes(struct lineup *lineup, struct meter *meter, struct plan 
     return true;
 }
 
+static bool try_what_perf_takes(struct lineup *lineup, struct running_counters *running, struct error *err)
+{
+    struct error why = { 0 };
+
+    if (trial_run(lineup, NULL, running, &why))
+        return true;
+    if (!lineup_drop_refused(lineup))
+        return error_set(err, why.remedy, "%s", why.cause);
+    free(running->items);
+    return trial_run(lineup, NULL, running, err);
+}
+
 static bool arrange(struct observer *observer, struct meter *meter, struct error *err)
 {
     struct cross_check *check = check_of(observer);
     struct running_counters running = { 0 };
     struct plan plan = { 0 };
-    const bool ok = plan_passes(&check->lineup, meter, &plan, err) && trial_run(&check->lineup, NULL, &running, err) &&
-                    bits_check(&check->lineup, &running, err);
+    const bool ok = plan_passes(&check->lineup, meter, &plan, err) &&
+                    try_what_perf_takes(&check->lineup, &running, err) && bits_check(&check->lineup, &running, err);
 
     if (ok)
         check->obstacle = meter->pass_count > 1 ? xstrdup("msrstat's events alone need more counters than there are")
@@ -142,6 +155,7 @@ bool cross_check_compare(struct cross_check *check, const struct result *measure
                    { check->obstacle ? "perf stat, in a second run" : "perf stat, in the same run", &check->counted,
                      speller, true } },
         .tolerance = tolerance,
+        .basis = BASIS_COUNT,
     };
 
     if (check->obstacle)
@@ -149,8 +163,9 @@ bool cross_check_compare(struct cross_check *check, const struct result *measure
     if (error_is_set(&check->failure))
         return error_set(err, check->failure.remedy, "--cross-check: %s", check->failure.cause);
     comparison_make(comparison, &sides);
-    verdicts_mark_other_bits(comparison, &check->lineup);
-    verdicts_allow_margins(comparison, &check->lineup, &check->window, measured);
+    amend_for_other_bits(comparison, &check->lineup);
+    comparison_drop_hidden(comparison, SIDE_A, measured);
+    amend_for_margins(comparison, &check->lineup, &check->window, measured);
     if (check->obstacle)
         notes_add(&comparison->notes, NOTE_WARNING, "two-runs",
                   "each tool counted a run of its own, since %s; what varies between runs shows as a difference",

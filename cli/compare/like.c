@@ -3,7 +3,9 @@
 #include "arch/events/translate.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "cli/compare/hidden_rows.h"
 #include "cli/compare/machine.h"
+#include "cli/compare/verdicts.h"
 #include "cli/formats/foreign/foreign.h"
 #include "cli/formats/foreign/programmed.h"
 #include "cli/formats/load.h"
@@ -144,33 +146,41 @@ bool like_check_cpus(const struct like *like, const struct machine *machine, str
                      "%s was counted on CPU %u, which is not online here", like->path, cpuset_next(&missing, 0));
 }
 
-static bool is_hidden(const struct result *result, const char *name)
+static bool took_other_time(const struct comparison *comparison)
 {
-    for (size_t i = 0; i < result->event_count; i++)
-        if (text_equal(result->events[i].name, name))
-            return result->events[i].hidden;
+    for (size_t i = 0; i < comparison->count; i++) {
+        const struct compared_value *sides = comparison->rows[i].sides;
+
+        if (row_has_rates(&comparison->rows[i]) && durations_differ(sides[SIDE_A].seconds, sides[SIDE_B].seconds, 0))
+            return true;
+    }
     return false;
 }
 
-/* Software events have their note, and nobody asked for what msrstat counts for its own checks. */
-static bool is_beside_the_point(const struct compared_row *row, const struct result *measured)
-{
-    return (row->verdict == VERDICT_ONLY_A && spelling_is_software(row->sides[SIDE_A].name)) ||
-           (row->verdict == VERDICT_ONLY_B && is_hidden(measured, row->sides[SIDE_B].name));
-}
-
 void like_compare(const struct like *like, const struct result *measured, const struct speller *speller,
-                  long double tolerance, struct comparison *comparison)
+                  long double tolerance, enum basis basis, struct comparison *comparison)
 {
-    const struct compare_options options = {
+    struct compare_options options = {
         .sides = { { like->path, &like->stored, speller, true }, { "msrstat", measured, speller, true } },
         .tolerance = tolerance,
+        .basis = basis == BASIS_AUTO ? BASIS_COUNT : basis,
+        .independent = true,
+        .metrics = like->stored.metrics.count && measured->metrics.count,
     };
 
     comparison_make(comparison, &options);
+    if (basis == BASIS_AUTO && took_other_time(comparison)) {
+        comparison_free(comparison);
+        options.basis = BASIS_RATE;
+        comparison_make(comparison, &options);
+        notes_add(&comparison->notes, NOTE_INFO, "by-rate",
+                  "the durations differ, so rates are compared; if both did the same work, give --basis count");
+    }
     for (size_t i = comparison->count; i-- > 0;)
-        if (is_beside_the_point(&comparison->rows[i], measured))
+        if (comparison->rows[i].verdict == VERDICT_ONLY_A &&
+            spelling_is_software(comparison->rows[i].sides[SIDE_A].name))
             comparison_remove_row(comparison, i);
+    comparison_drop_hidden(comparison, SIDE_B, measured);
     notes_add_all(&comparison->notes, &like->notes);
 }
 

@@ -23,9 +23,9 @@ bool like_load(struct like *like, const char *path, struct machine *machine, con
 /* Fails if it names CPUs that the machine does not have online. */
 bool like_check_cpus(const struct like *like, const struct machine *machine, struct error *err);
 
-/* A is the stored result. Call comparison_free before like_free. */
+/* A is the stored result. BASIS_AUTO means rates if the durations differ. Call comparison_free before like_free. */
 void like_compare(const struct like *like, const struct result *measured, const struct speller *speller,
-                  long double tolerance, struct comparison *comparison);
+                  long double tolerance, enum basis basis, struct comparison *comparison);
 
 void like_free(struct like *like);
 

@@ -132,6 +132,10 @@ class TwoRuns(CrossChecking):
         self.assertIn("4 within tolerance", printed)
         self.assertEqual(self.lines("runs"), ["text"] * 4)
 
+    def test_what_passes_count_unasked_is_not_shown(self):
+        printed = self.check("-C", "0", "-e", FOUR, "--passes")
+        self.assertIn(" 4 within tolerance. ", printed)
+
     def test_a_recipe_on_perfs_counter_runs_twice(self):
         (self.model.folder / "recipe.sh").write_text(recipe(0))
         printed = self.check("--recipe", "recipe.sh")
@@ -166,6 +170,11 @@ class Failures(CrossChecking):
             self.assertIn(message, printed)
             self.assertNotIn("Usage", printed)
         self.assertEqual((self.model.writes(), self.lines("runs")), ([], []))
+
+    def test_a_unit_that_perf_lacks_is_named_and_the_rest_compared(self):
+        printed = self.check("-C", "0", "-e", "instructions,amd_umc/event=0xa/")
+        self.assertIn("1 within tolerance, 1 only in A.", printed)
+        self.assertRegex(printed, r"perf cannot count amd_umc/event=0xa/ here: .*syntax error.*\[beyond-perf\]")
 
     def test_own_strings_need_a_cross_check(self):
         self.assertIn("--cross-check", self.model.msrstat("run", "--perf-event", "r76", "true", status=125).stderr)

@@ -4,7 +4,6 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "cli/compare/comparison.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -83,4 +82,14 @@ bool tolerance_from_arguments(const struct arguments *arguments, long double *to
     return (end > text && (!*end || text_equal(end, "%")) && *tolerance >= 0 && *tolerance <= 1) ||
            error_set(err, REMEDY("give a percentage from 0 to 100, as in --tolerance 0.5"), "'%.80s' is no tolerance",
                      text);
+}
+
+bool basis_from_arguments(const struct arguments *arguments, enum basis *basis, struct error *err)
+{
+    static const char *const bases[] = { [BASIS_AUTO] = "auto", [BASIS_COUNT] = "count", [BASIS_RATE] = "rate", NULL };
+    size_t choice = BASIS_AUTO;
+    const bool ok = arguments_choice(arguments, OPT_BASIS, bases, &choice, err);
+
+    *basis = (enum basis)choice;
+    return ok;
 }

@@ -3,6 +3,7 @@
 #define CLI_COMMANDS_OPTIONS_SHARED_H
 
 #include "cli/commands/options/outputs.h"
+#include "cli/compare/comparison.h"
 #include "cli/measure/request.h"
 
 /* clang-format off */
@@ -53,5 +54,6 @@ struct text_list values_of(const struct arguments *arguments, enum option_id id)
 
 /* --tolerance as a fraction, or the default. */
 bool tolerance_from_arguments(const struct arguments *arguments, long double *tolerance, struct error *err);
+bool basis_from_arguments(const struct arguments *arguments, enum basis *basis, struct error *err);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/rank.h"
+#include "cli/commands/options/metrics.h"
 #include "cli/formats/overwrite.h"
 
 #include <stdlib.h>
@@ -14,6 +15,7 @@ static bool check_options(const struct arguments *arguments, struct error *err)
     return arguments_need(arguments, OPT_TOLERANCE, arguments_have(arguments, chosen), "--cross-check or --like",
                           err) &&
            arguments_need(arguments, OPT_PERF_EVENT, cross_check, "--cross-check", err) &&
+           arguments_need(arguments, OPT_BASIS, arguments_have(arguments, OPT_LIKE), "--like", err) &&
            arguments_exclusive(arguments, OPT_LIKE, OPT_CROSS_CHECK, err) &&
            arguments_exclusive(arguments, OPT_LIKE, OPT_RECIPE, err) &&
            arguments_need(arguments, chosen, launch_rank() < 0, "a run of its own, outside mpirun and srun", err);
@@ -28,6 +30,15 @@ static bool spares_file(const struct arguments *arguments, const char *path, str
         ok = overwrite_spares_inputs(outputs.items[i], &path, 1, err);
     free(outputs.items);
     return ok;
+}
+
+/* -g may well ask for more than the file has. */
+static void add_metrics(struct like *like, struct target *target, const struct arguments *arguments)
+{
+    struct error why = { 0 };
+
+    if (!metrics_from_arguments(&like->stored, arguments, target, &why))
+        notes_add(&like->notes, NOTE_WARNING, "metric-left-out", "in A: %s", why.cause);
 }
 
 static bool open_like(struct comparing *comparing, struct target *target, const struct arguments *arguments,
@@ -49,6 +60,7 @@ static bool open_like(struct comparing *comparing, struct target *target, const 
         !like_load(like, path, &target->machine, &comparing->speller, err) ||
         (!names_cpus && !like_check_cpus(like, &target->machine, err)))
         return false;
+    add_metrics(like, target, arguments);
     for (size_t i = 0; i < like->event_count; i++)
         *ARRAY_APPEND(implied->events.items, implied->events.count) = like->events[i];
     implied->cpus = names_cpus ? NULL : like->cpus;
@@ -63,6 +75,7 @@ bool comparing_open(struct comparing *comparing, struct target *target, const st
                     struct error *err)
 {
     return check_options(arguments, err) && tolerance_from_arguments(arguments, &comparing->tolerance, err) &&
+           basis_from_arguments(arguments, &comparing->basis, err) &&
            (!arguments_have(arguments, OPT_LIKE) || open_like(comparing, target, arguments, err));
 }
 
@@ -93,7 +106,8 @@ int comparing_finish(struct comparing *comparing, const struct result *measured,
     if (check && cross_check_obstacle(check))
         fputs("\nmsrstat: the counters do not suffice for both tools, so perf now gets a run of its own\n", stderr);
     if (comparing->like.path)
-        like_compare(&comparing->like, measured, &comparing->speller, comparing->tolerance, &comparison);
+        like_compare(&comparing->like, measured, &comparing->speller, comparing->tolerance, comparing->basis,
+                     &comparison);
     else if (!check)
         return STATUS_OK;
     else if (!cross_check_compare(check, measured, options, launcher, comparing->tolerance, &comparison, err))

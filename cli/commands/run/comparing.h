@@ -11,12 +11,14 @@
     { OPT_CROSS_CHECK, 0, NULL, "have perf stat count too, and exit 1 if the counts differ", false }, \
     { OPT_PERF_EVENT, 0, "EVENTS", "give perf these strings, not msrstat's translations", true }, \
     { OPT_LIKE, 0, "FILE", "count what this result of perf or LIKWID counted, and compare", false }, \
+    { OPT_BASIS, 0, "BASIS", "judge --like by count or by rate (rate if the durations differ)", false }, \
     OPTION_TOLERANCE
 /* clang-format on */
 
 /* Start with { 0 }. */
 struct comparing {
     long double tolerance;
+    enum basis basis;
     struct cross_check *cross_check; /* or NULL */
     struct like like;                /* has no path without --like */
     struct speller speller;          /* for `like` */

@@ -44,11 +44,28 @@ static struct perf_string *add_string(struct lineup *lineup, const char *text)
     return string;
 }
 
+static bool set_has(const struct event_set *set, size_t index)
+{
+    for (size_t i = 0; i < set->count; i++)
+        if (set->items[i] == index)
+            return true;
+    return false;
+}
+
+/* What only shows how alike the passes were is not worth one of perf's counters. */
+static bool is_mere_filler(const struct measurement_spec *spec, size_t index)
+{
+    for (size_t i = 0; i < spec->metrics->count; i++)
+        if (set_has(&spec->metrics->items[i].operands, index))
+            return false;
+    return spec->events->items[index].hidden && set_has(&spec->request->fillers, index);
+}
+
 static void add_own_event(struct lineup *lineup, size_t index)
 {
     const struct event *event = &lineup->spec->events->items[index];
 
-    if (event->lacking || error_is_set(&event->pmu->unavailable))
+    if (event->lacking || error_is_set(&event->pmu->unavailable) || is_mere_filler(lineup->spec, index))
         return;
     char *perf = translate_event(&lineup->speller, event, TOOL_PERF);
 
@@ -184,6 +201,28 @@ struct perf_stat *lineup_start_perf(const struct lineup *lineup, const struct pe
     free(grouped);
     free(requests);
     return perf;
+}
+
+bool lineup_drop_refused(struct lineup *lineup)
+{
+    bool any_dropped = false, any_kept = false;
+
+    for (size_t i = 0; !lineup->strings_are_users && lineup->string_count > 1 && i < lineup->string_count; i++) {
+        struct perf_string *string = &lineup->strings[i];
+        struct error why = { 0 };
+
+        if (!cpuset_count(&string->cpus))
+            continue;
+        perf_stat_close(lineup_start_perf(lineup, string, &why));
+        any_kept |= !error_is_set(&why);
+        if (!error_is_set(&why))
+            continue;
+        any_dropped = true;
+        string->cpus = (struct cpuset){ 0 };
+        notes_add(&lineup->notes, NOTE_INFO, "beyond-perf", "perf cannot count %s here: %s", string->own->event->name,
+                  why.cause);
+    }
+    return any_dropped && any_kept;
 }
 
 void lineup_free(struct lineup *lineup)

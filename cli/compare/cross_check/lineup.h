@@ -44,6 +44,10 @@ void lineup_place(struct lineup *lineup, const struct plan *plan);
 /* Starts perf with one of the strings, or with NULL all of them. */
 struct perf_stat *lineup_start_perf(const struct lineup *lineup, const struct perf_string *only, struct error *err);
 
+/* One string that perf does not know makes it refuse them all. This leaves out each of msrstat's own that perf refuses
+ * alone, with a note, and returns whether that leaves fewer but not none. */
+bool lineup_drop_refused(struct lineup *lineup);
+
 /* The name under which perf prints its counts. */
 const char *perf_string_name(const struct perf_string *string);
 

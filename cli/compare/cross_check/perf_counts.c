@@ -39,7 +39,7 @@ static void convert_energy(struct result *result, size_t event)
             result->counts[i].scale = JOULES_IN_A_COUNT;
 }
 
-/* Both tools saw the same work, so its counts are compared, and not its rates. */
+/* Both tools saw the same work, so rates would only show how much wider perf's window is. */
 static void forget_times(struct result *result)
 {
     for (struct count *count = result->counts; count && count < result->counts + result->count_count; count++) {

@@ -25,8 +25,9 @@ void outer_window_open(struct outer_window *window, const struct measurement_spe
 static uint64_t growth(const struct plan_counter *counter, const struct reading *before, const struct reading *after)
 {
     const uint64_t step = (after->value - before->value) & low_bits(counter->width);
+    const bool is_plain = counter->readout.kind == COUNTER_CUMULATIVE && !counter_has_base(counter);
 
-    return before->ok && after->ok && !counter_has_base(counter) && step < BIT(counter->width - 1U) ? step : 0;
+    return before->ok && after->ok && is_plain && step < BIT(counter->width - 1U) ? step : 0;
 }
 
 void outer_window_close(struct outer_window *window, const struct measurement_spec *spec, const struct plan *plan)

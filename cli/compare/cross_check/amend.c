@@ -1,4 +1,4 @@
-#include "cli/compare/cross_check/verdicts.h"
+#include "cli/compare/cross_check/amend.h"
 
 #include "arch/events/translate.h"
 #include "base/memory.h"
@@ -65,7 +65,7 @@ static void join(struct comparison *comparison, struct compared_row *row, struct
     comparison_remove_row(comparison, (size_t)(lone - comparison->rows));
 }
 
-void verdicts_mark_other_bits(struct comparison *comparison, const struct lineup *lineup)
+void amend_for_other_bits(struct comparison *comparison, const struct lineup *lineup)
 {
     for (const struct perf_string *string = lineup->strings; string < lineup->strings + lineup->string_count; string++)
         for (size_t i = 0; string->is_other_event && i < comparison->count; i++) {
@@ -101,8 +101,8 @@ static long double margin_of(const struct compared_row *row, const struct lineup
     return of_boxes;
 }
 
-void verdicts_allow_margins(struct comparison *comparison, const struct lineup *lineup,
-                            const struct outer_window *window, const struct result *measured)
+void amend_for_margins(struct comparison *comparison, const struct lineup *lineup, const struct outer_window *window,
+                       const struct result *measured)
 {
     for (size_t i = 0; i < comparison->count; i++) {
         struct compared_row *row = &comparison->rows[i];
