@@ -180,8 +180,10 @@ static int await_lingering(struct run *run, int status)
 
 static int measure_and_report(struct run *run, struct error *err)
 {
-    int status;
-    const bool measured = measure_workload(&run->spec, &run->options, &run->launcher, &run->result, &status, err);
+    struct run_outcome outcome;
+    const bool measured = measure_workload(&run->spec, &run->options, &run->launcher, &run->result, &outcome, err);
+    const int status = outcome.interrupted && !outcome.workload_status ? EXIT_SIGNAL_BASE + run->launcher.stop_signal
+                                                                       : outcome.workload_status;
 
     if (run->result.count_count == 0 && (!measured || run->launcher.stop_signal))
         return measured || status == EXIT_CANNOT_EXECUTE || status == EXIT_NOT_FOUND ? status : STATUS_RUN_FAILED;

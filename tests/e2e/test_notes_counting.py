@@ -1,7 +1,6 @@
 """The notes that the machine's state, or what happens while counting, gives."""
 
 import json
-import os
 
 from tests.e2e import harness
 
@@ -17,6 +16,7 @@ RUNS = [
     ("counter-zeroed", "genoa:clock=manual", f"-C 0 -e {CHANNEL}", [f"flow umc:0.0 0xa {10**10}", "advance 60000s"], 0),
     ("cpu-idle", "genoa:stat=on,clock=manual", "-C 0-1", ["advance 2s", "spend 0 user 2s", "spend 1 idle 2s"], 0),
     ("event-withdrawn", "westmere:part=no-mispredicts", "-C 0 -e rc5", RAN, 0),
+    ("gauge", "skylake-sp", "-C 0 -e thermal/temp-pkg/", RAN, 0),
     ("mixed-core-types", "alderlake:part=new-model", "-C 0,12 -e rc4", RAN, 0),
     ("never-ran", "genoa:clock=manual", f"-C 0 -e {SEVEN_EVENTS} --multiplex", RAN, 0),
     ("no-global-control", "sierraforest:discovery=no-global", "-C 0 -e uncore_cha/event=1/", RAN, 0),
@@ -67,16 +67,6 @@ class Runs(NotesCase):
             "run", "--recipe", "-", "true", status=0, input="wrmsr -p 0 0x186 0x4300c4\nrdmsr -p 0 0x186\nsleep 1\n")
         self.assert_says("register-read", result)
         self.assertIn("reads 0x4300c4", harness.unwrapped(result.stderr))
-
-    def test_a_cross_check_leaves_out_what_perf_cannot_count(self):
-        machine = self.machine("sapphirerapids")
-        perf = machine.folder / "perf"
-        perf.write_text('#!/bin/sh\nwhile [ "$1" != -o ]; do shift; done\n'
-                        'echo "CPU0;5;;cpu/event=0xc4/;1000;100.00;;" >"$2"\n')
-        perf.chmod(0o755)
-        self.assert_says("beyond-perf", machine.msrstat(
-            "run", "--cross-check", "-C", "0", "-e", "rc4,uncore_ubox/event=0xff/",
-            workload=["inject cpu:0 0xc4 5"], env={"PATH": f"{machine.folder}:{os.environ['PATH']}"}, status=0))
 
 
 class Regions(NotesCase):

@@ -26,11 +26,6 @@ struct executor {
     bool is_unheard; /* nobody takes its intervals any more */
 };
 
-static uint64_t earlier(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
 /* The first multiple of the period that is still to come, so that lateness neither adds up nor brings a burst. */
 static uint64_t next_tick(uint64_t begin_ns, uint64_t period_ns, uint64_t now_ns)
 {
@@ -58,9 +53,10 @@ static uint64_t poll_due(const struct counting *counting)
 static uint64_t next_deadline(const struct executor *executor)
 {
     const struct deadlines *due = &executor->due;
+    const uint64_t poll = poll_due(&executor->counting),
+                   planned = MIN(MIN(due->delay, due->interval), MIN(due->rotation, due->end));
 
-    return earlier(earlier(earlier(due->delay, due->interval), earlier(due->rotation, due->end)),
-                   poll_due(&executor->counting));
+    return MIN(planned, poll);
 }
 
 static bool is_empty(const struct frame *frame)

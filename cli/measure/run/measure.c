@@ -2,7 +2,6 @@
 
 #include "base/host.h"
 #include "base/memory.h"
-#include "cli/launch/program.h"
 #include "cli/measure/run/counting.h"
 #include "cli/measure/run/drift.h"
 #include "cli/measure/run/execute.h"
@@ -75,14 +74,14 @@ static bool signal_cuts_short(const struct measure_options *options, struct prog
 }
 
 static bool execute_all(struct meter *meter, const struct measure_options *options, struct launcher *launcher,
-                        int *exit_status, struct error *err)
+                        struct run_outcome *outcome, struct error *err)
 {
     struct progress progress = { .repeats = options->repeats,
                                  .passes = options->rotation_ns ? 1 : (uint32_t)meter->pass_count };
 
     if (options->workload.argv && !launcher->input && (progress.repeats > 1 || progress.passes > 1 || options->warmups))
         launcher->input = input_keep(options->workload.argv);
-    if (!warm_up(options, launcher, &meter->result->notes, exit_status, err))
+    if (!warm_up(options, launcher, &meter->result->notes, outcome, err))
         return !error_is_set(err);
     for (; progress.repeat < progress.repeats; progress.repeat++)
         for (progress.pass = 0; progress.pass < progress.passes; progress.pass++) {
@@ -92,10 +91,9 @@ static bool execute_all(struct meter *meter, const struct measure_options *optio
                 options->announce(progress);
             const bool ok = execute(meter, options, launcher, progress, &status, err);
 
-            if (launcher->stop_signal && !status && (!ok || signal_cuts_short(options, progress)))
-                status = EXIT_SIGNAL_BASE + launcher->stop_signal;
-            if (*exit_status == 0)
-                *exit_status = status;
+            outcome->interrupted = launcher->stop_signal && (!ok || signal_cuts_short(options, progress));
+            if (outcome->workload_status == 0)
+                outcome->workload_status = status;
             if (!ok || launcher->stop_signal) {
                 account_for_the_rest(meter, progress);
                 return !error_is_set(err);
@@ -116,20 +114,20 @@ static void note_unlike_endings(struct result *result)
 }
 
 bool measure_workload(const struct measurement_spec *spec, const struct measure_options *options,
-                      struct launcher *launcher, struct result *result, int *exit_status, struct error *err)
+                      struct launcher *launcher, struct result *result, struct run_outcome *outcome, struct error *err)
 {
     const struct meter_options metering = {
         .settings = options->settings, .launcher = launcher, .command = options->workload.argv, .as_rank = true
     };
     struct meter meter;
 
-    *exit_status = 0;
+    *outcome = (struct run_outcome){ 0 };
     move_off_measured_cpus(launcher, spec->cpus, options->workload.cpus);
     if (!meter_open(&meter, spec, &metering, result, err))
         return false;
     result->multiplexed = options->rotation_ns && meter.pass_count > 1;
     const bool executed = (!options->observer || options->observer->arrange(options->observer, &meter, err)) &&
-                          execute_all(&meter, options, launcher, exit_status, err);
+                          execute_all(&meter, options, launcher, outcome, err);
     const bool closed = meter_close(&meter, err);
 
     note_unlike_endings(result);

@@ -21,12 +21,14 @@ struct measure_options {
     void (*announce)(struct progress begun); /* or NULL */
 };
 
-/*
- * `result` starts as { 0 }, and has counts of each execution that was measured to its end, even on failure.
- * *exit_status is that of the first execution that failed, 128 + N if a signal cut the measurement short, else 0.
- */
+struct run_outcome {
+    int workload_status; /* of the first execution that failed, or 0 */
+    bool interrupted;    /* the launcher's stop_signal ended the measurement early */
+};
+
+/* `result` starts as { 0 }, and has counts of each execution that was measured to its end, even on failure. */
 bool measure_workload(const struct measurement_spec *spec, const struct measure_options *options,
-                      struct launcher *launcher, struct result *result, int *exit_status, struct error *err);
+                      struct launcher *launcher, struct result *result, struct run_outcome *outcome, struct error *err);
 
 /* Counts around a call on this thread, in one pass and with no wrap polls. */
 bool measure_call(struct request *request, void (*function)(void *), void *context, struct result *result,

@@ -1,7 +1,6 @@
 #include "cli/measure/run/warmup.h"
 
 #include "base/host.h"
-#include "cli/launch/program.h"
 
 #include <errno.h>
 #include <string.h>
@@ -40,19 +39,20 @@ static bool run_once(const struct measure_options *options, struct launcher *lau
     return waited && ran;
 }
 
-bool warm_up(const struct measure_options *options, struct launcher *launcher, struct notes *notes, int *exit_status,
-             struct error *err)
+bool warm_up(const struct measure_options *options, struct launcher *launcher, struct notes *notes,
+             struct run_outcome *outcome, struct error *err)
 {
     for (uint32_t i = 0; i < options->warmups; i++) {
         int status = 0;
         const bool ran = run_once(options, launcher, &status, err);
 
         if (launcher->stop_signal || !ran) {
-            *exit_status = launcher->stop_signal ? EXIT_SIGNAL_BASE + launcher->stop_signal : status;
+            outcome->interrupted = launcher->stop_signal != 0;
+            outcome->workload_status = outcome->interrupted ? 0 : status;
             return false;
         }
-        if (status && !*exit_status) {
-            *exit_status = status;
+        if (status && !outcome->workload_status) {
+            outcome->workload_status = status;
             notes_add(notes, NOTE_WARNING, "workload-failed", "the command ended with status %d in a warm-up run",
                       status);
         }

@@ -4,9 +4,8 @@
 
 #include "cli/measure/run/measure.h"
 
-/* Each is pinned and fed as a counted run is. *exit_status is that of the first that failed, or 128 + N after a signal.
- * It returns false with no error if a signal was the reason. */
-bool warm_up(const struct measure_options *options, struct launcher *launcher, struct notes *notes, int *exit_status,
-             struct error *err);
+/* Each is pinned and fed as a counted run is. It returns false with no error if a signal was the reason. */
+bool warm_up(const struct measure_options *options, struct launcher *launcher, struct notes *notes,
+             struct run_outcome *outcome, struct error *err);
 
 #endif
