@@ -44,7 +44,7 @@ static bool test_cpu(struct trials *trials, struct machine *machine, struct acce
     for (size_t i = 0; i < check_count; i++) {
         struct trial trial;
 
-        if (trial_run(&trial, &checks[i], &bench))
+        if (trial_perform(&trial, &checks[i], &bench))
             *ARRAY_APPEND(trials->items, trials->count) = trial;
     }
     arena_close(&bench.arena);

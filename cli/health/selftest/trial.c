@@ -212,7 +212,7 @@ static void try_formula(struct trial *trial, const struct check *check, const st
     free(cpu);
 }
 
-bool trial_run(struct trial *trial, const struct check *check, const struct bench *bench)
+bool trial_perform(struct trial *trial, const struct check *check, const struct bench *bench)
 {
     struct group group = { 0 };
     struct error why = { 0 };

@@ -14,6 +14,6 @@ struct bench {
 };
 
 /* False if the check does not apply to this CPU. */
-bool trial_run(struct trial *trial, const struct check *check, const struct bench *bench);
+bool trial_perform(struct trial *trial, const struct check *check, const struct bench *bench);
 
 #endif
