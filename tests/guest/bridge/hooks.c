@@ -134,11 +134,12 @@ void hook_native_cpuid(uint32_t *eax, uint32_t *ebx, uint32_t *ecx, uint32_t *ed
 
     request.for_user = (uintptr_t)__builtin_return_address(0) >= MODULES_START;
     native_cpuid(&registers[0], &registers[1], &registers[2], &registers[3]);
-    request = ask(request);
-    *eax = registers[0];
-    *ebx = registers[1];
-    *ecx = registers[2];
-    *edx = registers[3];
+    const struct request answer = ask(request);
+
+    *eax = answer.registers[0];
+    *ebx = answer.registers[1];
+    *ecx = answer.registers[2];
+    *edx = answer.registers[3];
 }
 
 uint64_t hook_native_read_msr(uint32_t msr)

@@ -14,6 +14,7 @@
 /* A dword of a register, and what the guest last had in it. */
 struct mirror {
     uint64_t address;
+    struct location location;
     uint32_t *shared;
     uint32_t known;
 };
@@ -48,7 +49,7 @@ static void mirror_box(uint8_t *memory, struct place box)
 
     for (uint64_t address = start; address < start + BOX_SIZE; address += DWORD)
         if (locate_in_memory(address, &location))
-            mirrors[mirror_count++] = (struct mirror){ address, in_window(memory, address), 0 };
+            mirrors[mirror_count++] = (struct mirror){ address, location, in_window(memory, address), 0 };
 }
 
 void window_open(uint8_t *memory)
@@ -59,7 +60,7 @@ void window_open(uint8_t *memory)
         if (pci_at(i)->role == PCI_DISCOVERY)
             copy_table(memory, discovery_address(pci_at(i)));
     for (struct place box = { 0 }; place_next(&box);)
-        if (box.bank->space == SPACE_MEMORY)
+        if (box.bank->space == SPACE_MEMORY && !place_is_dead(box)) /* plain memory cannot ignore a store */
             mirror_box(memory, box);
     sim_unlock();
 }
@@ -80,7 +81,7 @@ void window_take_stores(void)
 void window_refresh(void)
 {
     for (struct mirror *mirror = mirrors; mirror < mirrors + mirror_count; mirror++) {
-        const uint32_t value = (uint32_t)physical_load(mirror->address, DWORD);
+        const uint32_t value = (uint32_t)location_read_part(mirror->location, DWORD);
         uint32_t expected = mirror->known;
 
         if (__atomic_compare_exchange_n(mirror->shared, &expected, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED))

@@ -52,6 +52,7 @@ static void try_out(struct perf_event_attr attributes, long cpu, uint64_t number
     int copies[MOST_COPIES];
     size_t count = 0;
 
+    report(number); /* of nothing, but it clears the second registers */
     attributes.pinned = 1;
     attributes.disabled = attributes.enable_on_exec = 0;
     do
