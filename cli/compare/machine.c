@@ -15,13 +15,15 @@ static const char *model_with_brand(const struct vendor *vendor, const char *bra
     return NULL;
 }
 
-/* LIKWID gives the CPU's brand, which says what it is if it is that of a --model. */
-static bool adopt_brand(struct machine *machine, const char *brand, struct error *err)
+/* LIKWID gives the CPU's brand, which says what it is if it is that of a --model, and its type. */
+static bool adopt_named(struct machine *machine, const struct origin *origin, struct error *err)
 {
+    const char *brand = origin->processor;
+
     for (size_t i = 0; brand && !machine->generation && vendors[i]; i++)
         if (model_with_brand(vendors[i], brand))
             return machine_nominal(machine, model_with_brand(vendors[i], brand), err);
-    return true;
+    return machine->generation || !origin->model[0] || machine_nominal(machine, origin->model, err);
 }
 
 /* A result's own machine is better than a nominal one of its kind, for it has the real topology. */
@@ -53,6 +55,5 @@ bool compared_machine(struct machine *machine, const struct result results[SIDES
 {
     return compared_machine_adopt(machine, results[SIDE_A].origins->machine, paths[SIDE_A], err) &&
            compared_machine_adopt(machine, results[SIDE_B].origins->machine, paths[SIDE_B], err) &&
-           adopt_brand(machine, results[SIDE_A].origins->processor, err) &&
-           adopt_brand(machine, results[SIDE_B].origins->processor, err);
+           adopt_named(machine, results[SIDE_A].origins, err) && adopt_named(machine, results[SIDE_B].origins, err);
 }

@@ -7,7 +7,7 @@
 
 /* One execution of the workload. */
 struct run_key {
-    uint32_t origin, repeat, pass;
+    uint32_t origin, repeat, pass, region;
 };
 
 struct timed_count {
@@ -34,7 +34,8 @@ bool counts_differ(const struct result *result, const struct count *a, const str
 
 static struct run_key run_of(const struct intervals *intervals, const struct count *count)
 {
-    return (struct run_key){ count->origin, count->repeat, intervals->result->multiplexed ? 0 : count->pass };
+    return (struct run_key){ count->origin, count->repeat, intervals->result->multiplexed ? 0 : count->pass,
+                             count->region };
 }
 
 static struct timed_run *find_run(struct intervals *intervals, const struct count *count)
@@ -85,8 +86,8 @@ void intervals_add_frame(struct intervals *intervals, const struct frame *frame)
 static int compare_intervals(const struct timed_count *a, const struct timed_count *b)
 {
     const int orders[] = { ORDER(a->run.origin, b->run.origin), ORDER(a->run.repeat, b->run.repeat),
-                           ORDER(a->run.pass, b->run.pass), ORDER(a->time_ns, b->time_ns),
-                           ORDER(a->count.region, b->count.region) };
+                           ORDER(a->run.pass, b->run.pass), ORDER(a->run.region, b->run.region),
+                           ORDER(a->time_ns, b->time_ns) };
 
     for (size_t i = 0; i < ARRAY_SIZE(orders); i++)
         if (orders[i])
@@ -144,8 +145,8 @@ bool intervals_add_row(struct intervals *intervals, const struct count *count, u
 {
     if (intervals->row_count) {
         const struct timed_count *last = &intervals->rows[intervals->row_count - 1];
-        const bool same_interval =
-            last->time_ns == time_ns && last->count.origin == count->origin && last->count.repeat == count->repeat;
+        const bool same_interval = last->time_ns == time_ns && last->count.origin == count->origin &&
+                                   last->count.repeat == count->repeat && last->count.region == count->region;
 
         if (same_interval ? !counts_differ(intervals->result, &last->count, count, err)
                           : !intervals->sorts && !pass_rows_on(intervals, err))

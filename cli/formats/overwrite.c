@@ -2,7 +2,9 @@
 
 #include "base/text.h"
 #include "cli/formats/load.h"
+#include "cli/formats/runs.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -14,15 +16,24 @@ static bool is_file(const char *path, struct stat *status)
     return path && stat(path, status) == 0 && S_ISREG(status->st_mode);
 }
 
+static bool names_file(const char *operand, const struct stat *file)
+{
+    char *path = runs_pick(&(struct runs){ 0 }, operand);
+    struct stat named;
+    const bool exists = (text_equal(path, "-") ? fstat(STDIN_FILENO, &named) : stat(path, &named)) == 0;
+
+    free(path);
+    return exists && named.st_dev == file->st_dev && named.st_ino == file->st_ino;
+}
+
 bool overwrite_spares_inputs(const char *output, const char *const *inputs, size_t count, struct error *err)
 {
-    struct stat written, read;
+    struct stat written;
 
     if (!is_file(output, &written))
         return true;
     for (size_t i = 0; i < count; i++)
-        if ((text_equal(inputs[i], "-") ? fstat(STDIN_FILENO, &read) : stat(inputs[i], &read)) == 0 &&
-            read.st_dev == written.st_dev && read.st_ino == written.st_ino)
+        if (names_file(inputs[i], &written))
             return error_set(err, REMEDY("give -o another name"), "the output %.200s is one of the files to be read",
                              output);
     return true;
@@ -72,7 +83,8 @@ bool overwrite_spares_sibling(const char *output, const char *first_input, const
 
     if (!is_file(output, &status) || !text_equal(ending_of(output), ending_of(first_input)))
         return true;
-    const bool at_risk = result_load(&old, output, NULL, &(struct error){ 0 }) && old.origin_count == 1 &&
+    const bool at_risk = timeline_file_load(NULL, &old, output, NULL, NULL, &(struct error){ 0 }) &&
+                         old.origin_count == 1 &&
                          is_sibling(old.origins, differ_only_in_digits(output, first_input), merged);
 
     result_free(&old);

@@ -136,10 +136,11 @@ static bool read_json(struct loading *loading, struct error *err)
     return ok;
 }
 
-/* perf's -j gives an object a line, each with a "counter-value". */
+/* perf's -j gives an object a line, each with a "counter-value" or, with --metric-only, blanks before its colons. */
 static bool is_json(const char *head)
 {
-    return head[strspn(head, " \t\r\n")] == '{' && (strstr(head, RESULT_FORMAT) || !strstr(head, "\"counter-value\""));
+    return head[strspn(head, " \t\r\n")] == '{' &&
+           (strstr(head, RESULT_FORMAT) || !(strstr(head, "\"counter-value\"") || strstr(head, "\" : \"")));
 }
 
 const struct result_format json_result_format = { .recognises = is_json, .read = read_json };

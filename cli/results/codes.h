@@ -10,4 +10,7 @@ bool codes_have(const char *codes, const char *code);
 void codes_add(char **codes, const char *more);
 void codes_add_notes(char **codes, const struct notes *notes);
 
+/* Of the note which says that a result's regions are the different runs of one file. */
+#define NOTE_RUNS_APART "runs-apart"
+
 #endif

@@ -29,6 +29,10 @@ static inline enum count_status status_worse(enum count_status a, enum count_sta
 const char *status_name(enum count_status status);
 bool status_from_name(const char *name, enum count_status *status);
 
+enum {
+    MODEL_NAME_BYTES = 24
+};
+
 /* One process that measured. Its texts are NULL where a file does not say, but for `host`. */
 struct origin {
     char *host;
@@ -42,11 +46,14 @@ struct origin {
     char *processor;       /* its brand */
     char *started, *ended; /* ISO 8601, UTC */
     uint64_t tsc_hz;
-    json_t *machine; /* NULL in another tool's result */
-    json_t *setup;   /* every control value that was written, pass by pass */
-    json_t *threads; /* where the workload's threads were pinned, or NULL */
-    json_t *places;  /* of totals that were read from a CSV (places.h), or NULL */
+    char model[MODEL_NAME_BYTES]; /* the --model that another tool's file names, or empty; it is not stored */
+    json_t *machine;              /* NULL in another tool's result */
+    json_t *setup;                /* every control value that was written, pass by pass */
+    json_t *threads;              /* where the workload's threads were pinned, or NULL */
+    json_t *places;               /* of totals that were read from a CSV (places.h), or NULL */
 };
+
+#define UNKNOWN_PMU "unknown" /* of an event in another tool's file */
 
 struct result_event {
     char *name; /* as typed */

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/print/prose.h"
 #include "cli/print/table.h"
+#include "cli/results/codes.h"
 #include "cli/results/values/findings.h"
 #include "cli/views/describe.h"
 
@@ -39,6 +40,15 @@ static void print_title(FILE *out, const struct result *result)
     fputs(":\n", out);
 }
 
+/* Another tool's metrics cannot be summed, so they keep their places. */
+static bool shows_places(const struct writer_state *state, const struct rows *rows)
+{
+    for (size_t i = 0; state->scope == REPORT_TOTAL && i < rows->count; i++)
+        if (rows->items[i].domain.level != LEVEL_TOTAL)
+            return true;
+    return state->scope != REPORT_TOTAL;
+}
+
 /* ---- Intervals: the widths follow from the first, since the others are yet to come */
 
 struct widths {
@@ -55,6 +65,7 @@ static int wider(int width, char *text)
 
 static struct widths widths_of(const struct writer_state *state, const struct result *result, const struct rows *rows)
 {
+    const bool has_places = shows_places(state, rows);
     struct widths widths = { 0 };
 
     for (size_t i = 0; i < rows->count; i++) {
@@ -62,7 +73,7 @@ static struct widths widths_of(const struct writer_state *state, const struct re
 
         if (row->hidden)
             continue;
-        widths.place = state->scope == REPORT_TOTAL ? 0 : wider(widths.place, describe_place(row));
+        widths.place = has_places ? wider(widths.place, describe_place(row)) : 0;
         widths.unit = wider(widths.unit, xstrdup(row->unit));
         widths.name = wider(widths.name, describe_name(result, row));
     }
@@ -94,6 +105,8 @@ static void print_timeline_heading(FILE *out, const struct result *result, const
         print_owned(out, xasprintf(" on %s", origin->host), 0);
     if (result->origin_count > 1 && origin->rank >= 0)
         fprintf(out, ", rank %d", origin->rank);
+    if (first->region)
+        print_owned(out, xasprintf(", %s", result->regions[first->region - 1].name), 0);
     if (first->repeat)
         fprintf(out, ", run %u", first->repeat + 1);
     if (first->pass && !result->multiplexed)
@@ -188,11 +201,13 @@ static void print_sections(FILE *out, const struct layout *layout, const struct 
             fputs(":\n", out);
         }
         if (row->region) {
-            fputs("\n Region ", out);
+            fputs(notes_have(&result->notes, NOTE_RUNS_APART) ? "\n " : "\n Region ", out);
             text_print_safe(out, result->regions[row->region - 1].name);
             if (layout->places && result->origin_count > 1 && row->host)
                 print_owned(out, xasprintf(" on %s", row->host), 0);
-            fprintf(out, ", %s seconds:\n", number_of_seconds(span_ns).text);
+            if (span_ns)
+                fprintf(out, ", %s seconds", number_of_seconds(span_ns).text);
+            fputs(":\n", out);
         }
         print_section(out, layout, row, end - first);
     }
@@ -245,7 +260,7 @@ static void print_threads(FILE *out, const json_t *threads)
 void text_write_totals(struct writer_state *state, const struct result *result, struct totals *totals)
 {
     const struct layout layout = { .result = result,
-                                   .places = state->scope != REPORT_TOTAL,
+                                   .places = shows_places(state, &totals->summary),
                                    .ranks = result->origin_count > 1 && state->scope == REPORT_TOTAL,
                                    .passes = result_extent(result).passes > 1 };
 

@@ -166,7 +166,6 @@ class PerfLayouts(harness.TestCase):
     def test_what_is_ambiguous_or_damaged_is_refused_with_its_line_and_cause(self):
         for text, message in [
                 (BANNER + " 12.345 Joules power/energy-pkg/\n" + ELAPSED, ":5: the numbers are ambiguous"),
-                (BANNER + " 5  cycles\n" + BANNER.replace("app", "other") + " 7  cycles\n", ":4: a run of something else"),
                 ("5,,cycles,9,100.00,,\n1.24E+10,,instructions,9,100.00,,\n", ":2: this row of perf's"),
                 ("1.24E+10,,instructions,9,100.00,,\n5,,cycles,9,100.00,,\n", ":1: this row of perf's"),
                 ('5;;cycles;9;100.00;;\n"1,204";;faults;9;100.00;;\n', ":2: this row of perf's"),

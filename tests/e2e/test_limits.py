@@ -53,7 +53,7 @@ class Limits(stored_results.TestCase):
         self.assert_endless_refused(REPORT, HEADER, "n,,1,1,,,total,cpu,a,1,,1,ok,", ":3: two rows give 'a'")
 
     def test_other_tools_output_that_is_repeated_without_end_is_refused(self):
-        self.assert_endless_refused(REPORT, "", "5,,cycles,100,100.00,,", "more than 16384 events")
+        self.assert_endless_refused(REPORT, "", "5,,cycles,100,100.00,,", "more runs than the limit of 100000")
         self.assert_endless_refused(REPORT, "5,,cycles,100,100.00,,", "", "more lines than the limit of 1000000")
         self.assert_endless_refused(REPORT, "", "Performance counter stats for 'a':\n  5  cycles",
                                     "more runs than the limit of 100000")

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "cli/formats/foreign/foreign.h"
 #include "cli/results/metrics/new_metrics.h"
 
 #include <stdlib.h>
@@ -52,13 +53,17 @@ bool metrics_from_arguments(struct result *result, const struct arguments *argum
                             struct error *err)
 {
     const json_t *stored = result->origins[0].machine;
+    const char *model = result->origins[0].model;
 
     if (!metrics_are_asked_for(arguments))
         return true;
-    if (!target->machine.generation && !stored)
+    if (!target->machine.generation && !stored && !*model)
         return add_formulas(result, arguments, NULL, err);
-    if (!target->machine.generation && !machine_from_json(&target->machine, stored, err))
+    if (!target->machine.generation &&
+        !(stored ? machine_from_json(&target->machine, stored, err) : machine_nominal(&target->machine, model, err)))
         return false;
+    if (*model && !target_is_named(arguments))
+        foreign_describe_events(result, &target->machine);
     const struct speller speller = { .machine = &target->machine,
                                      .catalogue = catalogue_from_arguments(target, arguments, &result->notes, err),
                                      .force = true,

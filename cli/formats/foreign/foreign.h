@@ -13,7 +13,16 @@
 /* On an event of LIKWID's whose zeros stand for "under another CPU". */
 #define NOTE_SHOWN_ONCE "shown-once"
 
-/* The last is perf's output with little to know it by: text without its banner, and -x without running times. */
-extern const struct result_format likwid_result_format, perf_result_format, perf_excerpt_result_format;
+extern const struct result_format likwid_result_format, likwid_timeline_result_format, pcm_result_format,
+    turbostat_result_format;
+
+/* The second is perf's output with little to know it by: text without its banner, and -x without running times. */
+extern const struct result_format perf_result_format, perf_excerpt_result_format;
+
+/* A file with no whole row of perf's, which is read only to say what is wrong with it. */
+extern const struct result_format perf_damaged_result_format;
+
+/* Says what each event of another tool's result programs on that machine. */
+void foreign_describe_events(struct result *result, const struct machine *machine);
 
 #endif

@@ -9,6 +9,7 @@
 #include "cli/formats/foreign/programmed.h"
 #include "cli/results/stored/stored.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,18 +30,35 @@ bool head_has_line(const char *head, bool (*test)(char *line))
     return false;
 }
 
-bool intake_event(struct result *result, struct map *indices, const char *name, const char *unit, uint32_t *index,
+bool intake_event(struct loading *loading, const char *name, const char *unit, bool derived, uint32_t *index,
                   struct error *err)
 {
-    *index = (uint32_t)*map_enter_printed(indices, result->event_count, "%s\n%s", unit, name);
+    struct result *result = loading->result;
+
+    *index = (uint32_t)*map_enter_printed(&loading->events, result->event_count, "%d%s\n%s", derived, unit, name);
     if (*index < result->event_count)
         return true;
     if (result->event_count == MOST_STORED_EVENTS)
         return error_set(err, REMEDY("keep each run in a file of its own"), "more than %d events", MOST_STORED_EVENTS);
     *ARRAY_APPEND(result->events, result->event_count) = (struct result_event){
-        .name = xstrdup(name), .pmu = xstrdup("unknown"), .unit = xstrdup(unit), .box = ALL_BOXES
+        .name = xstrdup(name), .pmu = xstrdup(UNKNOWN_PMU), .unit = xstrdup(unit), .box = ALL_BOXES, .derived = derived
     };
     return true;
+}
+
+uint32_t intake_origin(struct loading *loading, const char *host, int32_t rank)
+{
+    struct result *result = loading->result;
+    const uint32_t index = (uint32_t)*map_enter_printed(&loading->origins, result->origin_count, "%d %s", rank, host);
+
+    if (index == result->origin_count)
+        *ARRAY_APPEND(result->origins, result->origin_count) = (struct origin){ .host = xstrdup(host), .rank = rank };
+    return index;
+}
+
+char *intake_distinct_name(const char *name, size_t times)
+{
+    return times > 1 ? xasprintf("%s #%zu", name, times) : xstrdup(name);
 }
 
 bool intake_value(const struct result *result, struct count *count, long double value, struct error *err)
@@ -48,7 +66,7 @@ bool intake_value(const struct result *result, struct count *count, long double 
     const struct result_event *event = &result->events[count->event];
     const bool real = event->unit[0] || event->derived;
 
-    if (!(value >= 0 && value <= (long double)UINT64_MAX))
+    if (!((value >= 0 || event->derived) && fabsl(value) <= (event->derived ? DBL_MAX : (long double)UINT64_MAX)))
         return error_set(err, REMEDY("the tool lost track of that counter; remove the row, or measure again"),
                          "the value of '%.200s' is outside the range of a 64-bit counter", event->name);
     count->value = real ? 1 : (uint64_t)roundl(value);
@@ -78,7 +96,7 @@ static void describe_event(struct result_event *described, const struct event *e
     described->encoding = event->encoding;
 }
 
-static void describe_events(struct result *result, const struct machine *machine)
+void foreign_describe_events(struct result *result, const struct machine *machine)
 {
     const struct speller speller = {
         .machine = machine, .catalogue = catalogue_open(machine), .force = true, .terse = true
@@ -97,11 +115,4 @@ static void describe_events(struct result *result, const struct machine *machine
         event_list_free(&events);
     }
     catalogue_close(speller.catalogue);
-}
-
-bool intake_finish(const struct loading *loading, struct error *err)
-{
-    if (!error_is_set(err) && loading->machine)
-        describe_events(loading->result, loading->machine);
-    return !error_is_set(err);
 }

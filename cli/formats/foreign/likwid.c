@@ -1,11 +1,11 @@
 /* The tables of likwid-perfctr and likwid-mpirun, drawn or as CSV. Their statistics and metrics are passed over. */
 #include "cli/formats/foreign/intake.h"
+#include "cli/formats/foreign/likwid_host.h"
 
 #include "base/host.h"
 #include "base/map.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "cli/formats/foreign/programmed.h"
 #include "cli/print/csv.h"
 #include "cli/results/stored/stored.h"
 
@@ -32,18 +32,21 @@ struct heading {
 /* What the tables of one group and region say of a column. */
 struct timing {
     uint64_t span_ns, calls;
+    long double resolution; /* of the time as it was printed, in seconds */
 };
 
 struct reader {
     struct loading *loading;
     struct result *result;
-    struct map events, regions, origins;
-    char *processor;
+    struct likwid_host host;
+    struct map sections; /* the groups and regions that this run has had */
+    bool has_counts;
     char separator;
     char *cells[MOST_CELLS];
     size_t cell_count;
 
-    uint32_t pass, region;
+    uint32_t pass;
+    char *region;       /* or NULL */
     size_t first_count; /* of this group and region */
     struct timing timings[MAX_CPUS];
     size_t timing_count;
@@ -100,7 +103,6 @@ static void end_section(struct reader *reader)
 static bool read_title(struct reader *reader, const char *line)
 {
     const char *group = strstr(line, "Group "), *region = strstr(line, "Region ");
-    struct result *result = reader->result;
     char *end;
 
     reader->table = NO_TABLE;
@@ -112,34 +114,15 @@ static bool read_title(struct reader *reader, const char *line)
         return true;
     if (number > MOST_STORED_EVENTS)
         return error_set(reader->err, ROW_REMEDY, "more than %d groups", MOST_STORED_EVENTS);
-    end_section(reader);
-    reader->pass = (uint32_t)number - 1;
-    reader->region = 0;
-    if (number > 1)
-        notes_add(&result->notes, NOTE_WARNING, "likwid-groups",
-                  "LIKWID took turns between its groups, and scales nothing: each count is of its group's time alone");
-    if (!region || region > group)
-        return true;
-    const char *name = region + strlen("Region ");
+    const char *name = region && region < group ? region + strlen("Region ") : NULL;
 
-    while (group > name && strchr(" ,;\t\"", group[-1]))
+    while (name && group > name && strchr(" ,;\t\"", group[-1]))
         group--;
-    reader->region = 1 + (uint32_t)*map_enter(&reader->regions, name, (size_t)(group - name), result->region_count);
-    if (reader->region > result->region_count)
-        ARRAY_APPEND(result->regions, result->region_count)->name = xstrndup(name, (size_t)(group - name));
+    end_section(reader);
+    free(reader->region);
+    reader->region = name ? xstrndup(name, (size_t)(MAX(group, name) - name)) : NULL;
+    reader->pass = (uint32_t)number - 1;
     return true;
-}
-
-static uint32_t origin_of(struct reader *reader, const char *host, int32_t rank)
-{
-    struct result *result = reader->result;
-    const uint32_t index = (uint32_t)*map_enter_printed(&reader->origins, result->origin_count, "%d %s", rank, host);
-
-    if (index == result->origin_count)
-        *ARRAY_APPEND(result->origins, result->origin_count) = (struct origin){
-            .host = xstrdup(host), .rank = rank, .processor = reader->processor ? xstrdup(reader->processor) : NULL
-        };
-    return index;
 }
 
 /* "HWThread 3", once "Core 3"; from likwid-mpirun, "HOST:RANK:3". */
@@ -153,7 +136,8 @@ static bool read_column(struct reader *reader, char *title, struct heading *head
         (title ? !text_to_number_in_base(second, 10, &rank) || rank > INT32_MAX
                : !text_equal(word, "HWThread") && !text_equal_any_case(word, "Core")))
         return false;
-    *heading = (struct heading){ origin_of(reader, title ? word : "", title ? (int32_t)rank : -1), (uint32_t)cpu };
+    *heading = (struct heading){ intake_origin(reader->loading, title ? word : "", title ? (int32_t)rank : -1),
+                                 (uint32_t)cpu };
     return true;
 }
 
@@ -165,6 +149,10 @@ static bool read_heading(struct reader *reader)
     reader->first_value = reader->cell_count > 1 && text_equal(reader->cells[1], "Counter") ? 2 : 1;
     if (reader->cell_count <= reader->first_value || text_equal(reader->cells[reader->first_value], "Sum"))
         return true;
+    if (text_after(reader->cells[reader->first_value], "GPU ")) {
+        notes_add(&reader->result->notes, NOTE_INFO, "gpu-left-out", "the tables of GPUs are passed over");
+        return true;
+    }
     reader->column_count = reader->cell_count - reader->first_value;
     for (size_t i = 0; i < reader->column_count; i++)
         if (i == MAX_CPUS || !read_column(reader, reader->cells[reader->first_value + i], &reader->headings[i]))
@@ -193,6 +181,15 @@ static bool read_number(const struct reader *reader, size_t column, long double 
            error_set(reader->err, ROW_REMEDY, "'%.80s' is not a number as LIKWID prints them", text);
 }
 
+/* What the last digit of a number is worth. */
+static long double resolution_of(const char *number)
+{
+    const char *mark = strchr(number, '.'), *exponent = strpbrk(number, "eE");
+
+    return powl(10, (exponent ? strtold(exponent + 1, NULL) : 0) - (mark ? strspn(mark + 1, "0123456789") : 0));
+}
+
+/* A region's time is in two tables, and either may have more digits. */
 static bool read_timings(struct reader *reader, bool calls)
 {
     for (size_t i = 0; i < reader->column_count; i++) {
@@ -200,10 +197,15 @@ static bool read_timings(struct reader *reader, bool calls)
 
         if (!read_number(reader, i, &number))
             return false;
-        if (calls && number >= 0 && number < 1e19L)
-            reader->timings[i].calls = (uint64_t)number;
-        else if (number >= 0 && number < 1e10L && !reader->timings[i].span_ns)
-            reader->timings[i].span_ns = (uint64_t)roundl(number * NS_PER_SECOND);
+        struct timing *timing = &reader->timings[i];
+        const long double resolution = resolution_of(reader->cells[reader->first_value + i]);
+
+        if (calls && number >= 0 && number < 1e19L) {
+            timing->calls = (uint64_t)number;
+        } else if (!calls && number > 0 && number < 1e10L && (!timing->span_ns || resolution < timing->resolution)) {
+            timing->span_ns = (uint64_t)roundl(number * NS_PER_SECOND);
+            timing->resolution = resolution;
+        }
     }
     return true;
 }
@@ -213,13 +215,13 @@ static bool read_count(struct reader *reader, uint32_t index, size_t column, boo
     struct result *result = reader->result;
     struct result_event *event = &result->events[index];
     const char *text = reader->cells[reader->first_value + column];
-    struct count count = { .origin = reader->headings[column].origin,
-                           .pass = reader->pass,
-                           .region = reader->region,
-                           .event = index,
-                           .place = place_known_as(SCOPE_CPU, reader->headings[column].cpu) };
+    struct count count = loading_new_count(reader->loading, reader->region);
     long double number;
 
+    count.origin = reader->headings[column].origin;
+    count.pass = reader->pass;
+    count.event = index;
+    count.place = place_known_as(SCOPE_CPU, reader->headings[column].cpu);
     if (!read_number(reader, column, &number) || !intake_value(result, &count, isnan(number) ? 0 : number, reader->err))
         return false;
     if (!event->unit[0] && !event->derived && strchr(text, '.') && !strpbrk(text, "eE") && !text_ends_with(text, ".0"))
@@ -252,11 +254,12 @@ static bool read_event(struct reader *reader)
     char *name = xasprintf("%s%s%s", reader->cells[0], *counter ? ":" : "", counter);
     uint32_t index;
     bool ok = table_has_room(reader) &&
-              intake_event(reader->result, &reader->events, name, is_energy ? "J" : "", &index, reader->err);
+              intake_event(reader->loading, name, is_energy ? "J" : "", is_level, &index, reader->err);
 
     free(name);
-    if (ok)
-        reader->result->events[index].derived = is_level;
+    reader->has_counts = true;
+    if (reader->pass)
+        likwid_note_groups(reader->result);
     for (size_t i = 0; ok && i < reader->column_count; i++)
         ok = read_count(reader, index, i, shared);
     return ok;
@@ -279,11 +282,38 @@ static bool read_row(struct reader *reader, const struct lines *lines, bool clos
     return true;
 }
 
-static void read_processor(struct reader *reader, const char *text)
+/* A table of the same group, region and first CPU again is of another run. */
+static bool begins_another_run(struct reader *reader)
 {
-    text += strspn(text, "\",;\t ");
-    free(reader->processor);
-    reader->processor = xstrndup(text, strcspn(text, "\",;\t"));
+    const bool of_regions = text_equal(reader->cells[0], "Region Info");
+
+    if (reader->table == NO_TABLE || (reader->table != EVENTS && !of_regions))
+        return false;
+    return ++*map_enter_printed(&reader->sections, 0, "%d %u %u %u %s", of_regions, reader->pass,
+                                reader->headings->origin, reader->headings->cpu,
+                                reader->region ? reader->region : "") > 1;
+}
+
+static bool read_table_heading(struct reader *reader, const char *line)
+{
+    char *copy = xstrdup(line);
+    const bool ok = split(reader, copy) && read_heading(reader);
+
+    if (ok && begins_another_run(reader)) {
+        loading_end_run(reader->loading);
+    } else if (reader->table != NO_TABLE) {
+        free(reader->loading->next_run.caption);
+        reader->loading->next_run = (struct present_run){ 0 };
+    }
+    free(copy);
+    return ok;
+}
+
+/* What stands above a table goes with it, if the table proves to be of the next run. */
+static void mark_preamble(struct reader *reader, const struct lines *lines)
+{
+    if (reader->has_counts && !reader->loading->next_run.first_line)
+        reader->loading->next_run.first_line = lines->number;
 }
 
 static bool read_line(struct reader *reader, const struct lines *lines)
@@ -294,15 +324,22 @@ static bool read_line(struct reader *reader, const struct lines *lines)
 
     if (separator) {
         reader->separator = separator;
-        return split(reader, line) && read_heading(reader);
+        return read_table_heading(reader, line);
     }
-    if (text_after(bare, "CPU name:"))
-        read_processor(reader, text_after(bare, "CPU name:"));
-    if (text_after(bare, "TABLE") || text_after(bare, "STRUCT") || text_after(bare, "Group ") ||
-        (text_after(bare, "Region ") && strstr(bare, "Group ")))
-        return read_title(reader, bare);
-    if (reader->table == NO_TABLE || (reader->separator == '|' ? *line != '|' : !strchr(line, reader->separator)))
+    if (likwid_host_read(&reader->host, bare)) {
+        mark_preamble(reader, lines);
         return true;
+    }
+    if (text_after(bare, "TABLE") || text_after(bare, "STRUCT") || text_after(bare, "Group ") ||
+        (text_after(bare, "Region ") && strstr(bare, "Group "))) {
+        mark_preamble(reader, lines);
+        return read_title(reader, bare);
+    }
+    if (reader->table == NO_TABLE || (reader->separator == '|' ? *line != '|' : !strchr(line, reader->separator))) {
+        if (*line != '|' && !strchr(line, ',') && !text_after(line, "Sockets:"))
+            loading_offer_caption(reader->loading, line, reader->has_counts, strstr(line, "likwid-perfctr ") != NULL);
+        return true;
+    }
     const bool closed = reader->separator != '|' || text_ends_with(line, "|");
 
     return split(reader, line) && read_row(reader, lines, closed);
@@ -316,18 +353,19 @@ static bool read_likwid(struct loading *loading, struct error *err)
 
     reader->loading = loading;
     reader->result = loading->result;
+    reader->first_count = loading->result->count_count;
     reader->err = err;
-    notes_add(&reader->result->notes, NOTE_INFO, NOTE_FROM_LIKWID,
-              "LIKWID counts a core's events in user mode only, unless they have the option KERNEL");
+    reader->pass = loading->run.pass;
+    reader->region = loading->run.region ? xstrdup(loading->run.region) : NULL;
     while (ok && loading_next_line(loading, err))
         ok = read_line(reader, lines) || lines_blame(lines, err);
     end_section(reader);
-    map_free(&reader->origins);
-    map_free(&reader->regions);
-    map_free(&reader->events);
-    free(reader->processor);
+    likwid_host_apply(&reader->host, reader->result);
+    loading->next_run.pass = reader->pass;
+    loading->next_run.region = reader->region;
+    map_free(&reader->sections);
     free(reader);
-    return intake_finish(loading, err);
+    return !error_is_set(err);
 }
 
 static bool is_event_heading(char *line)
@@ -341,4 +379,10 @@ static bool is_likwid(const char *head)
     return head_has_line(head, is_event_heading);
 }
 
-const struct result_format likwid_result_format = { .recognises = is_likwid, .read = read_likwid, .has_rows = true };
+const struct result_format likwid_result_format = {
+    .recognises = is_likwid,
+    .read = read_likwid,
+    .has_rows = true,
+    .tool = "LIKWID",
+    .remedy_if_empty = REMEDY("keep the table of events that likwid-perfctr prints for its CPUs"),
+};

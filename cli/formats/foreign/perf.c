@@ -1,10 +1,12 @@
 /* Finds perf stat's rows among whatever else a file holds. */
+#include "cli/formats/foreign/perf_metrics.h"
 #include "cli/formats/foreign/perf_run.h"
 
 #include "base/host.h"
 #include "base/memory.h"
 #include "base/text.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,11 +21,16 @@ enum section {
 };
 
 struct reader {
-    struct perf_runs runs;
+    struct loading *loading;
+    struct perf_run run;
     enum section section;
     bool excerpt;
     struct csv_dialect dialect;
-    char *banner;
+    struct metric_columns columns;
+    bool has_banner;
+    bool follows_text;     /* other text has come since the last row */
+    struct map first_rows; /* from a label and an event to the row that first had them */
+    size_t row_count, period;
     struct perf_row held; /* a text row, whose percentage may be on a later line */
     bool holding;
     bool decimal_marks[2], group_marks[2]; /* whether '.' and ',' were used so in this run's text */
@@ -36,7 +43,7 @@ static bool release(struct reader *reader)
     const bool holding = reader->holding;
 
     reader->holding = false;
-    return !holding || perf_runs_add(&reader->runs, &reader->held, reader->err);
+    return !holding || perf_run_add(&reader->run, &reader->held, reader->err);
 }
 
 static bool check_marks(struct reader *reader, const struct numeral *number)
@@ -53,19 +60,22 @@ static bool check_marks(struct reader *reader, const struct numeral *number)
     return true;
 }
 
-static void describe_target(struct result *result, const char *target)
+static void describe_target(struct loading *loading, const char *target)
 {
+    struct result *result = loading->result;
     const char *start = strchr(target, '\''), *end = strrchr(target, '\'');
     char *quoted = start && end > start ? xstrndup(start + 1, (size_t)(end - start - 1)) : xstrdup(target);
     const char *cpus = text_after(quoted, "CPU(s) ");
     uint64_t runs = end && text_after(end, "' (") ? strtoull(end + 3, NULL, 10) : 0;
 
     if (cpus) {
+        free(result->origins->cpus);
         result->origins->cpus = xstrdup(cpus);
     } else if (text_equal(quoted, "system wide")) {
         notes_add(&result->notes, NOTE_INFO, NOTE_SYSTEM_WIDE, "perf counted on every CPU");
     } else {
-        result->origins->command = start == target ? xstrdup(quoted) : xasprintf("task %s", quoted);
+        free(loading->run.command);
+        loading->run.command = start == target ? xstrdup(quoted) : xasprintf("task %s", quoted);
         notes_add(&result->notes, NOTE_INFO, NOTE_PER_PROCESS, "perf counted one process, wherever it ran");
     }
     if (runs > 1)
@@ -74,20 +84,16 @@ static void describe_target(struct result *result, const char *target)
     free(quoted);
 }
 
+/* The totals of a timeline, with --summary, have a banner too. */
 static bool read_banner(struct reader *reader, const char *target)
 {
-    if (reader->runs.has_totals && !perf_runs_next(&reader->runs, reader->err))
-        return false;
+    if (reader->run.has_totals || reader->has_banner)
+        return loading_end_run(reader->loading);
     reader->section =
         text_ends_with(target, ":") || *target != '\'' || strchr(target + 1, '\'') ? IN_COUNTS : IN_BANNER;
-    memset(reader->decimal_marks, 0, sizeof reader->decimal_marks);
-    memset(reader->group_marks, 0, sizeof reader->group_marks);
-    if (reader->banner)
-        return text_equal(reader->banner, target) ||
-               error_set(reader->err, REMEDY("keep each in a file of its own"),
-                         "a run of something else begins here, and it is not clear which of them is meant");
-    reader->banner = xstrdup(target);
-    describe_target(reader->runs.result, target);
+    reader->has_banner = true;
+    reader->follows_text = false;
+    describe_target(reader->loading, target);
     return true;
 }
 
@@ -103,30 +109,49 @@ static bool read_time(struct reader *reader, const char *line, uint64_t *ns)
 {
     struct numeral seconds;
 
-    if (reader->section == OUTSIDE && !reader->excerpt)
+    if (reader->section == OUTSIDE && !perf_run_has_rows(&reader->run))
         return true;
-    reader->section = reader->excerpt ? OUTSIDE : IN_TIMES;
+    reader->section = IN_TIMES;
     if (!numeral_read_plain(line, &seconds) || seconds.value > 1e10L)
         return true;
     *ns = (uint64_t)roundl(seconds.value * NS_PER_SECOND);
     return check_marks(reader, &seconds);
 }
 
-/* Outside the counts, a line that begins with a number may be the workload's. */
+static bool has_rows(const struct reader *reader)
+{
+    return reader->holding || perf_run_has_rows(&reader->run);
+}
+
+/* Whether the event stands in the column where perf puts it, or has perf's comment after it. */
+static bool is_laid_out_by_perf(const char *line, const struct perf_row *row)
+{
+    const char *event = strstr(line, row->event);
+
+    return event && (strstr(event, "  # ") || (event - line > 4 && text_after(event - 4, "    ")));
+}
+
+/* Outside the counts, and after other text among them, a line that begins with a number may be the workload's. */
 static enum row_shape text_shape(const struct reader *reader, const char *line, struct perf_row *row)
 {
     const enum row_shape shape = perf_text_row(line, row);
+    const bool in_counts = reader->section == IN_COUNTS;
 
-    if (reader->section == IN_COUNTS || shape == SHAPE_REMARK)
+    if ((in_counts && !reader->follows_text) || shape == SHAPE_REMARK)
         return shape;
     if (row->timed)
-        return shape == SHAPE_COUNT || reader->runs.has_intervals || reader->holding ? shape : SHAPE_OTHER;
-    if (!reader->excerpt || shape != SHAPE_COUNT)
+        return shape == SHAPE_COUNT || reader->run.has_intervals || reader->holding ? shape : SHAPE_OTHER;
+    if (shape != SHAPE_COUNT)
         return SHAPE_OTHER;
-    return perf_is_surely_event(row->event) || (!strchr(row->event, ' ') && strpbrk(row->event, "._-")) ||
-                   (reader->holding && !strchr(row->event, ' '))
-               ? SHAPE_COUNT
-               : SHAPE_OTHER;
+    const bool is_one_word = !strchr(row->event, ' '), goes_on = reader->holding && !reader->follows_text;
+
+    if (reader->excerpt || in_counts || goes_on)
+        return perf_is_surely_event(row->event) || (is_one_word && (goes_on || strpbrk(row->event, "._-"))) ||
+                       (is_one_word && in_counts && is_laid_out_by_perf(line, row))
+                   ? SHAPE_COUNT
+                   : SHAPE_OTHER;
+    return is_one_word && perf_is_surely_event(row->event) && is_laid_out_by_perf(line, row) ? SHAPE_COUNT
+                                                                                             : SHAPE_OTHER;
 }
 
 static bool refuse_row(struct reader *reader, const struct lines *lines)
@@ -135,83 +160,186 @@ static bool refuse_row(struct reader *reader, const struct lines *lines)
         return error_set(reader->err,
                          REMEDY("use the file as perf wrote it; 'perf stat -o FILE' keeps other output out"),
                          "this row of perf's is incomplete, or its number was reformatted: '%.100s'", lines->text);
-    loading_note_cut_off(reader->runs.loading, "row");
+    loading_note_cut_off(reader->loading, "row");
     return true;
 }
 
-static bool read_row(struct reader *reader, const struct lines *lines, const char *line)
+/* With -x and -j nothing need stand between two runs. They show in that all the rows come again, in the same order. */
+static void watch_for_period(struct reader *reader, const struct perf_row *row)
+{
+    struct hindsight *hindsight = reader->loading->hindsight;
+    const size_t index = reader->row_count++;
+    const size_t first = *map_enter_printed(&reader->first_rows, index, "%s\n%s", row->label, row->event);
+
+    if (!reader->period || first != index % reader->period)
+        reader->period = first == 0 ? index : 0;
+    if (reader->period && !hindsight->rows_per_run && reader->row_count == MAX(2 * reader->period, 3)) {
+        hindsight->rows_per_run = reader->period;
+        hindsight->changed = true;
+    }
+}
+
+/* perf prints a run's totals all at once, and its times last. */
+static bool begins_another_run(struct reader *reader, const struct perf_row *row)
+{
+    const struct perf_run *run = &reader->run;
+
+    if (row->timed || !run->has_totals)
+        return perf_run_is_over_at(run, row);
+    if (reader->section == IN_TIMES || (reader->follows_text && (!reader->has_banner || perf_run_has_seen(run, row))))
+        return true;
+    return !reader->has_banner && reader->row_count == reader->loading->hindsight->rows_per_run &&
+           perf_run_has_seen(run, row);
+}
+
+static bool take_row(struct reader *reader, const struct perf_row *row)
+{
+    if (!release(reader))
+        return false;
+    if (begins_another_run(reader, row))
+        return loading_end_run(reader->loading);
+    if (!row->timed && !reader->has_banner)
+        watch_for_period(reader, row);
+    free(reader->loading->next_run.caption);
+    reader->loading->next_run.caption = NULL;
+    reader->follows_text = false;
+    reader->held = *row;
+    return reader->holding = true;
+}
+
+static bool has_letters(const char *line)
+{
+    while (*line && !isalpha((unsigned char)*line))
+        line++;
+    return *line != '\0';
+}
+
+/* What perf itself says around its counts. */
+static bool is_advice(const char *line)
+{
+    return strstr(line, "nmi_watchdog") || text_after(line, "Some events weren't") ||
+           text_after(line, "perf stat ...") || text_after(line, "The events in group usually") ||
+           text_after(line, "# time") || strstr(line, " # ") || strstr(line, " unit events");
+}
+
+static bool read_other_text(struct reader *reader, const char *line)
+{
+    const bool is_command = strstr(line, "perf stat ") != NULL;
+
+    if (!has_letters(line) || is_advice(line) || (*line == '#' && reader->section == IN_COUNTS && !is_command))
+        return true;
+    if (is_command && has_rows(reader))
+        return loading_end_run(reader->loading);
+    reader->follows_text = has_rows(reader);
+    if (reader->section != IN_TIMES || !isdigit((unsigned char)*line) || !strchr(line, '#'))
+        loading_offer_caption(reader->loading, line, has_rows(reader), is_command);
+    return true;
+}
+
+static bool read_metrics(struct reader *reader, const struct perf_rows *rows)
+{
+    bool ok = true;
+
+    for (size_t i = 0; ok && i < rows->count && !reader->loading->run_has_ended; i++)
+        ok = take_row(reader, &rows->items[i]);
+    return ok;
+}
+
+static bool read_counts(struct reader *reader, const struct lines *lines, const char *line)
 {
     struct perf_row row;
     enum row_shape shape = perf_json_row(line, &row);
 
-    if (shape == SHAPE_OTHER && reader->section != IN_COUNTS)
+    if (shape == SHAPE_OTHER && (reader->section != IN_COUNTS || reader->follows_text))
         shape = perf_csv_row(line, &reader->dialect, &row);
     if (shape == SHAPE_COUNT)
-        return release(reader) && perf_runs_add(&reader->runs, &row, reader->err);
+        return take_row(reader, &row);
     if (shape == SHAPE_OTHER && !reader->dialect.separator[0])
         shape = text_shape(reader, line, &row);
-    if (shape == SHAPE_REMARK && row.percent.value < 100)
+    if (shape == SHAPE_REMARK && row.percent.value < 100 && !reader->follows_text)
         reader->held.percent = row.percent;
-    if (shape != SHAPE_COUNT)
-        return shape != SHAPE_DAMAGED || refuse_row(reader, lines);
-    if (!release(reader) || !check_marks(reader, &row.number) || !check_marks(reader, &row.percent))
-        return false;
-    reader->held = row;
-    reader->holding = true;
-    return true;
+    if (shape == SHAPE_DAMAGED)
+        return refuse_row(reader, lines);
+    if (shape == SHAPE_COUNT)
+        return take_row(reader, &row) && (reader->loading->run_has_ended ||
+                                          (check_marks(reader, &row.number) && check_marks(reader, &row.percent)));
+    const bool is_part_of_row = shape == SHAPE_REMARK && reader->holding && !strstr(line, "perf stat ");
+
+    return is_part_of_row || (reader->dialect.separator[0] && perf_is_csv_remark(line, &reader->dialect)) ||
+           *line == '{' || read_other_text(reader, line);
+}
+
+static bool read_row(struct reader *reader, const struct lines *lines, const char *line)
+{
+    struct perf_rows rows = { 0 };
+
+    if (perf_is_metric_heading(line)) {
+        if (!release(reader))
+            return false;
+        if (reader->run.has_totals)
+            return loading_end_run(reader->loading);
+        perf_read_metric_heading(&reader->columns, line);
+        return true;
+    }
+    const bool ok = perf_metric_rows(&reader->columns, line, &rows, reader->err) &&
+                    (rows.count ? read_metrics(reader, &rows) : read_counts(reader, lines, line));
+
+    free(rows.items);
+    return ok;
 }
 
 static bool read_line(struct reader *reader, const struct lines *lines)
 {
-    const char *line = text_trim(lines->text);
-    uint64_t *time = time_named(&reader->runs.execution, line);
+    const char *line = text_trim(lines->text), *banner = strstr(line, BANNER);
+    uint64_t *time = time_named(&reader->run.execution, line);
 
-    if (text_after(line, BANNER))
-        return release(reader) && read_banner(reader, text_after(line, BANNER));
+    if (banner)
+        return release(reader) && read_banner(reader, text_after(banner, BANNER));
     if (reader->section == IN_BANNER) {
         reader->section = text_ends_with(line, "':") || text_ends_with(line, " runs):") ? IN_COUNTS : IN_BANNER;
         return true;
     }
     if (text_after(line, "# started on "))
-        return release(reader) && perf_runs_next(&reader->runs, reader->err);
-    if (text_after(line, "# Table of individual"))
+        return !(has_rows(reader) || reader->has_banner) || loading_end_run(reader->loading);
+    if (text_after(line, "# Table of individual") || text_after(line, "# Final result")) {
         reader->section = IN_TIMES;
+        return true;
+    }
     if (time)
-        return release(reader) && read_time(reader, line, time);
+        return release(reader) && (*time && reader->section == IN_TIMES ? true : read_time(reader, line, time));
     return !*line || strlen(line) > LONGEST_ROW || read_row(reader, lines, line);
 }
 
-static bool read_file(struct loading *loading, bool excerpt, struct error *err)
+static bool read_run(struct loading *loading, bool excerpt, struct error *err)
 {
-    struct result *result = loading->result;
     const struct lines *lines = &loading->lines;
-    struct reader reader = { .excerpt = excerpt, .dialect = { .without_times = excerpt }, .err = err };
+    struct reader reader = {
+        .loading = loading, .excerpt = excerpt, .dialect = { .without_times = excerpt }, .err = err
+    };
     bool ok = true;
 
-    perf_runs_open(&reader.runs, loading);
+    perf_run_open(&reader.run, loading);
     while (ok && loading_next_line(loading, err))
         ok = read_line(&reader, lines) || lines_blame(lines, err);
-    if (!error_is_set(err) && !(release(&reader) && perf_runs_next(&reader.runs, err)))
+    if (!error_is_set(err) && !(release(&reader) && perf_run_finish(&reader.run, err)))
         error_context(err, "%s", lines->name);
-    if (!error_is_set(err) && result->count_count == 0)
-        error_record(err, REMEDY("run perf stat with events, and without --metric-only"),
-                     "%s is from perf stat, but holds no counts", lines->name);
-    if (reader.section == IN_COUNTS)
-        notes_add(&result->notes, NOTE_WARNING, "cut-off", "%s ends before perf's elapsed time, so rows may be missing",
-                  lines->name);
-    perf_runs_close(&reader.runs);
-    free(reader.banner);
-    return intake_finish(loading, err);
+    if (reader.section == IN_COUNTS && reader.run.has_totals)
+        notes_add(&loading->result->notes, NOTE_WARNING, "cut-off",
+                  "a run in %s ends before perf's elapsed time, so rows may be missing", lines->name);
+    perf_run_close(&reader.run);
+    metric_columns_free(&reader.columns);
+    map_free(&reader.first_rows);
+    return !error_is_set(err);
 }
 
 static bool read_whole(struct loading *loading, struct error *err)
 {
-    return read_file(loading, false, err);
+    return read_run(loading, false, err);
 }
 
 static bool read_excerpt(struct loading *loading, struct error *err)
 {
-    return read_file(loading, true, err);
+    return read_run(loading, true, err);
 }
 
 static bool is_perf_line(char *line)
@@ -219,8 +347,9 @@ static bool is_perf_line(char *line)
     struct csv_dialect dialect = { 0 };
     struct perf_row row;
 
-    return text_after(line, BANNER) || perf_json_row(line, &row) != SHAPE_OTHER ||
-           perf_csv_row(line, &dialect, &row) != SHAPE_OTHER || (perf_text_row(line, &row) == SHAPE_COUNT && row.timed);
+    return text_after(line, BANNER) || perf_is_metric_heading(line) || perf_is_metric_object(line) ||
+           perf_json_row(line, &row) == SHAPE_COUNT || perf_csv_row(line, &dialect, &row) == SHAPE_COUNT ||
+           (perf_text_row(line, &row) == SHAPE_COUNT && row.timed);
 }
 
 static bool is_excerpt_line(char *line)
@@ -230,6 +359,19 @@ static bool is_excerpt_line(char *line)
 
     return (perf_csv_row(line, &dialect, &row) == SHAPE_COUNT || perf_text_row(line, &row) == SHAPE_COUNT) &&
            perf_is_surely_event(row.event);
+}
+
+static bool is_damaged_line(char *line)
+{
+    struct perf_row row;
+
+    return perf_json_row(line, &row) == SHAPE_DAMAGED ||
+           (has_letters(line) && perf_csv_row(line, &(struct csv_dialect){ 0 }, &row) == SHAPE_DAMAGED);
+}
+
+static bool is_damaged(const char *head)
+{
+    return head_has_line(head, is_damaged_line);
 }
 
 static bool is_whole(const char *head)
@@ -248,7 +390,29 @@ static bool is_excerpt(const char *head)
     return head_has_line(head, is_excerpt_line) && !head_has_line(head, is_own_heading);
 }
 
-const struct result_format perf_result_format = { .recognises = is_whole, .read = read_whole, .has_rows = true };
-const struct result_format perf_excerpt_result_format = { .recognises = is_excerpt,
-                                                          .read = read_excerpt,
-                                                          .has_rows = true };
+#define EMPTY_REMEDY                                                                                                   \
+    REMEDY("run perf stat with events; with --metric-only, it prints nothing for those that have no metric")
+
+const struct result_format perf_result_format = {
+    .recognises = is_whole,
+    .read = read_whole,
+    .has_rows = true,
+    .tool = "perf stat",
+    .remedy_if_empty = EMPTY_REMEDY,
+};
+const struct result_format perf_excerpt_result_format = {
+    .recognises = is_excerpt,
+    .read = read_excerpt,
+    .has_rows = true,
+    .is_vague = true,
+    .tool = "perf stat",
+    .remedy_if_empty = EMPTY_REMEDY,
+};
+const struct result_format perf_damaged_result_format = {
+    .recognises = is_damaged,
+    .read = read_whole,
+    .has_rows = true,
+    .is_vague = true,
+    .tool = "perf stat",
+    .remedy_if_empty = EMPTY_REMEDY,
+};

@@ -249,3 +249,8 @@ enum row_shape perf_csv_row(const char *line, struct csv_dialect *dialect, struc
     return dialect->separator[0] ? read_row(bare, dialect->separator, dialect->without_times, row)
                                  : find_separator(bare, dialect, row);
 }
+
+bool perf_is_csv_remark(const char *line, const struct csv_dialect *dialect)
+{
+    return count_separators(line, dialect->separator) >= 4 || text_after(line, dialect->separator);
+}

@@ -78,22 +78,30 @@ static bool read_names(const char *line, struct perf_row *row)
            (append_text(row->event, sizeof row->event, " \"") && append_text(row->event, sizeof row->event, cgroup));
 }
 
+bool perf_json_place(const char *line, struct perf_row *row)
+{
+    struct numeral time = { 0 };
+
+    if (!read_label(line, row) || !read_number(line, "interval", &time) || time.value > 1e10L)
+        return false;
+    row->timed = member(line, "interval") != NULL;
+    row->time_ns = (uint64_t)roundl(time.value * NS_PER_SECOND);
+    return true;
+}
+
 enum row_shape perf_json_row(const char *line, struct perf_row *row)
 {
     const char *value = member(line, "counter-value");
-    struct numeral time = { 0 }, running = { 0 };
+    struct numeral running = { 0 };
 
     *row = EMPTY_PERF_ROW;
     if (!value)
         return SHAPE_OTHER;
-    if (!strchr(value, '}') || !read_names(line, row) || !read_label(line, row) ||
+    if (!strchr(value, '}') || !read_names(line, row) || !perf_json_place(line, row) ||
         !(perf_read_state(value, row) || read_number(line, "counter-value", &row->number)) ||
-        !read_number(line, "interval", &time) || !read_number(line, "event-runtime", &running) ||
-        !read_number(line, "pcnt-running", &row->percent) || row->percent.value > 100 || time.value > 1e10L ||
-        running.value > 1e19L)
+        !read_number(line, "event-runtime", &running) || !read_number(line, "pcnt-running", &row->percent) ||
+        row->percent.value > 100 || running.value > 1e19L)
         return SHAPE_DAMAGED;
-    row->timed = member(line, "interval") != NULL;
-    row->time_ns = (uint64_t)roundl(time.value * NS_PER_SECOND);
     row->running_ns = (uint64_t)running.value;
     return SHAPE_COUNT;
 }

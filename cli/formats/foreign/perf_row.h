@@ -17,7 +17,8 @@ struct perf_row {
     uint64_t time_ns;
     char label[80]; /* "CPU3", "S0-D0-C1", "app-4711"; or empty */
     bool is_thread;
-    bool no_cpus; /* the tally of CPUs under the label is 0 */
+    bool is_metric; /* of --metric-only */
+    bool no_cpus;   /* the tally of CPUs under the label is 0 */
     enum count_status status;
     struct numeral number;
     char unit[32];
@@ -48,6 +49,9 @@ bool perf_is_surely_event(const char *word);
 enum row_shape perf_text_row(const char *line, struct perf_row *row);
 enum row_shape perf_json_row(const char *line, struct perf_row *row);
 
+/* Reads the time and the label of an object. False if either is damaged. */
+bool perf_json_place(const char *line, struct perf_row *row);
+
 /* Start with { 0 }: the first whole row says what the separator is. */
 struct csv_dialect {
     char separator[9];
@@ -55,5 +59,8 @@ struct csv_dialect {
 };
 
 enum row_shape perf_csv_row(const char *line, struct csv_dialect *dialect, struct perf_row *row);
+
+/* Whether the line has only a further metric of the row before: its own fields are empty. */
+bool perf_is_csv_remark(const char *line, const struct csv_dialect *dialect);
 
 #endif

@@ -1,39 +1,48 @@
-/* Turns the rows of perf stat's runs into counts. */
+/* Turns the rows of one run of perf stat into counts. */
 #ifndef CLI_FORMATS_FOREIGN_PERF_RUN_H
 #define CLI_FORMATS_FOREIGN_PERF_RUN_H
 
 #include "cli/formats/foreign/perf_row.h"
 
 /* Counts to which further rows may be added. */
-struct pile {
+struct count_accumulator {
     struct count *counts;
     uint32_t *terms;
     size_t count, term_count;
     struct map indices;
+    uint64_t time_ns; /* of the end of an interval */
 };
 
-struct perf_runs {
+struct perf_run {
     struct loading *loading;
     struct result *result;
-    struct map events, places; /* from a key to an index */
-
-    /* The present run */
+    struct map places; /* from a label to an id */
     struct execution execution;
-    bool has_totals, has_intervals;
-    struct pile sums; /* of its intervals */
+    bool has_totals, has_intervals, has_threads;
 
-    /* Its present interval, or its totals */
-    bool timed;
-    uint64_t time_ns, start_ns;
-    struct pile slice;
-    struct map seen; /* how often each label has had each event */
+    struct count_accumulator slice; /* the present interval, or the totals */
+    struct map seen;                /* how often each label has had each event in it */
+
+    struct count_accumulator held[3]; /* intervals: only their neighbours show whether they are whole */
+    size_t held_count;
+    size_t stored_size;            /* of the last interval that was stored, in counts; 0 before the first */
+    uint64_t start_ns;             /* of the first that is held */
+    struct count_accumulator sums; /* of the whole intervals */
+    uint64_t summed_ns;
 };
 
-void perf_runs_open(struct perf_runs *runs, struct loading *loading);
-bool perf_runs_add(struct perf_runs *runs, const struct perf_row *row, struct error *err);
+void perf_run_open(struct perf_run *run, struct loading *loading);
 
-/* Ends the present run, if it has rows. Another is a further repeat. */
-bool perf_runs_next(struct perf_runs *runs, struct error *err);
-void perf_runs_close(struct perf_runs *runs);
+bool perf_run_has_rows(const struct perf_run *run);
+
+/* Whether the present interval, or the totals, have had this label and event. */
+bool perf_run_has_seen(const struct perf_run *run, const struct perf_row *row);
+
+/* Whether the row's time rules out that it is of this run. */
+bool perf_run_is_over_at(const struct perf_run *run, const struct perf_row *row);
+
+bool perf_run_add(struct perf_run *run, const struct perf_row *row, struct error *err);
+bool perf_run_finish(struct perf_run *run, struct error *err);
+void perf_run_close(struct perf_run *run);
 
 #endif

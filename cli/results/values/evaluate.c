@@ -4,6 +4,7 @@
 #include "arch/metrics/expression.h"
 #include "base/host.h"
 #include "cli/results/codes.h"
+#include "cli/results/values/levels.h"
 
 #include <float.h>
 #include <math.h>
@@ -53,7 +54,7 @@ static void evaluate_metric(const struct schema *schema, const struct result *re
         heed_event(row, &result->events[metric->operands.items[i]]);
 }
 
-const struct rows *schema_evaluate(struct schema *schema, const struct result *result, const struct frame *frame)
+static const struct rows *evaluate(struct schema *schema, const struct result *result, const struct frame *frame)
 {
     schema_fit(schema, result, frame);
     for (size_t i = 0; i < schema->grouping_count; i++)
@@ -75,4 +76,15 @@ const struct rows *schema_evaluate(struct schema *schema, const struct result *r
             heed_event(row, &result->events[row->item]);
     }
     return &schema->rows;
+}
+
+const struct rows *schema_evaluate(struct schema *schema, const struct result *result, const struct frame *frame)
+{
+    if (!notes_have(&result->notes, NOTE_OWN_TOTALS))
+        return evaluate(schema, result, frame);
+    const struct frame one_level = frame_at_level(frame, report_level(schema->scope));
+    const struct rows *rows = evaluate(schema, result, &one_level);
+
+    free(one_level.counts);
+    return rows;
 }

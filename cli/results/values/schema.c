@@ -4,6 +4,7 @@
 #include "arch/metrics/expression.h"
 #include "base/text.h"
 #include "cli/results/metrics/mixing.h"
+#include "cli/results/values/levels.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -26,16 +27,6 @@ struct builder {
     struct reach *reach;                                        /* by event */
     struct grouping *groupings[LEVEL_TOTAL + 1][2][CORE_TYPES]; /* by level, by_box and core type; built when needed */
 };
-
-static unsigned level_of_scope(enum report_scope scope)
-{
-    static const unsigned levels[] = { [REPORT_TOTAL] = LEVEL_TOTAL,
-                                       [REPORT_EACH] = SCOPE_CPU,
-                                       [REPORT_PER_CORE] = SCOPE_CORE,
-                                       [REPORT_PER_SOCKET] = SCOPE_SOCKET };
-
-    return levels[scope];
-}
 
 static void survey(struct builder *builder, const struct count *count)
 {
@@ -62,13 +53,16 @@ static void survey(struct builder *builder, const struct count *count)
 static struct grain grain_for(const struct builder *builder, const struct event_set *events)
 {
     const struct result_event *all = builder->result->events;
-    struct grain grain = { level_of_scope(builder->schema->scope), builder->schema->scope == REPORT_EACH };
+    struct grain grain = { report_level(builder->schema->scope), builder->schema->scope == REPORT_EACH };
     unsigned unknown_levels = 0;
 
     for (size_t i = 0; i < events->count; i++) {
         const struct reach *reach = &builder->reach[events->items[i]];
         const struct result_event *event = &all[events->items[i]], *first = &all[events->items[0]];
 
+        /* Another tool's metric cannot be summed, so it stays where the file has it. */
+        if (events->count == 1 && event->derived && text_equal(event->pmu, UNKNOWN_PMU))
+            grain.level = SCOPE_CPU;
         grain.level = MAX(grain.level, reach->level);
         grain.by_box &= reach->boxed && event->box == first->box && text_equal(event->pmu, first->pmu);
         unknown_levels |= reach->unknown_levels;
@@ -185,7 +179,7 @@ static void add_calls(struct builder *builder)
     model.name = "calls";
     model.unit = "";
     model.is_count = model.whole = model.accumulates = true;
-    grouping_build_calls(grouping, builder->frame, level_of_scope(builder->schema->scope));
+    grouping_build_calls(grouping, builder->frame, report_level(builder->schema->scope));
     add_rows_of_event(builder, &model, &grouping->sums, CALLS_EVENT);
 }
 
