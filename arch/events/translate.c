@@ -101,7 +101,7 @@ static char *wrmsr_spell(const struct speller *speller, const struct event *even
     char *text;
     size_t length;
 
-    if (!cpu || instance->space != SPACE_MSR || (!free_counter && (!counters || counters == BIT(SHARES_COUNTER))))
+    if (!cpu || instance->space != SPACE_MSR || (!free_counter && !(counters & CONTROLLED_COUNTERS)))
         return NULL;
     if (free_counter)
         return xasprintf("rdmsr -p %" PRIu32 " 0x%" PRIx32, cpu->id, free_counter->address);

@@ -131,10 +131,8 @@ struct inspection counter_inspect(const struct unit_register *counter, uint32_t 
         inspect_free_running(&inspector);
         return inspector.found;
     }
-    if (counter->index == SHARES_COUNTER)
-        inspect_fixed_control(&inspector, unit->shares.fixed_index);
-    else if (counter->index >= FIRST_FIXED_COUNTER)
-        inspect_fixed_control(&inspector, counter->index - FIRST_FIXED_COUNTER);
+    if (counter->index >= FIRST_FIXED_COUNTER)
+        inspect_fixed_control(&inspector, unit_governing_counter(unit, counter->index) - FIRST_FIXED_COUNTER);
     else
         inspect_general_control(&inspector, counter->index);
     inspector.found.enabled = inspector.found.control & control_run_bits(unit, counter->index);

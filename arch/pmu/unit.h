@@ -25,6 +25,8 @@ enum {
     SHARES_COUNTER = 48
 };
 #define GENERAL_COUNTERS MASK(31, 0)
+#define FIXED_COUNTERS MASK(SHARES_COUNTER - 1, FIRST_FIXED_COUNTER)
+#define CONTROLLED_COUNTERS (GENERAL_COUNTERS | FIXED_COUNTERS) /* those that have a control of their own */
 #define FIXED_COUNTER(index) BIT(FIRST_FIXED_COUNTER + (index))
 
 /* What selects an event: the control register as it is while counting, and perf's config1. */
@@ -262,6 +264,12 @@ struct unit {
     /* Fills in fields that the user left out and that must not be 0. */
     void (*complete)(struct encoding *encoding);
 };
+
+/* The counter whose control governs this one: itself, or else its base. */
+static inline unsigned unit_governing_counter(const struct unit *unit, unsigned counter)
+{
+    return counter == SHARES_COUNTER ? FIRST_FIXED_COUNTER + (unsigned)unit->shares.fixed_index : counter;
+}
 
 /* All that an instance can have: its general, fixed and shares counters, or by index its free ones. */
 static inline uint64_t unit_counters(const struct unit *unit)

@@ -203,7 +203,7 @@ static bool unit_can_count(const struct examination *exam, struct pmu *pmu, stru
 static void describe_counters(FILE *out, const struct unit *unit, uint64_t counters)
 {
     const unsigned general = bit_count(counters & GENERAL_COUNTERS);
-    const unsigned fixed = bit_count(counters & ~GENERAL_COUNTERS & ~BIT(SHARES_COUNTER));
+    const unsigned fixed = bit_count(counters & FIXED_COUNTERS);
 
     for (size_t i = 0; i < unit->free_counter_count; i++)
         if (counters & BIT(i))

@@ -140,7 +140,7 @@ static void add_counter(struct onlooker *onlooker, struct unit_register at, uint
 /* Fixed counters come first, since the watchdog prefers them. */
 static void add_instance(struct onlooker *onlooker, struct pmu *pmu, const struct instance *instance, uint32_t cpu)
 {
-    const uint64_t kinds[] = { MASK(SHARES_COUNTER - 1, FIRST_FIXED_COUNTER), GENERAL_COUNTERS };
+    const uint64_t kinds[] = { FIXED_COUNTERS, GENERAL_COUNTERS };
     bool watchdog_found = false;
 
     for (size_t kind = 0; kind < ARRAY_SIZE(kinds); kind++)

@@ -87,7 +87,7 @@ static void save_counters(const struct write *write, uint64_t counters)
 
 static void reset_controls(const struct write *write)
 {
-    for (uint64_t rest = write->at.instance->counters & ~BIT(SHARES_COUNTER); rest; rest &= rest - 1) {
+    for (uint64_t rest = write->at.instance->counters & CONTROLLED_COUNTERS; rest; rest &= rest - 1) {
         const struct unit *unit = write->at.pmu->unit;
         const struct reg control = control_of(unit, write->at.instance, write->cpu, lowest_bit(rest));
 
@@ -118,7 +118,7 @@ static uint64_t prepare(const struct write *write)
         if (write->value & gate->reset_controls)
             reset_controls(write);
         if (gate->kind == GATE_COUNTER_BITS)
-            save_counters(write, write->value & write->at.instance->counters & BIT(SHARES_COUNTER));
+            save_counters(write, write->value & write->at.instance->counters & ~CONTROLLED_COUNTERS);
         return gate->reset_counters | gate->reset_controls | (gate->kind == GATE_RELEASE ? gate->bits : 0);
     }
     const uint64_t strobes = write->at.role == REGISTER_CONTROL ? unit->control_strobes : 0;

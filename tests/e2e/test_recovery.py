@@ -146,3 +146,21 @@ class Recovery(harness.TestCase):
         run.kill()
         run.finish(-signal.SIGKILL)
         machine.assert_as_found()
+
+    def test_a_kill_at_any_access_of_a_move_leaves_nothing_behind(self):
+        for access in range(1, 100):
+            with self.machine("genoa:clock=manual,global=0") as machine:
+                run = machine.start("run", "-C", "2", "-I", "1000", "-e", "rc0", "-o", "out.csv", workload=["pause"])
+                machine.simctl("await", f"poke cpu:2 {CONTROL:#x} {FOREIGN:#x}", SECOND, f"poke cpu:2 {CONTROL:#x} 0",
+                               f"poke cpu:2 {CONTROL - 2:#x} {FOREIGN:#x}", "clear-log", f"set kill={access}", SECOND)
+                survived = len(machine.log()) < access - 1
+                machine.simctl("set kill=0")
+                run.kill()
+                run.finish(-signal.SIGKILL)
+                self.assertEqual(machine.peek("cpu:2", CONTROL - 2), FOREIGN, access)
+                # The gates of the two counters that were taken stay open for whoever took them.
+                self.assertEqual({key[2] for key in machine.differences(counters=False)} - {"0xc0000301"},
+                                 {f"{CONTROL - 2:#x}"}, access)
+            if survived:
+                break
+        self.assertIn(access, range(20, 99))

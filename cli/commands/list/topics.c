@@ -196,7 +196,7 @@ static void add_unit(struct listing *listing, const struct pmu *pmu)
     table_add_text(table, space_name(unit->space));
     table_add_text(table, scope_name(unit->scope));
     table_add(table, "%u", general);
-    table_add(table, "%u", bit_count(counters & ~BIT(SHARES_COUNTER)) - general);
+    table_add(table, "%u", bit_count(counters & CONTROLLED_COUNTERS) - general);
     table_add_text(table, terms);
     table_add_text(table, error_is_set(&pmu->unavailable) ? "no" : "yes");
     add_detail(listing, pmu->unavailable.cause);

@@ -16,7 +16,7 @@ static void add_instance(struct running_counters *running, const struct measurem
                          const struct instance *instance)
 {
     const struct cpu *cpu = instance_cpu(spec->machine, pmu, instance, spec->cpus);
-    const uint64_t counters = cpu && !instance->absent ? instance->counters & ~BIT(SHARES_COUNTER) : 0;
+    const uint64_t counters = cpu && !instance->absent ? instance->counters & CONTROLLED_COUNTERS : 0;
 
     for (uint64_t rest = counters; rest; rest &= rest - 1) {
         const struct unit_register at = { pmu, instance, REGISTER_COUNTER, lowest_bit(rest), 0 };
@@ -78,8 +78,7 @@ bool trial_run(const struct lineup *lineup, const struct perf_string *only, stru
 static bool share_a_control(const struct running_counter *theirs, const struct unit_register *ours)
 {
     const struct unit *unit = ours->pmu->unit;
-    const unsigned counter =
-        ours->index == SHARES_COUNTER ? FIRST_FIXED_COUNTER + (unsigned)unit->shares.fixed_index : ours->index;
+    const unsigned counter = unit_governing_counter(unit, ours->index);
 
     return reg_equal(control_of(unit, ours->instance, theirs->cpu, counter),
                      control_of(unit, ours->instance, theirs->cpu, theirs->at.index));
