@@ -23,7 +23,7 @@ static struct label numbers_label(const char *noun, uint64_t numbers)
 struct label counters_label(uint64_t counters)
 {
     const uint64_t general = counters & GENERAL_COUNTERS;
-    const uint64_t fixed = bits_of(counters, SHARES_COUNTER - 1, FIRST_FIXED_COUNTER);
+    const uint64_t fixed = (counters & FIXED_COUNTERS) >> FIRST_FIXED_COUNTER;
 
     if (general && fixed)
         return label_of("%s and %s", numbers_label("counter", general).text,

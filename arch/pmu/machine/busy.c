@@ -175,7 +175,7 @@ bool machine_probe_busy(struct machine *machine, struct access *access, struct p
             continue;
         /* A neighbour's fixed counters share nothing with ours. */
         const bool chosen = cpuset_has(cpus, cpu->id);
-        const uint64_t counters = instance->counters & (chosen ? ~BIT(SHARES_COUNTER) : GENERAL_COUNTERS);
+        const uint64_t counters = instance->counters & (chosen ? CONTROLLED_COUNTERS : GENERAL_COUNTERS);
 
         probe_instance(&(struct prober){ access, pmu, instance, cpu->id }, counters);
         if (chosen && counters && instance->unreadable == counters)

@@ -39,11 +39,9 @@ char *holder_describe(const struct holder *holder)
     const struct unit *unit = holder->pmu->unit;
     const unsigned counter = holder->counter;
     const struct encoding encoding = {
-        .control =
-            counter < ARRAY_SIZE(holder->instance->found_controls)
-                ? holder->instance->found_controls[counter]
-                : unit->fixed[counter == SHARES_COUNTER ? unit->shares.fixed_index : counter - FIRST_FIXED_COUNTER]
-                      .select
+        .control = counter < ARRAY_SIZE(holder->instance->found_controls)
+                       ? holder->instance->found_controls[counter]
+                       : unit->fixed[unit_governing_counter(unit, counter) - FIRST_FIXED_COUNTER].select
     };
 
     if (holder->instance->unreadable & BIT(counter))

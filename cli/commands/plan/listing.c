@@ -118,7 +118,7 @@ static void print_text(struct plan_listing *listing, FILE *out)
         table_print(&listing->table, TABLE_TEXT, out);
         table_free(&listing->table);
     }
-    fputs("\nA count is the difference of two reads, before and after the workload.\n"
+    fputs("\nA count is the difference of two reads, before and after the workload; a gauge is the mean of its reads.\n"
           "At the end, everything that was written or saved is put back.\n",
           out);
     fputs(printed->notes.count ? "\n" : "", out);

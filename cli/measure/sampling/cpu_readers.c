@@ -32,7 +32,7 @@ struct worker {
 
 struct cpu_readers {
     struct access *access;
-    struct worker *workers; /* the first is the calling thread, which takes what no CPU's thread can */
+    struct worker *workers; /* the first is the calling thread, which reads whatever has no thread */
     size_t worker_count;
     uint16_t worker_of[MAX_CPUS];
     struct reading *sorted;
@@ -65,7 +65,7 @@ static void wait_for_all(struct cpu_readers *readers, const struct timespec *dea
             return;
 }
 
-/* Threads are scheduled in real time, whatever the host's clock does. */
+/* This uses the real clock, since threads are scheduled by it even on a simulated machine. */
 static struct timespec end_of_patience(void)
 {
     struct timespec now;
@@ -194,7 +194,7 @@ static void run_round(struct cpu_readers *readers)
     const struct timespec deadline = end_of_patience();
 
     wait_for_all(readers, &deadline);
-    /* A workload may keep a thread from its CPU, at real-time priority for ever: those are read from here. */
+    /* A real-time workload can keep a thread off its CPU for ever, so this thread does the jobs that are left. */
     for (size_t i = 1; i < readers->worker_count; i++)
         do_job(&readers->workers[i]);
     wait_for_all(readers, NULL);

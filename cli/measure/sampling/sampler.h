@@ -52,7 +52,7 @@ void snapshot_allocate(struct snapshot *snapshot, const struct plan *plan);
 void sampler_capture(struct sampler *sampler, struct snapshot *snapshot);
 void sampler_resume(struct sampler *sampler, const struct snapshot *snapshot);
 
-/* Counts on to a snapshot that another sampler has just captured. */
+/* Adds what was counted up to a snapshot that another sampler has just captured. */
 void sampler_advance_to(struct sampler *sampler, const struct snapshot *snapshot);
 
 /* Updates the snapshot from which the sampler was resumed to the readings at which its totals end. */
