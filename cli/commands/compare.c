@@ -2,6 +2,7 @@
 #include "cli/commands/options/metrics.h"
 #include "cli/compare/gate.h"
 #include "cli/compare/machine.h"
+#include "cli/formats/foreign/foreign.h"
 #include "cli/formats/load.h"
 #include "cli/formats/overwrite.h"
 #include "cli/print/output.h"
@@ -37,9 +38,12 @@ static bool find_machine(struct inputs *inputs, const struct arguments *argument
 /* Results that are paired by name may be of different CPUs, so each then takes a group for its own. */
 static bool add_metrics(struct inputs *inputs, const struct arguments *arguments, unsigned side, struct error *err)
 {
-    struct target own = { 0 };
-    const bool ok = metrics_from_arguments(&inputs->results[side], arguments,
-                                           inputs->target.machine.generation ? &inputs->target : &own, err);
+    struct result *result = &inputs->results[side];
+    struct target own = { 0 }, *target = inputs->target.machine.generation ? &inputs->target : &own;
+
+    if (metrics_are_asked_for(arguments) && target->machine.generation && !result->origins->machine)
+        foreign_describe_events(result, &target->machine);
+    const bool ok = metrics_from_arguments(result, arguments, target, err);
 
     if (!ok)
         error_context(err, "%s", arguments->operands[side]);
@@ -60,7 +64,6 @@ static bool spares_inputs(const struct arguments *arguments, struct error *err)
 static bool load_inputs(struct inputs *inputs, const struct arguments *arguments, struct error *err)
 {
     const bool named = target_is_named(arguments);
-    const struct machine *assumed = named && metrics_are_asked_for(arguments) ? &inputs->target.machine : NULL;
 
     if (arguments->operand_count != SIDES)
         return error_set(err, REMEDY("as in 'msrstat compare ours.json perf.txt'; '-' is standard input"),
@@ -70,8 +73,8 @@ static bool load_inputs(struct inputs *inputs, const struct arguments *arguments
     return spares_inputs(arguments, err) && arguments_exclusive(arguments, OPT_BY_NAME, OPT_MODEL, err) &&
            arguments_exclusive(arguments, OPT_BY_NAME, OPT_MACHINE, err) &&
            (!named || target_open(&inputs->target, arguments, err)) &&
-           result_load(&inputs->results[SIDE_A], arguments->operands[SIDE_A], assumed, err) &&
-           result_load(&inputs->results[SIDE_B], arguments->operands[SIDE_B], assumed, err) &&
+           result_load(&inputs->results[SIDE_A], arguments->operands[SIDE_A], NULL, err) &&
+           result_load(&inputs->results[SIDE_B], arguments->operands[SIDE_B], NULL, err) &&
            find_machine(inputs, arguments, err) && add_metrics(inputs, arguments, SIDE_A, err) &&
            add_metrics(inputs, arguments, SIDE_B, err);
 }

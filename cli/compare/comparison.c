@@ -120,26 +120,23 @@ bool comparison_differs(const struct comparison *comparison)
     return comparison->verdicts[VERDICT_DIFFER] || comparison->verdicts[VERDICT_OTHER_EVENT];
 }
 
-/* A disturbed or overflowed value that has a partner, or NULL. */
-static const struct compared_value *find_spoilt(const struct comparison *comparison)
+bool comparison_check_unspoilt(const struct comparison *comparison, struct error *err)
 {
     for (const struct compared_row *row = comparison->rows; row && row < comparison->rows + comparison->count; row++)
         for (unsigned side = 0; row->verdict == VERDICT_NO_VALUE && side < SIDES; side++)
             if (row->sides[side].status == COUNT_DISTURBED || row->sides[side].status == COUNT_OVERFLOWED)
-                return &row->sides[side];
-    return NULL;
+                return error_set(err, REMEDY("measure that side again"),
+                                 "%.200s could not be compared, as one side's count is %s", row->sides[side].name,
+                                 status_name(row->sides[side].status));
+    return true;
 }
 
 bool comparison_check(const struct comparison *comparison, struct error *err)
 {
-    const struct compared_value *spoilt = find_spoilt(comparison);
-
     if (comparison_differs(comparison))
         return true;
     if (comparison->verdicts[VERDICT_AGREE])
-        return !spoilt || error_set(err, REMEDY("measure that side again"),
-                                    "%.200s could not be compared, as one side's count is %s", spoilt->name,
-                                    status_name(spoilt->status));
+        return comparison_check_unspoilt(comparison, err);
     if (comparison->verdicts[VERDICT_NO_VALUE] || comparison->verdicts[VERDICT_OTHER_UNIT])
         return error_set(err, REMEDY("count again where a value is missing; perf shows none without access to the PMU"),
                          "nothing was compared: no event has a value of the same kind on both sides");

@@ -100,6 +100,9 @@ void comparison_remove_row(struct comparison *comparison, size_t index);
 
 bool comparison_differs(const struct comparison *comparison);
 
+/* Fails if a count that has a partner is disturbed or overflowed. */
+bool comparison_check_unspoilt(const struct comparison *comparison, struct error *err);
+
 /* Fails, with the likeliest reason, if no two values could be compared. */
 bool comparison_check(const struct comparison *comparison, struct error *err);
 

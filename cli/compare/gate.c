@@ -207,7 +207,7 @@ bool gate_apply(const struct regression_gate *gate, struct comparison *compariso
     check_endings(&judging);
     for (size_t i = 0; i < gate->count; i++)
         judge_condition(&judging, &gate->conditions[i]);
-    if (!error_is_set(&judging.why))
+    if (!error_is_set(&judging.why) && comparison_check_unspoilt(comparison, &judging.why))
         return true;
     comparison->gate = GATE_UNDECIDED;
     return error_set(err, judging.why.remedy, "%s", judging.why.cause);

@@ -2,6 +2,7 @@
 
 #include "base/host.h"
 #include "base/text.h"
+#include "cli/compare/verdicts.h"
 #include "cli/results/codes.h"
 #include "cli/results/frame.h"
 
@@ -224,7 +225,7 @@ void metrics_add_time(struct comparison *comparison, const struct side sides[SID
         const struct result *result = sides[side].source->result;
 
         average_time(&row.sides[side], result);
-        if (notes_have(&result->notes, "cut-short")) /* how long the command would have taken is not known */
+        if (result_is_window(result)) /* its length was chosen, and says nothing of the work */
             row.sides[side].status = COUNT_UNAVAILABLE;
     }
     *ARRAY_APPEND(comparison->rows, comparison->count) = row;

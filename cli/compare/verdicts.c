@@ -20,6 +20,11 @@ enum ending {
     ENDING_UNKNOWN,
 };
 
+bool result_is_window(const struct result *result)
+{
+    return (result->execution_count && result->executions->window) || notes_have(&result->notes, "cut-short");
+}
+
 static bool runs_program(const char *command, const char *program)
 {
     char *path = xstrndup(command, strcspn(command, " "));
@@ -43,8 +48,7 @@ static enum ending ending_of(const struct result *result)
     const char *command = result->origins->command;
     const bool sleeps = command && runs_program(command, "sleep");
 
-    if (notes_have(&result->notes, "cut-short") || (command && text_after(command, "task ")) ||
-        (sleeps && result->origins->machine))
+    if (result_is_window(result) || (command && text_after(command, "task ")) || (sleeps && result->origins->machine))
         return ENDED_BY_CLOCK;
     if (command && !sleeps && !runs_program(command, "timeout"))
         return ENDED_BY_WORK;

@@ -17,6 +17,9 @@ struct change {
  * pairing has ruled that out. */
 void verdicts_give(struct comparison *comparison, const struct compare_options *options);
 
+/* Whether the result itself says that the clock ended it. */
+bool result_is_window(const struct result *result);
+
 bool durations_differ(long double a, long double b, long double tolerance);
 
 /* Whether both sides have a value of the same kind; and also a duration. */

@@ -111,6 +111,7 @@ struct execution {
     uint32_t origin, repeat, pass;
     uint64_t elapsed_ns, user_ns, system_ns;
     int exit_status;
+    bool window; /* the clock or a signal ended it, and not the end of a command */
 };
 
 /* Start with { 0 }. Owns all that it points to. */

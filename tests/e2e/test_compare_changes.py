@@ -1,5 +1,6 @@
 """`compare` on rates, metrics and repeats, its regression gate, and `run --warmup`."""
 
+import json
 import signal
 
 from tests.e2e import harness
@@ -43,6 +44,14 @@ class Rates(Comparing):
                          ("rate", "200", "500", "1"))
         self.assertEqual(self.row(short, self.window("4", 50), status=1)["rate_ratio"], "0.5")
 
+    def test_a_run_with_no_command_is_a_window_however_long(self):
+        a, b = (json.loads(self.measured("genoa", "-C", "0", "-e", "instructions", "--duration", "10ms", workload=None))
+                for _ in "ab")
+        for result, tenths in (a, 3), (b, 7):
+            result["counts"][0].update(value=100 * tenths, counted_ns=tenths * 10**8, span_ns=tenths * 10**8)
+        self.assertEqual(self.row(json.dumps(a), json.dumps(b), status=0)["basis"], "rate")
+        self.compare(json.dumps(a), json.dumps(b), "--fail-if", "time>+1%", status=2)
+
     def test_whole_seconds_mark_a_window_where_perf_does_not_name_its_command(self):
         a, b = perf(1.001, "system wide", cycles=1001), perf(10.002, "system wide", cycles=10002)
         self.assertIn("by-rate", codes(self.compare(a, b, status=0, form="json")))
@@ -65,6 +74,13 @@ class Metrics(Comparing):
         rows = self.compare(a, perf(1, instructions=3000, r76=4000), "--model", "milan", "-g", "ipc", status=1).csv()
         self.assertEqual(columns(rows.row(a="ipc"), "kind a_value b_value ratio verdict"),
                          ("metric", "1.5", "0.75", "0.5", "differ"))
+
+    def test_one_sides_cpu_serves_for_the_others_group(self):
+        ours = self.measured("milan", "-C", "0", "-e", "instructions:u,cycles:u",
+                             workload=["inject cpu:0 0xc0 3000", "inject cpu:0 0x76 2000"])
+        theirs = likwid(["RETIRED_INSTRUCTIONS", "PMC0", 3000], ["CPU_CLOCKS_UNHALTED", "PMC1", 2000])
+        rows = self.compare(ours, theirs, "-g", "ipc", status=0).csv().rows(kind="metric")
+        self.assertEqual(columns(rows[0], "a_value b_value verdict"), ("1.5", "1.5", "agree"))
 
     def test_a_volume_goes_by_rate_between_windows_and_a_ratio_never_does(self):
         a, b = (perf(seconds, "system wide", cycles=100 * seconds, instructions=50 * seconds) for seconds in (1, 4))
@@ -183,6 +199,10 @@ class Gate(Comparing):
                 result = self.gate(good, b, conditions, *self.IPC, status=2)
                 self.assertIn(words, harness.unwrapped(result.stderr))
                 self.assertEqual(result.json()["gate"], "undecided")
+
+    def test_a_disturbed_count_stops_the_gate_although_no_condition_names_it(self):
+        stored = (harness.ROOT / "tests/e2e/data/stored/result-1.json").read_text()
+        self.assertIn("disturbed", self.gate(stored, stored, "time>+1%", status=2).stderr)
 
     def test_a_command_that_failed_is_not_faster(self):
         machine = self.machine("genoa")

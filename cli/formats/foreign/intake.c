@@ -106,7 +106,7 @@ void foreign_describe_events(struct result *result, const struct machine *machin
         struct event_list events = { 0 };
         const struct event *event = programmed_event(&speller, result, &result->events[i], &events);
 
-        if (event) {
+        if (event && !result->events[i].perf) {
             const struct intents intents = intents_of_spelling(&speller, result->events[i].name);
 
             describe_event(&result->events[i], event);

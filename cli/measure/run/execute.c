@@ -235,6 +235,7 @@ static void keep_execution(struct executor *executor, struct progress progress, 
         .user_ns = executor->workload.time.user_ns,
         .system_ns = executor->workload.time.system_ns,
         .exit_status = exit_status,
+        .window = !executor->options->workload.argv || executor->workload.outlasted_counting,
     };
     note_ending(executor, exit_status);
 }

@@ -72,6 +72,7 @@ static const struct member execution_members[] = {
     MEMBER(struct execution, user_ns, MEMBER_NUMBER),
     MEMBER(struct execution, system_ns, MEMBER_NUMBER),
     MEMBER(struct execution, exit_status, MEMBER_SIGNED_ID),
+    MEMBER(struct execution, window, MEMBER_FLAG),
     { 0 },
 };
 
