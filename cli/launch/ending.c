@@ -6,7 +6,9 @@
 #include "cli/launch/thread_pinner.h"
 #include "cli/launch/workload.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -86,6 +88,19 @@ bool workload_attend(struct workload *workload)
 {
     take_signals(workload);
     return workload->ended || workload->launcher->stop_signal;
+}
+
+bool workload_await(struct workload *workload, uint64_t deadline_ns, struct error *err)
+{
+    for (;;) {
+        struct pollfd source = { .fd = workload->launcher->descriptor, .events = POLLIN };
+        const int ready = host_wait(&source, 1, deadline_ns);
+
+        if (ready < 0 && ready != -EINTR)
+            return error_set(err, REMEDY("allow ppoll in this sandbox"), "cannot wait: %s", strerror(-ready));
+        if ((source.revents && workload_attend(workload)) || host_now_ns() >= deadline_ns)
+            return true;
+    }
 }
 
 static uint64_t timeval_ns(struct timeval time)

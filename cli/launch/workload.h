@@ -67,6 +67,9 @@ void workload_release(struct workload *workload);
  * counting should stop: the workload has ended, or a signal has asked msrstat to stop. */
 bool workload_attend(struct workload *workload);
 
+/* Attends to it until counting should stop, or until an absolute deadline. */
+bool workload_await(struct workload *workload, uint64_t deadline_ns, struct error *err);
+
 /* After the release: whether its program was executed. It waits up to a second to learn that. */
 bool workload_has_started(struct workload *workload);
 

@@ -18,7 +18,7 @@ import sys
 
 ENABLE, INTERRUPT, USER, KERNEL = 1 << 22, 1 << 20, 1 << 16, 1 << 17
 CONTROLS = {"cpu": 0xC0010200, "amd_df": 0xC0010240}  # each counter follows its control
-NAMES = {"only_perf_knows_this": "cpu/event=0xc2/"}
+NAMES = {"a_branch_alias": "cpu/event=0xc2/", "a_fabric_alias": "amd_df/event=0x1f,umask=0x7fe/"}
 
 
 def simctl(*commands):

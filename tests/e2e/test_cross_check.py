@@ -103,8 +103,15 @@ class Bits(CrossChecking):
         self.assertIn(f"To count the same events with perf stat: -e {FABRIC}", printed)
 
     def test_a_name_that_only_perf_knows_pairs_by_what_it_programs(self):
-        printed = self.check("-C", "0", "-e", "instructions,branches", "--perf-event", "only_perf_knows_this")
-        self.assertIn("branches 90 only_perf_knows_this 90 1.0000 agree", printed)
+        printed = self.check("-C", "0,1", "-e", f"instructions,branches,{FABRIC}", "--perf-event", "a_branch_alias",
+                             "--perf-event", "a_fabric_alias")
+        self.assertIn("branches 90 a_branch_alias 90 1.0000 agree", printed)
+        self.assertIn(" 33 a_fabric_alias 33 1.0000 agree", printed)
+
+    def test_a_recipe_is_set_against_the_users_string(self):
+        (self.model.folder / "df.sh").write_text("wrmsr -p 0 0xc0010240 0x740fe1f\n./app\nrdmsr -p 0 0xc0010241\n")
+        printed = self.check("--recipe", "df.sh", "--perf-event", "r7fe1f", status=1)
+        self.assertRegex(printed, "in the same run.* 33 r7fe1f 0 other-event wrong-pmu")
 
     def test_a_bit_that_perf_adds_to_msrstats_own_string_is_named(self):
         printed = self.check("-C", "0", "-e", "instructions", env={"PERF_EXTRA_BITS": "0x40000"}, status=1)
@@ -151,6 +158,18 @@ class TwoRuns(CrossChecking):
         result = self.model.msrstat("run", "--cross-check", "-C", "0", "-e", FOUR, "--as-caller", "--", "id", "-u",
                                     env={"SUDO_UID": "65534", "SUDO_GID": "65534"}, status=0)
         self.assertEqual(result.stdout, "65534\n" * 2)
+
+    def test_a_signal_ends_the_second_run_and_is_no_agreement(self):
+        run = self.model.start("run", "--cross-check", "-C", "0", "-e", FOUR, "--", "sh", "-c",
+                               "echo >>runs; mkdir once || exec sleep 100")
+        harness.wait_until(lambda: len(self.lines("runs")) == 2, "the second run starts")
+        run.send_signal(signal.SIGTERM)
+        self.assertIn("stopped at a signal", run.finish(125).stderr)
+
+    def test_a_delay_and_a_duration_hold_for_the_second_run_too(self):
+        traffic = ["inject cpu:0 0xc0 7000", "await", "advance 1500ms", "inject cpu:0 0xc0 500", "advance 1s", "pause"]
+        printed = self.check("-C", "0", "-e", FOUR, "-D", "1s", "--duration", "1s", traffic=traffic)
+        self.assertIn("500 cpu/event=0xc0/ 500 1.0000 agree", printed)
 
     def test_a_workload_that_failed_is_not_run_again(self):
         self.check("-C", "0", "-e", FOUR, traffic=["exit 3"], status=3)

@@ -94,6 +94,11 @@ class Like(harness.TestCase):
         self.assertEqual(self.like(text, workload=workload)[0].value("branches:u"), 5)
         self.assertIn("need not mean the same", self.like(text, machine="skylake-sp", status=125)[1])
 
+    def test_a_number_picks_a_run(self):
+        text = perf_text("CPU(s) 0", " 5  instructions") + "\n" + perf_text("CPU(s) 1", " 7  branches")
+        counts, _ = self.like(text, name="file#2", workload=second_of("inject cpu:1 0xc2 7", "inject cpu:0 0xc2 9"))
+        self.assertEqual({row["name"]: row["value"] for row in counts}, {"branches": "7"})
+
     def test_what_cannot_be_repeated_is_refused_before_any_write(self):
         usual = perf_text("CPU(s) 0", " 5  instructions")
         for text, options, message in [(perf_text("./app", " 7  page-faults"), [], "no event that msrstat can count"),
@@ -104,6 +109,6 @@ class Like(harness.TestCase):
 
     def test_the_output_cannot_replace_the_file(self):
         text = perf_text("CPU(s) 0", " 5  instructions")
-        for name in "file", "./file":
+        for name in "file", "file#1":
             self.like(text, "-o", "file", name=name, status=125)
             self.assertEqual((self.model.folder / "file").read_text(), text)

@@ -30,7 +30,8 @@ static void set_verdict(struct comparison *comparison, struct compared_row *row,
                         const char *cause)
 {
     comparison->verdicts[row->verdict]--;
-    comparison->verdicts[row->verdict = verdict]++;
+    comparison->verdicts[verdict]++;
+    row->verdict = verdict;
     codes_add(&row->causes, cause);
 }
 

@@ -137,19 +137,31 @@ static void name_difference(struct lineup *lineup, const struct perf_string *str
     free(text);
 }
 
+static bool has_one_of_perfs(const struct running_counters *running)
+{
+    for (size_t i = 0; i < running->count; i++)
+        if (running->items[i].is_perfs)
+            return true;
+    return false;
+}
+
 /* Returns whether perf programmed the string's event. */
 static bool judge(struct lineup *lineup, struct perf_string *string, const struct running_counters *running)
 {
-    const struct event *event = string->own->event;
     unsigned apart;
-    const struct running_counter *counter = nearest_counter(lineup, string->own, running, &apart);
 
-    if (!counter) {
+    if (!has_one_of_perfs(running))
         notes_add(&lineup->notes, NOTE_WARNING, "bits-unseen",
                   "for %s, perf programmed no counter that msrstat can read, so its bits were not checked",
                   string->text);
+    const struct running_counter *counter = string->own ? nearest_counter(lineup, string->own, running, &apart) : NULL;
+
+    if (!counter)
         return false;
-    }
+    const struct event *event = string->own->event;
+
+    if (!string->read.count && counter->at.pmu == event->pmu)
+        string->cpus = string->own->cpus; /* only now is its unit known, which several CPUs may share */
     string->is_other_event = apart > 0;
     if (apart)
         name_difference(lineup, string, counter);
@@ -226,7 +238,7 @@ bool bits_check(struct lineup *lineup, const struct running_counters *running, s
     for (size_t i = 0; i < lineup->string_count; i++) {
         struct perf_string *string = &lineup->strings[i];
 
-        same += ok && string->own && is_programmed(string) && judge(lineup, string, &trials[i]);
+        same += ok && is_programmed(string) && judge(lineup, string, &trials[i]);
         if (trials[i].items != running->items)
             free(trials[i].items);
     }

@@ -39,32 +39,35 @@ static bool same_cpus(const struct cpuset *a, const struct cpuset *b)
     return memcmp(a, b, sizeof *a) == 0;
 }
 
-static _Noreturn void become_perf(const struct perf_stat *perf, int control, const struct perf_request *requests,
-                                  size_t count)
+static void add_option(char ***argv, size_t *words, const char *option, char *value)
 {
-    const char *const options[] = { "perf",
-                                    "stat",
-                                    "-x",
-                                    ";",
-                                    "-A",
-                                    "-D",
-                                    "-1",
-                                    "--control",
-                                    xasprintf("fd:%d,%d", control, control),
-                                    "--log-fd",
-                                    xasprintf("%d", perf->counts),
-                                    "-C",
-                                    cpuset_format(requests->cpus) };
-    const char **argv = xcalloc(ARRAY_SIZE(options) + 2 * count + 1, sizeof *argv);
-    const char **next = argv + ARRAY_SIZE(options);
+    *ARRAY_APPEND(*argv, *words) = xstrdup(option);
+    *ARRAY_APPEND(*argv, *words) = value;
+}
+
+/* For the first request, and the others with its CPUs. Only the child calls it, so nothing is freed. */
+static char **command_line(const struct perf_stat *perf, int control, const struct perf_request *requests, size_t count)
+{
+    static const char *const always[] = { "perf", "stat", "-x", ";", "-A", "-D", "-1" };
+    char **argv = NULL;
+    size_t words = 0;
+
+    for (size_t i = 0; i < ARRAY_SIZE(always); i++)
+        *ARRAY_APPEND(argv, words) = xstrdup(always[i]);
+    add_option(&argv, &words, "--control", xasprintf("fd:%d,%d", control, control));
+    add_option(&argv, &words, "--log-fd", xasprintf("%d", perf->counts));
+    add_option(&argv, &words, "-C", cpuset_format(requests->cpus));
+    for (size_t i = 0; i < count; i++)
+        if (same_cpus(requests[i].cpus, requests->cpus))
+            add_option(&argv, &words, "-e", xstrdup(requests[i].events));
+    *ARRAY_APPEND(argv, words) = NULL;
+    return argv;
+}
+
+static _Noreturn void become_perf(const struct perf_stat *perf, int control, char *const *argv)
+{
     sigset_t none;
 
-    memcpy(argv, options, sizeof options);
-    for (size_t i = 0; i < count; i++)
-        if (same_cpus(requests[i].cpus, requests->cpus)) {
-            *next++ = "-e";
-            *next++ = requests[i].events;
-        }
     fcntl(control, F_SETFD, 0);
     fcntl(perf->counts, F_SETFD, 0);
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
@@ -75,7 +78,7 @@ static _Noreturn void become_perf(const struct perf_stat *perf, int control, con
     signal(SIGINT, SIG_DFL);
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    execvp(argv[0], (char *const *)(uintptr_t)argv);
+    execvp(argv[0], argv);
     dprintf(STDERR_FILENO, "%s\n", strerror(errno));
     _exit(EXIT_CANNOT_EXECUTE);
 }
@@ -86,7 +89,6 @@ static bool cannot_start(struct error *err)
                      "cannot start perf: %s", strerror(errno));
 }
 
-/* For the first request, and the others with its CPUs. */
 static bool add_process(struct perf_stat *perf, const struct perf_request *requests, size_t count, struct error *err)
 {
     int ends[2];
@@ -96,7 +98,7 @@ static bool add_process(struct perf_stat *perf, const struct perf_request *reque
     const pid_t pid = fork();
 
     if (pid == 0)
-        become_perf(perf, ends[1], requests, count);
+        become_perf(perf, ends[1], command_line(perf, ends[1], requests, count));
     const bool ok = pid > 0 || cannot_start(err);
 
     close(ends[1]);
@@ -112,11 +114,16 @@ static char *complaint_of(const struct perf_stat *perf)
     FILE *out = xmemstream(&text, &length);
     char *rest = pread(perf->messages, printed, sizeof printed - 1, 0) > 0 ? printed : NULL;
 
-    for (char *line; (line = strsep(&rest, "\n")) && !text_after(line = text_trim(line), "Usage:");)
+    while (rest) {
+        const char *line = text_trim(strsep(&rest, "\n"));
+
+        if (text_after(line, "Usage:"))
+            break;
         if (*line && !text_equal(line, "Events enabled") && !text_equal(line, "Events disabled")) {
             fputc(' ', out);
             text_print_safe(out, line);
         }
+    }
     fclose(out);
     return text;
 }

@@ -4,34 +4,22 @@
 
 #include <string.h>
 
-/* Returns false if the workload ended first, or a signal came. */
-static bool lasts(struct workload *workload, uint64_t duration_ns)
-{
-    const uint64_t deadline_ns = duration_ns ? host_now_ns() + duration_ns : NO_DEADLINE;
-
-    while (host_now_ns() < deadline_ns) {
-        struct pollfd signals = { .fd = workload->launcher->descriptor, .events = POLLIN };
-
-        if (host_wait(&signals, 1, deadline_ns) != 0 && workload_attend(workload))
-            return false;
-    }
-    return true;
-}
-
 static bool count_workload(struct perf_stat *perf, struct workload *workload, const struct measure_options *options,
                            struct error *err)
 {
     if (options->delay_ns) {
         workload_release(workload);
-        if (!lasts(workload, options->delay_ns))
+        if (!workload_await(workload, host_now_ns() + options->delay_ns, err))
+            return false;
+        if (workload_attend(workload))
             return true;
     }
     if (!perf_stat_enable(perf, err))
         return false;
     if (!options->delay_ns)
         workload_release(workload);
-    lasts(workload, options->duration_ns);
-    return perf_stat_disable(perf, err);
+    return workload_await(workload, options->duration_ns ? host_now_ns() + options->duration_ns : NO_DEADLINE, err) &&
+           perf_stat_disable(perf, err);
 }
 
 bool second_run(struct perf_stat *perf, const struct measure_options *options, struct launcher *launcher,

@@ -2,22 +2,6 @@
 
 #include "base/host.h"
 
-#include <errno.h>
-#include <string.h>
-
-static bool await_end(struct workload *workload, uint64_t deadline_ns, struct error *err)
-{
-    for (;;) {
-        struct pollfd source = { .fd = workload->launcher->descriptor, .events = POLLIN };
-        const int ready = host_wait(&source, 1, deadline_ns);
-
-        if (ready < 0 && ready != -EINTR)
-            return error_set(err, REMEDY("allow ppoll in this sandbox"), "cannot wait: %s", strerror(-ready));
-        if ((source.revents && workload_attend(workload)) || host_now_ns() >= deadline_ns)
-            return true;
-    }
-}
-
 /* Under --duration it lasts as long as a counted run, since the command may never end by itself. */
 static bool run_once(const struct measure_options *options, struct launcher *launcher, int *exit_status,
                      struct error *err)
@@ -29,7 +13,7 @@ static bool run_once(const struct measure_options *options, struct launcher *lau
         return false;
     if (!workload_attend(&workload)) {
         workload_release(&workload);
-        waited = await_end(
+        waited = workload_await(
             &workload, options->duration_ns ? host_now_ns() + options->delay_ns + options->duration_ns : NO_DEADLINE,
             err);
     }
