@@ -181,13 +181,16 @@ install: all $(BUILD)/msrstat.1
 	ln -sf msrstat.1 "$(ROOT)/share/man/man1/msrstat-sim.1"
 	install -D -m 644 cli/packaging/completion.bash "$(ROOT)/share/bash-completion/completions/msrstat"
 	ln -sf msrstat "$(ROOT)/share/bash-completion/completions/msrstat-sim"
+	install -D -m 644 -t "$(ROOT)/lib/systemd/system" cli/packaging/msrstat-exporter.service
+	sed -i 's|"/usr/bin/|"$(PREFIX)/bin/|' "$(ROOT)/lib/systemd/system/msrstat-exporter.service"
+	install -D -m 644 -t "$(ROOT)/share/msrstat" cli/packaging/grafana-dashboard.json
 	install -D -m 644 -t "$(ROOT)/share/doc/msrstat" README.md CHANGELOG.md LICENSE
 	install -D -m 644 -t "$(ROOT)/share/doc/msrstat/docs" docs/*.md
 
 uninstall:
 	rm -f "$(ROOT)/include/msrstat.h" $(foreach name,msrstat msrstat-sim,"$(ROOT)/bin/$(name)" \
 		"$(ROOT)/share/man/man1/$(name).1" "$(ROOT)/share/bash-completion/completions/$(name)")
-	rm -rf "$(ROOT)/share/doc/msrstat"
+	rm -rf "$(ROOT)/share/doc/msrstat" "$(ROOT)/share/msrstat" "$(ROOT)/lib/systemd/system/msrstat-exporter.service"
 
 deb:
 	rm -rf $(BUILD)/deb

@@ -105,7 +105,7 @@ static int take_snapshot(struct reader *reader, const struct arguments *argument
 
 static int read_main(const struct arguments *arguments, struct error *err)
 {
-    static const char *const formats[] = { "json", "text", "csv", "jsonl", "html", NULL };
+    static const char *const formats[] = { "json", "text", "csv", "jsonl", "html", "prom", NULL };
     size_t format;
 
     if (!format_from_arguments(arguments, formats, &format, err))

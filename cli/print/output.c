@@ -434,6 +434,11 @@ bool output_reader_has_left(const struct output *output)
     return output->failure == EPIPE;
 }
 
+int output_descriptor(const struct output *output)
+{
+    return fileno(output->stream);
+}
+
 int output_backlog(const struct output *output)
 {
     return output->spool && !spool_is_empty(output->spool) ? output->spool->descriptor : -1;

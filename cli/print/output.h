@@ -47,6 +47,9 @@ bool output_flush(struct output *output, struct error *err);
 /* After a commit to a file: what is written from now on replaces it at the next commit. */
 void output_begin_again(struct output *output);
 
+/* Of a stream, or of a file that is being written. */
+int output_descriptor(const struct output *output);
+
 /* Without a commit, the old file stays. Takes NULL. */
 void output_close(struct output *output);
 

@@ -10,8 +10,9 @@ enum {
     PARAGRAPH_WIDTH = 100
 };
 
-void paragraph_print(const char *text, const char *first, const char *rest, FILE *out)
+void paragraph_print_within(const char *text, const char *first, const char *rest, size_t columns, FILE *out)
 {
+    const size_t widest = columns ? MIN(columns, PARAGRAPH_WIDTH) : PARAGRAPH_WIDTH;
     char *safe = text_safe(text);
     size_t width = strlen(first);
 
@@ -19,7 +20,7 @@ void paragraph_print(const char *text, const char *first, const char *rest, FILE
     for (const char *word = safe; *word;) {
         const size_t blanks = strspn(word, " ");
         const size_t length = blanks + strcspn(word + blanks, " ");
-        const size_t skipped = word > safe && width + text_characters(word, length) > PARAGRAPH_WIDTH ? blanks : 0;
+        const size_t skipped = word > safe && width + text_characters(word, length) > widest ? blanks : 0;
 
         if (skipped) {
             fprintf(out, "\n%s", rest);
@@ -33,7 +34,17 @@ void paragraph_print(const char *text, const char *first, const char *rest, FILE
     free(safe);
 }
 
+void paragraph_print(const char *text, const char *first, const char *rest, FILE *out)
+{
+    paragraph_print_within(text, first, rest, 0, out);
+}
+
 void notes_print(const struct notes *notes, const char *prefix, FILE *out)
+{
+    notes_print_within(notes, prefix, 0, out);
+}
+
+void notes_print_within(const struct notes *notes, const char *prefix, size_t columns, FILE *out)
 {
     char *rest = xasprintf("%s  ", prefix);
 
@@ -41,7 +52,7 @@ void notes_print(const struct notes *notes, const char *prefix, FILE *out)
         const struct note *note = &notes->items[i];
         char *line = xasprintf("%s: %s [%s]", note->level == NOTE_WARNING ? "warning" : "note", note->text, note->code);
 
-        paragraph_print(line, prefix, rest, out);
+        paragraph_print_within(line, prefix, rest, columns, out);
         free(line);
     }
     free(rest);

@@ -19,4 +19,8 @@ void note_code_add_row(struct table *table, const struct note_code *code);
  */
 void paragraph_print(const char *text, const char *first, const char *rest, FILE *out);
 
+/* The same, and notes_print, for a terminal that may be narrow; 0 columns are no limit. */
+void paragraph_print_within(const char *text, const char *first, const char *rest, size_t columns, FILE *out);
+void notes_print_within(const struct notes *notes, const char *prefix, size_t columns, FILE *out);
+
 #endif

@@ -86,15 +86,21 @@ char *describe_host_and_place(const struct result *result, const struct report_r
     return label;
 }
 
-char *describe_name(const struct result *result, const struct report_row *row)
+const char *describe_core_type(const struct result *result, const struct report_row *row)
 {
     const enum core_type type = row->core_type != CORE_ANY ? row->core_type
                                 : row->kind == ROW_METRIC  ? result->metrics.items[row->item].core_type
                                 : row->kind == ROW_EVENT   ? result->events[row->item].core_type
                                                            : CORE_ANY;
 
-    return type == CORE_ANY || text_after(row->name, row->pmu) ? xstrdup(row->name)
-                                                               : xasprintf("%s (%s)", row->name, row->pmu);
+    return type == CORE_ANY ? NULL : row->pmu;
+}
+
+char *describe_name(const struct result *result, const struct report_row *row)
+{
+    const char *type = describe_core_type(result, row);
+
+    return !type || text_after(row->name, type) ? xstrdup(row->name) : xasprintf("%s (%s)", row->name, type);
 }
 
 char *describe_remarks(const struct result *result, const struct report_row *row, bool with_pass)

@@ -18,12 +18,14 @@ static const struct writer {
     totals_writer *totals;
     bool has_only_counts; /* so it needs no rows */
     bool is_page;         /* it is written whole, and shows intervals summed to the total */
+    bool shows_latest;    /* each interval replaces the one before */
 } writers[] = {
     [REPORT_TEXT] = { text_write_interval, text_write_totals },
     [REPORT_CSV] = { csv_write_interval, csv_write_totals },
     [REPORT_JSON] = { json_write_interval, json_write_totals },
     [REPORT_JSONL] = { jsonl_write_interval, jsonl_write_totals, .has_only_counts = true },
     [REPORT_HTML] = { html_keep_interval, html_write_totals, .is_page = true },
+    [REPORT_PROM] = { prom_keep_interval, prom_write_totals, .shows_latest = true },
 };
 
 /* One output, and what it has been given. */
@@ -36,6 +38,7 @@ struct view {
     struct accumulator held; /* intervals that its reader is not ready for; for a page, all of this execution */
     uint32_t interval;       /* the last that it got of this execution */
     uint64_t page_due_ns;
+    bool is_up_to_date; /* it has written the latest interval, and has no totals to add */
     bool drops_intervals, has_failed;
 };
 
@@ -54,7 +57,9 @@ static struct view view_of(const struct report *report, struct output *output, e
 
     return (struct view){ .writer = &writers[format],
                           .output = output,
-                          .state = { .scope = options->scope, .shows_arguments = options->shows_arguments },
+                          .state = { .scope = options->scope,
+                                     .pivot.scope = options->scope,
+                                     .shows_arguments = options->shows_arguments },
                           .schema.scope = writers[format].is_page ? REPORT_TOTAL : options->scope };
 }
 
@@ -62,6 +67,8 @@ static void view_free(struct view *view)
 {
     output_close(view->output);
     timeline_free(view->state.timeline);
+    pivot_free(&view->state.pivot);
+    exposition_free(view->state.exposition);
     free(view->state.series.counts);
     schema_free(&view->schema);
     notes_free(&view->findings);
@@ -87,12 +94,20 @@ static bool fall_back(struct report *report, struct view *view, const struct err
     return output != NULL;
 }
 
+static bool open_stream(struct view *view, struct error *err)
+{
+    view->state.out = output_stream(view->output, err);
+    view->state.descriptor = view->state.out ? output_descriptor(view->output) : -1;
+    return view->state.out != NULL;
+}
+
 static bool write_totals(struct view *view, const struct result *result, struct error *err)
 {
     struct totals totals = { 0 };
 
-    view->state.out = output_stream(view->output, err);
-    if (!view->state.out)
+    if (view->is_up_to_date)
+        return output_is_file(view->output) || output_commit(view->output, err);
+    if (!open_stream(view, err))
         return false;
     rows_summarise(&totals.summary, result, view->state.scope);
     findings_in_result(&totals.notes, result);
@@ -122,8 +137,7 @@ static bool write_interval(struct view *view, const struct result *result, const
 {
     if (is_live && view->state.intervals == 0)
         output_stop_waiting(view->output);
-    view->state.out = output_stream(view->output, err);
-    if (!view->state.out)
+    if (!open_stream(view, err))
         return false;
     give_to_writer(view, result, frame);
     return is_live ? output_offer(view->output, err) : output_flush(view->output, err);
@@ -200,9 +214,29 @@ static bool add_to_page(struct view *view, const struct result *result, const st
     return real_now_ns() < view->page_due_ns || write_page_so_far(view, result, err);
 }
 
+static bool replace_latest(struct view *view, const struct result *result, const struct frame *frame, bool is_live,
+                           struct error *err)
+{
+    give_to_writer(view, result, frame);
+    view->is_up_to_date = is_live && output_backlog(view->output) < 0;
+    if (!view->is_up_to_date)
+        return true;
+    if (view->state.intervals == 1)
+        output_stop_waiting(view->output);
+    if (!open_stream(view, err))
+        return false;
+    prom_write_kept(&view->state);
+    const bool ok = output_offer(view->output, err);
+
+    output_begin_again(view->output);
+    return ok;
+}
+
 static bool view_take(struct view *view, const struct result *result, const struct frame *frame, bool is_live,
                       struct error *err)
 {
+    if (view->writer->shows_latest)
+        return replace_latest(view, result, frame, is_live, err);
     if (view->writer->is_page)
         return add_to_page(view, result, frame, is_live, err);
     return is_live ? offer_interval(view, result, frame, err) : write_interval(view, result, frame, false, err);

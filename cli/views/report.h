@@ -11,7 +11,8 @@ enum report_format {
     REPORT_CSV,
     REPORT_JSON,
     REPORT_JSONL,
-    REPORT_HTML
+    REPORT_HTML,
+    REPORT_PROM
 };
 
 struct report_options {

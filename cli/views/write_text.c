@@ -49,83 +49,51 @@ static bool shows_places(const struct writer_state *state, const struct rows *ro
     return state->scope != REPORT_TOTAL;
 }
 
-/* ---- Intervals: the widths follow from the first, since the others are yet to come */
+/* ---- Intervals */
 
-struct widths {
-    int place, unit, name;
-};
-
-static int wider(int width, char *text)
-{
-    const int length = (int)strnlen(text, 80);
-
-    free(text);
-    return length > width ? length : width;
-}
-
-static struct widths widths_of(const struct writer_state *state, const struct result *result, const struct rows *rows)
-{
-    const bool has_places = shows_places(state, rows);
-    struct widths widths = { 0 };
-
-    for (size_t i = 0; i < rows->count; i++) {
-        const struct report_row *row = &rows->items[i];
-
-        if (row->hidden)
-            continue;
-        widths.place = has_places ? wider(widths.place, describe_place(row)) : 0;
-        widths.unit = wider(widths.unit, xstrdup(row->unit));
-        widths.name = wider(widths.name, describe_name(result, row));
-    }
-    return widths;
-}
-
-static void print_interval_row(FILE *out, const struct result *result, const struct report_row *row,
-                               struct widths widths)
-{
-    char *remarks = describe_remarks(result, row, false);
-
-    fprintf(out, "%10.3Lf  ", (long double)row->time_ns / NS_PER_SECOND);
-    if (widths.place)
-        print_owned(out, describe_place(row), widths.place + 2);
-    fprintf(out, "%*s ", VALUE_WIDTH, describe_value(row).text);
-    print_owned(out, xstrdup(row->unit), widths.unit + 1 + (widths.unit > 0));
-    print_owned(out, describe_name(result, row), remarks[0] ? widths.name : 0);
-    fputs(remarks[0] ? "  " : "", out);
-    print_owned(out, remarks, 0);
-    fputc('\n', out);
-}
-
+/* Where there is more than one timeline. */
 static void print_timeline_heading(FILE *out, const struct result *result, const struct count *first)
 {
     const struct origin *origin = &result->origins[first->origin];
+    const bool later_pass = first->pass && first->pass != ANY_PASS && !result->multiplexed;
 
-    fputs("\n  time (s)", out);
+    if (result->origin_count == 1 && !first->repeat && !later_pass && !first->region)
+        return;
+    fputs("\n ", out);
+    print_owned(
+        out, first->region ? xstrdup(result->regions[first->region - 1].name) : xasprintf("Run %u", first->repeat + 1),
+        0);
+    if (later_pass)
+        fprintf(out, ", pass %u", first->pass + 1);
     if (result->origin_count > 1)
         print_owned(out, xasprintf(" on %s", origin->host), 0);
     if (result->origin_count > 1 && origin->rank >= 0)
         fprintf(out, ", rank %d", origin->rank);
-    if (first->region)
-        print_owned(out, xasprintf(", %s", result->regions[first->region - 1].name), 0);
-    if (first->repeat)
-        fprintf(out, ", run %u", first->repeat + 1);
-    if (first->pass && !result->multiplexed)
-        fprintf(out, ", pass %u", first->pass + 1);
-    fputc('\n', out);
+    fputs(":\n", out);
+}
+
+/* A terminal is asked for its size each time, since it may have changed. */
+static void print_pivot(const struct writer_state *state, struct pivot *pivot, bool is_last)
+{
+    const struct terminal terminal = pivot->table_count ? terminal_of(state->descriptor) : (struct terminal){ 0 };
+
+    pivot_print(pivot, is_last, &terminal, state->out);
+    if (is_last)
+        pivot_free(pivot);
 }
 
 void text_write_interval(struct writer_state *state, const struct result *result, const struct frame *frame,
                          const struct rows *rows)
 {
-    const struct widths widths = widths_of(state, result, rows);
-
     if (state->intervals == 0)
         print_title(state->out, result);
-    if (state->intervals == 0 || frame->interval == 1)
+    if (state->intervals == 0 || frame->interval == 1) {
+        print_pivot(state, &state->pivot, true);
         print_timeline_heading(state->out, result, frame->counts);
+    }
     for (size_t i = 0; i < rows->count; i++)
-        if (!rows->items[i].hidden)
-            print_interval_row(state->out, result, &rows->items[i], widths);
+        pivot_add(&state->pivot, result, &rows->items[i]);
+    print_pivot(state, &state->pivot, false);
 }
 
 /* ---- Totals */
@@ -181,6 +149,24 @@ static bool same_section(const struct layout *layout, const struct report_row *a
     return a->region == b->region && (!layout->places || !a->host || !b->host || text_equal(a->host, b->host));
 }
 
+/* Whether the rows of the regions, or those of the whole run, have more than one place or region between them. */
+static bool need_table(const struct rows *rows, bool of_regions)
+{
+    const struct report_row *firsts[LEVEL_TOTAL + 1] = { 0 };
+
+    for (const struct report_row *row = rows->items; row < rows->items + rows->count; row++) {
+        const struct report_row **first = &firsts[row->domain.level];
+
+        if ((row->region != 0) != of_regions || row->hidden)
+            continue;
+        *first = *first ? *first : row;
+        if ((*first)->region != row->region || domain_compare((*first)->domain, row->domain) != 0 ||
+            ((*first)->host && row->host && row->domain.level != LEVEL_TOTAL && !text_equal((*first)->host, row->host)))
+            return true;
+    }
+    return false;
+}
+
 /* Those of the regions, or those of the whole run. */
 static void print_sections(FILE *out, const struct layout *layout, const struct rows *rows, bool of_regions)
 {
@@ -211,6 +197,23 @@ static void print_sections(FILE *out, const struct layout *layout, const struct 
         }
         print_section(out, layout, row, end - first);
     }
+}
+
+/* A table has no room for the spread over ranks, and different runs have different events. */
+static void print_values(const struct writer_state *state, const struct layout *layout, const struct rows *rows,
+                         bool of_regions)
+{
+    struct pivot pivot = { .scope = state->scope, .shows_passes = layout->passes && !layout->result->multiplexed };
+
+    if (layout->ranks || (of_regions && notes_have(&layout->result->notes, NOTE_RUNS_APART)) ||
+        !need_table(rows, of_regions)) {
+        print_sections(state->out, layout, rows, of_regions);
+        return;
+    }
+    for (size_t i = 0; i < rows->count; i++)
+        if ((rows->items[i].region != 0) == of_regions)
+            pivot_add(&pivot, layout->result, &rows->items[i]);
+    print_pivot(state, &pivot, true);
 }
 
 static void print_times(FILE *out, const struct result *result)
@@ -264,18 +267,19 @@ void text_write_totals(struct writer_state *state, const struct result *result, 
                                    .ranks = result->origin_count > 1 && state->scope == REPORT_TOTAL,
                                    .passes = result_extent(result).passes > 1 };
 
+    print_pivot(state, &state->pivot, true);
     if (state->intervals == 0)
         print_title(state->out, result);
     else if (totals->summary.count)
         fputs(result->simulation ? "\n The whole run (simulated):\n" : "\n The whole run:\n", state->out);
-    print_sections(state->out, &layout, &totals->summary, false);
+    print_values(state, &layout, &totals->summary, false);
     print_times(state->out, result);
-    print_sections(state->out, &layout, &totals->summary, true);
+    print_values(state, &layout, &totals->summary, true);
     if (result->origin_count == 1)
         print_threads(state->out, result->origins->threads);
     findings_in_events(&totals->notes, result);
     findings_in_reach(&totals->notes, result);
     fputs(totals->notes.count ? "\n" : "", state->out);
-    notes_print(&totals->notes, " ", state->out);
+    notes_print_within(&totals->notes, " ", totals->notes.count ? terminal_of(state->descriptor).width : 0, state->out);
     fputc('\n', state->out);
 }

@@ -32,9 +32,9 @@ ALIASES = {"mailbox": "xen_dummy_shared_info", "send_interrupt": "__default_send
 Segment = collections.namedtuple("Segment", "type flags offset address physical size")
 
 
-def cached(name, make):
+def cached(name, make, package=PACKAGE):
     """A file or folder of the cache. If it is not there yet, make(path) creates it, once for all who wait."""
-    folder = CACHE / f"{PACKAGE}.unpacked"
+    folder = CACHE / f"{package}.unpacked"
     harness.require(harness.run(["mkdir", "-p", folder]).returncode == 0, f"needs to write in {CACHE}")
     with open(folder / f"{name}.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -45,17 +45,17 @@ def cached(name, make):
     return folder / name
 
 
-def download(folder):
+def download(folder, package=PACKAGE):
     """With package lists of its own: the machine's may be missing, or name a kernel that has been withdrawn."""
     harness.need("apt-get", "dpkg-deb")
     (folder / "lists/partial").mkdir(parents=True)
     private = ["-o", f"Dir::State::Lists={folder}/lists", "-o", f"Dir::Cache={folder}"]
     updated = harness.run(["apt-get", *private, "-qq", "update"], timeout=DOWNLOAD_TIMEOUT)
-    words = harness.run(["apt-cache", *private, "depends", PACKAGE]).stdout.split()
+    words = harness.run(["apt-cache", *private, "depends", package]).stdout.split()
     images = [name for word, name in zip(words, words[1:]) if word == "Depends:" and name.startswith("linux-image-")]
-    fetched = harness.run(["apt-get", *private, "-qq", "download", images[0] if images else PACKAGE], cwd=folder,
+    fetched = harness.run(["apt-get", *private, "-qq", "download", images[0] if images else package], cwd=folder,
                           timeout=DOWNLOAD_TIMEOUT)
-    harness.require(fetched.returncode == 0, f"needs Debian's {PACKAGE}: {updated.stderr}{fetched.stderr}")
+    harness.require(fetched.returncode == 0, f"needs Debian's {package}: {updated.stderr}{fetched.stderr}")
     return next(folder.glob("*.deb"))
 
 

@@ -7,8 +7,13 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-static const char *const report_formats[] = { [REPORT_TEXT] = "text",   [REPORT_CSV] = "csv",   [REPORT_JSON] = "json",
-                                              [REPORT_JSONL] = "jsonl", [REPORT_HTML] = "html", NULL };
+static const char *const report_formats[] = { [REPORT_TEXT] = "text",
+                                              [REPORT_CSV] = "csv",
+                                              [REPORT_JSON] = "json",
+                                              [REPORT_JSONL] = "jsonl",
+                                              [REPORT_HTML] = "html",
+                                              [REPORT_PROM] = "prom",
+                                              NULL };
 
 static const char *ending_of(const char *path)
 {

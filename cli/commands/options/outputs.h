@@ -12,7 +12,7 @@
 #define OPTIONS_TABLE OPTION_FORMAT("text, csv or json"), OPTION_OUTPUT
 
 #define OPTIONS_REPORT \
-    OPTION_FORMAT("text, csv, json, jsonl or html"), \
+    OPTION_FORMAT("text, csv, json, jsonl, html or prom"), \
     { OPT_OUTPUT, 'o', "FILE", "write to FILE, whose ending implies the format; %h is the host, %r the rank", true }, \
     { OPT_SHOW_ARGUMENTS, 0, NULL, "let a page show the command's arguments, not just its program", false }, \
     { OPT_NO_AGGR, 'A', NULL, "show each CPU, channel and box", false }, \
