@@ -1,6 +1,7 @@
 /* Brings a pair's values to the same places, boxes and unit. */
 #include "cli/compare/pair.h"
 
+#include "arch/pmu/generation.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/formats/foreign/foreign.h"
@@ -174,13 +175,40 @@ static bool cpus_of(const struct alignment *alignment, unsigned side, struct cpu
     return list && cpuset_parse(cpus, list, &ignored);
 }
 
+/* A heading also lists the CPUs of other core types, which the event did not count on. Without the topology, any that
+ * the other side's rows lack may be such. */
+static void keep_core_type(const struct alignment *alignment, unsigned side, struct cpuset *cpus,
+                           const struct cpuset *others)
+{
+    const struct compared *source = alignment->pair->sides[side].source;
+    const enum core_type type = alignment->pair->items[SIDE_A]->event.pmu->source->core_type;
+    struct cpuset spare = { 0 };
+
+    if (source->knows_topology) {
+        const struct machine *machine = source->speller->machine;
+
+        for (const struct cpu *cpu = machine->cpus; cpu < machine->cpus + machine->cpu_count; cpu++)
+            if (cpu->type != type)
+                cpuset_add(&spare, cpu->id);
+    } else if (!alignment->has_cpus[side] && alignment->has_cpus[!side]) {
+        spare = *cpus;
+        cpuset_subtract(&spare, others);
+    }
+    cpuset_subtract(cpus, &spare);
+}
+
 static void check_cpus(const struct alignment *alignment)
 {
     const struct pmu *pmu = alignment->pair->items[SIDE_A]->event.pmu;
     struct cpuset a = { 0 }, b = { 0 };
 
-    if ((pmu && (pmu->unit->scope > SCOPE_CPU || text_after(pmu->unit->perf_name, "cpu_"))) ||
-        !cpus_of(alignment, SIDE_A, &a) || !cpus_of(alignment, SIDE_B, &b) || memcmp(&a, &b, sizeof a) == 0)
+    if ((pmu && pmu->unit->scope > SCOPE_CPU) || !cpus_of(alignment, SIDE_A, &a) || !cpus_of(alignment, SIDE_B, &b))
+        return;
+    if (pmu && pmu->source->core_type != CORE_ANY) {
+        keep_core_type(alignment, SIDE_A, &a, &b);
+        keep_core_type(alignment, SIDE_B, &b, &a);
+    }
+    if (memcmp(&a, &b, sizeof a) == 0)
         return;
     char *a_list = cpuset_format(&a), *b_list = cpuset_format(&b);
 

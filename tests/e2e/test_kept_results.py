@@ -204,3 +204,8 @@ class Groups(harness.TestCase):
         result = report("likwid-cpu-and-gpu.txt", "--format", "json")
         self.assertIn("gpu-left-out", [note["code"] for note in result.json()["notes"]])
         self.assertEqual([row["value"] for row in report(result.stdout).csv()], ["912044810", "130771256"])
+
+    def test_other_cpus_of_one_core_type_are_a_cause(self):
+        row = harness.msrstat("compare", "--format", "csv", "--model", "alderlake", KEPT / "perf-hybrid-four.txt",
+                              KEPT / "perf-hybrid-one.txt", status=1).csv()[0]
+        self.assertEqual((row["verdict"], row["causes"]), ("differ", "other-cpus"))

@@ -1,4 +1,4 @@
-/* Other tools' results (docs/cross-checking.md), as formats for load.c. */
+/* Other tools' results (docs/other-tools.md), as formats for load.c. */
 #ifndef CLI_FORMATS_FOREIGN_FOREIGN_H
 #define CLI_FORMATS_FOREIGN_FOREIGN_H
 
