@@ -3,6 +3,7 @@
 #include "arch/pmu/generation.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "cli/print/prose.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
@@ -309,5 +310,15 @@ bool list_models(struct listing *listing, struct error *err)
     for (const struct vendor *const *vendor = vendors; *vendor; vendor++)
         for (size_t i = 0; i < (*vendor)->generation_count; i++)
             add_generation(listing, *vendor, (*vendor)->generations[i]);
+    return true;
+}
+
+bool list_notes(struct listing *listing, struct error *err)
+{
+    (void)err;
+    listing->table = note_code_table();
+    for (const struct note_code *code = note_codes; code->name; code++)
+        if (matches(listing, code->name) || matches(listing, code->meaning))
+            note_code_add_row(&listing->table, code);
     return true;
 }

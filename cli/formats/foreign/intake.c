@@ -19,7 +19,7 @@ bool head_has_line(const char *head, bool (*test)(char *line))
     char line[LONGEST_ROW + 1];
 
     while (*head) {
-        const size_t length = strcspn(head, "\r\n"), kept = length < LONGEST_ROW ? length : LONGEST_ROW;
+        const size_t length = strcspn(head, "\r\n"), kept = MIN(length, LONGEST_ROW);
 
         memcpy(line, head, kept);
         line[kept] = '\0';
