@@ -14,15 +14,17 @@
 /* Every generation, in the order of 'msrstat list models'. */
 /* clang-format off */
 #define AMD_GENERATIONS(EACH)                                                                                          \
-    EACH(fam10h) EACH(fam15h) EACH(zen1) EACH(zen2) EACH(zen3) EACH(zen4) EACH(zen5) EACH(unknown)
+    EACH(fam10h) EACH(fam15h) EACH(zen1) EACH(zen2) EACH(zen3) EACH(zen4) EACH(zen5) EACH(zen6) EACH(unknown)
+#define HYGON_GENERATIONS(EACH) EACH(hygon) EACH(hygon_unknown)
 /* clang-format on */
 
 #define DECLARE_GENERATION(name) extern const struct generation amd_##name;
 AMD_GENERATIONS(DECLARE_GENERATION)
+HYGON_GENERATIONS(DECLARE_GENERATION)
 #undef DECLARE_GENERATION
 
 extern const struct unit fam10h_core, fam15h_core, zen1_core, zen4_core, unknown_core;
-extern const struct unit fam15h_nb, zen1_l3, zen3_l3, zen1_df, zen4_df, zen4_umc;
+extern const struct unit fam15h_nb, zen1_l3, zen3_l3, zen5_l3, zen1_df, zen4_df, zen4_umc;
 extern const struct unit amd_msr, zen2_msr, zen_power, zen_power_core;
 
 /* A guest may be denied the global control of a core that has one. */

@@ -21,22 +21,28 @@ static void zen1_complete(struct encoding *encoding)
         encoding->control |= ZEN1_THREADS;
 }
 
-#define ZEN3_CORE_ID MASK(44, 42)
+#define ZEN3_CORE_ID MASK(45, 42)
 #define ZEN3_ALL_SLICES BIT(46)
 #define ZEN3_ALL_CORES BIT(47)
 #define ZEN3_SLICE_ID MASK(50, 48)
 #define ZEN3_THREADS MASK(57, 56)
 
-static const struct field zen3_fields[] = {
-    { .name = "event", .parts = { BITS(7, 0) } },
-    { .name = "umask", .parts = { BITS(15, 8) } },
-    { .name = "coreid", .parts = { BITS(44, 42) } },
-    { .name = "enallcores", .parts = { BITS(47, 47) } },
-    { .name = "enallslices", .parts = { BITS(46, 46) } },
-    { .name = "sliceid", .parts = { BITS(50, 48) } },
-    { .name = "threadmask", .parts = { BITS(57, 56) } },
-    { .name = "enable", .parts = { BITS(22, 22) }, .role = FIELD_ENABLE },
-};
+/* clang-format off */
+#define ZEN3_FIELDS(highest_core_bit)                                                                                  \
+    { { .name = "event", .parts = { BITS(7, 0) } },                                                                    \
+      { .name = "umask", .parts = { BITS(15, 8) } },                                                                   \
+      { .name = "coreid", .parts = { BITS(highest_core_bit, 42) } },                                                   \
+      { .name = "enallcores", .parts = { BITS(47, 47) } },                                                             \
+      { .name = "enallslices", .parts = { BITS(46, 46) } },                                                            \
+      { .name = "sliceid", .parts = { BITS(50, 48) } },                                                                \
+      { .name = "threadmask", .parts = { BITS(57, 56) } },                                                             \
+      { .name = "enable", .parts = { BITS(22, 22) }, .role = FIELD_ENABLE } }
+/* clang-format on */
+
+static const struct field zen3_fields[] = ZEN3_FIELDS(44);
+
+/* Dense Turin has sixteen cores to an L3. Linux's format has three bits for them; PmcReader and dynolog have four. */
+static const struct field zen5_fields[] = ZEN3_FIELDS(45);
 
 /* With a threadmask every field is taken literally, as in perf. Without one perf drops coreid and sliceid; here they
  * are kept, since counting every core when one was named would be a wrong number. */
@@ -60,6 +66,7 @@ static uint32_t l3_rdpmc_index(unsigned counter)
 
 const struct unit zen1_l3 = { L3_UNIT, LIST(fields, field_count, zen1_fields), .complete = zen1_complete };
 const struct unit zen3_l3 = { L3_UNIT, LIST(fields, field_count, zen3_fields), .complete = zen3_complete };
+const struct unit zen5_l3 = { L3_UNIT, LIST(fields, field_count, zen5_fields), .complete = zen3_complete };
 
 bool amd_probe_l3(struct machine *machine, struct access *access, struct pmu *pmu, struct error *why)
 {

@@ -1,4 +1,4 @@
-/* AMD's generations, and what is found the same way on all of them. */
+/* AMD's and Hygon's generations, and what is found the same way on all of them. */
 #include "arch/access/access.h"
 #include "arch/amd/amd.h"
 #include "arch/amd/features.h"
@@ -14,6 +14,7 @@ enum {
 
 #define ADDRESS_OF(name) &amd_##name,
 static const struct generation *const generations[] = { AMD_GENERATIONS(ADDRESS_OF) };
+static const struct generation *const hygon_generations[] = { HYGON_GENERATIONS(ADDRESS_OF) };
 
 /* CPUID has no bit for the four oldest counters. But the kernel tried them at boot, and has a driver if they worked. */
 static bool has_pmu(const struct machine *machine, struct access *access)
@@ -105,6 +106,15 @@ const struct vendor amd_vendor = {
     .id = "AuthenticAMD",
     LIST(generations, generation_count, generations),
     .unknown = &amd_unknown,
+    .has_pmu = has_pmu,
+    .place_cpu = place_cpu,
+    .read_tsc_hz = read_tsc_hz,
+};
+
+const struct vendor hygon_vendor = {
+    .id = "HygonGenuine",
+    LIST(generations, generation_count, hygon_generations),
+    .unknown = &amd_hygon_unknown,
     .has_pmu = has_pmu,
     .place_cpu = place_cpu,
     .read_tsc_hz = read_tsc_hz,

@@ -49,7 +49,7 @@ static const struct numa_caveat numa_caveat = { "LIKWID has read twice the true 
 
 static const struct unit_source units[] = {
     { .unit = &zen4_core, .variants = zen4_core_variants, .probe = amd_probe_core },
-    { .unit = &zen3_l3, .probe = amd_probe_l3 },
+    { .unit = &zen5_l3, .probe = amd_probe_l3 },
     { .unit = &zen4_df, .data = &numa_caveat, .probe = amd_probe_wide_df },
     { .unit = &zen4_umc, .data = &numa_caveat, .probe = amd_probe_umc },
     { .unit = &zen2_msr, .probe = amd_probe_msr },

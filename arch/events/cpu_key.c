@@ -30,13 +30,13 @@ static bool list_matches(const char *name, const struct subject *subject)
     return line && keys_match(line + strlen(head), subject);
 }
 
-/* Of the CPUs that are to be measured. */
-static uint32_t count_without_l3(const struct machine *machine)
+/* Of the CPUs of that type that are to be measured. */
+static uint32_t count_without_l3(const struct machine *machine, enum core_type type)
 {
     uint32_t count = 0;
 
-    for (size_t i = 0; i < machine->cpu_count; i++)
-        count += machine->cpus[i].lacks_l3 && cpuset_has(&machine->asked, machine->cpus[i].id);
+    for (const struct cpu *cpu = machine->cpus; cpu < machine->cpus + machine->cpu_count; cpu++)
+        count += cpu->lacks_l3 && (type == CORE_ANY || cpu->type == type) && cpuset_has(&machine->asked, cpu->id);
     return count;
 }
 
@@ -56,14 +56,15 @@ static bool word_matches(char *word, const struct subject *subject)
 
     if (*word == '@')
         return list_matches(word, subject);
-    if (text_equal(word, "some-lack-l3"))
-        return count_without_l3(machine) > 0;
-    if (text_equal(word, "all-lack-l3"))
-        return count_without_l3(machine) > 0 && count_without_l3(machine) == cpuset_count(&machine->asked);
     const char *pattern = strsep(&word, "/");
+    const enum core_type type = word ? core_type_named(word) : CORE_ANY;
 
-    if (word && subject->type != CORE_ANY && core_type_named(word) != subject->type)
+    if (word && !((subject->type == CORE_ANY ? machine_core_types(machine) : BIT(subject->type)) & BIT(type)))
         return false;
+    if (text_equal(pattern, "some-lack-l3"))
+        return count_without_l3(machine, type) > 0;
+    if (text_equal(pattern, "all-lack-l3"))
+        return count_without_l3(machine, type) > 0 && count_without_l3(machine, type) == cpuset_count(&machine->asked);
     if (*pattern < 'A' || *pattern > 'Z')
         return generation_matches(pattern, subject);
     snprintf(perf_id, sizeof perf_id, "%s-%u-%02X-%X", identity->vendor, identity->family, identity->model,

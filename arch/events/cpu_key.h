@@ -11,7 +11,7 @@
  *   the same with a core type                 alderlake/big, meteorlake/small
  *   the identity as perf writes it            AuthenticAMD-23-3?-*, GenuineIntel-*
  * or @NAME, which is one of the lists in arch/events/cpu_keys.txt.
- * The words some-lack-l3 and all-lack-l3 speak of the CPUs that are to be measured.
+ * The words some-lack-l3 and all-lack-l3 speak of the CPUs that are to be measured, and may have a core type too.
  * Asking for CORE_ANY on a hybrid CPU finds the words for any of its types.
  */
 bool cpu_key_matches(const char *keys, const struct machine *machine, enum core_type type);

@@ -1,4 +1,4 @@
-/* Alder Lake to Meteor Lake. */
+/* Alder Lake to Meteor Lake, and the later parts that have their cores. */
 #include "arch/intel/cove.h"
 #include "arch/intel/free_running.h"
 
@@ -48,6 +48,27 @@ const struct generation intel_alderlake_n = {
     TABLES(alderlake_n, alderlake_n_units),
 };
 
+static const struct unit_source bartlettlake_units[] = {
+    HYBRID_SOURCE(intel_golden_cove_big, CORE_BIG),
+    ENERGY_SOURCE(intel_skylake_energy),
+    SKYLAKE_CLOCKS_SOURCE,
+};
+
+static const struct model_range bartlettlake_models[] = { MODEL(0xd7) };
+static const struct product bartlettlake_products[] = {
+    PRODUCT(.name = "core-9-273pqe", .brand = "Intel Core 9 273PQE", .model = 0xd7, .cores_per_socket = 12,
+            .threads_per_core = 2, .tsc_mhz = 3400),
+};
+
+const struct generation intel_bartlettlake = {
+    .name = "bartlettlake",
+    .title = "Intel Bartlett Lake",
+    .like = &intel_alderlake,
+    .doubt = "Intel has no event list for Bartlett Lake; Linux names Raptor Cove as its core, so the events are taken "
+             "to be those of Raptor Lake",
+    TABLES(bartlettlake, bartlettlake_units),
+};
+
 static const struct model_range meteorlake_models[] = { MODEL(0xaa), MODEL(0xac) };
 static const struct product meteorlake_products[] = {
     PRODUCT(.name = "meteorlake", .brand = "Intel Meteor Lake", .model = 0xaa, .stepping = 4, .cores_per_socket = 6,
@@ -58,4 +79,13 @@ const struct generation intel_meteorlake = {
     .name = "meteorlake",
     .title = "Intel Meteor Lake",
     TABLES(meteorlake, meteorlake_units),
+};
+
+static const struct model_range arrowlake_u_models[] = { MODEL(0xb5) };
+
+const struct generation intel_arrowlake_u = {
+    .name = "arrowlake-u",
+    .title = "Intel Arrow Lake-U",
+    .like = &intel_meteorlake,
+    LIST(models, model_count, arrowlake_u_models),
 };

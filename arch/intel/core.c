@@ -9,7 +9,6 @@
 #define ANY_THREAD BIT(21)
 #define IN_TRANSACTION BIT(32)
 #define EQUAL BIT(36)
-#define SECOND_UMASK MASK(47, 40)
 
 enum {
     PERF_CAPABILITIES = 0x345,
@@ -35,9 +34,8 @@ const struct side_register intel_core_side_registers[] = {
 
 /* clang-format off */
 #define FIXED(index, any)                                                                                              \
-    { .select = ((index) + 1) << 8, .control = 0x38d, .counter = 0x309 + (index),                                      \
-      .control_mask = UINT64_C(0xf) << 4 * (index), .kernel = BIT(4 * (index)), .user = BIT(4 * (index) + 1),          \
-      .any_thread = (any) * BIT(4 * (index) + 2), .interrupt = BIT(4 * (index) + 3) }
+    { FIXED_FIELDS(index), .counter = 0x309 + (index), .control_mask = UINT64_C(0xf) << 4 * (index),                   \
+      .any_thread = (any) * BIT(4 * (index) + 2) }
 /* clang-format on */
 
 const struct fixed_counter intel_fixed_with_any_thread[] = { FIXED(0, 1), FIXED(1, 1), FIXED(2, 1) };

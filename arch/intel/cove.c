@@ -42,12 +42,12 @@ static const struct second_register redwood_cove_registers[] = {
 #define COVE(registers) FIXED_WITH_SLOTS(8), DESIGN(cove_fields, cove_constraints, registers)
 
 const struct unit intel_golden_cove = { CORE, COVE(golden_cove_registers) };
-const struct unit intel_golden_cove_big = { BIG_CORE, COVE(golden_cove_registers) };
+const struct unit intel_golden_cove_big = { BIG_NAMES, COUNTERS(8), COVE(golden_cove_registers) };
 const struct unit intel_redwood_cove = { CORE, COVE(redwood_cove_registers) };
-const struct unit intel_redwood_cove_big = { BIG_CORE, COVE(redwood_cove_registers) };
+const struct unit intel_redwood_cove_big = { BIG_NAMES, COUNTERS(8), COVE(redwood_cove_registers) };
 
 static const struct field gracemont_fields[] = { CORE_FIELDS, MEMORY_FIELDS };
-static const struct field crestmont_fields[] = { CORE_FIELDS, MEMORY_FIELDS, EXTRA("snoop_rsp", 63, 0) };
+static const struct field crestmont_fields[] = { CORE_FIELDS, MEMORY_FIELDS, SNOOP_FIELD };
 static const struct constraint mont_constraints[] = { ARCHITECTURAL_CONSTRAINTS, CODE_ON(0x05d0, 0x3) };
 
 /* Intel's list has offcore bits 47:46, for streaming writes, which Linux lacks. */
@@ -57,16 +57,18 @@ static const struct second_register gracemont_registers[] = {
 };
 
 /* Offcore bit 63 is left out: only the first of the two registers has it (Linux, intel_cmt_extra_regs). */
-static const struct second_register crestmont_registers[] = {
+const struct second_register intel_crestmont_registers[] = {
     OFFCORE(0x01b7, 0x02b7, 0x000ff3ffffffffff),
     LOAD_LATENCY(0x05d0),
-    { .field = "snoop_rsp", .mask = 0xffff, .valid = UINT64_MAX, .slots = { { 0x0127, 0x1328 }, { 0x0227, 0x1329 } } },
+    SNOOP_REGISTERS,
 };
 
 #define MONT(fields, registers) FIXED_WITHOUT_SLOTS, DESIGN(fields, mont_constraints, registers)
 
-const struct unit intel_gracemont = { NAMED_CORE("core", "cpu", "core", 6),
-                                      MONT(gracemont_fields, gracemont_registers) };
-const struct unit intel_gracemont_small = { SMALL_CORE(6), MONT(gracemont_fields, gracemont_registers) };
-const struct unit intel_crestmont = { CORE, MONT(crestmont_fields, crestmont_registers) };
-const struct unit intel_crestmont_small = { SMALL_CORE(8), MONT(crestmont_fields, crestmont_registers) };
+const struct unit intel_gracemont = { CORE_NAMES, COUNTERS(6), MONT(gracemont_fields, gracemont_registers) };
+const struct unit intel_gracemont_small = { SMALL_NAMES, COUNTERS(6), MONT(gracemont_fields, gracemont_registers) };
+const struct unit intel_crestmont = { CORE, MONT(crestmont_fields, intel_crestmont_registers) };
+const struct unit intel_crestmont_small = { SMALL_NAMES, COUNTERS(8),
+                                            MONT(crestmont_fields, intel_crestmont_registers) };
+const struct unit intel_crestmont_low_power = { LOW_POWER_NAMES, COUNTERS(8),
+                                                MONT(crestmont_fields, intel_crestmont_registers) };

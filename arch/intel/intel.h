@@ -11,7 +11,8 @@
 #define CORE_LOW_POWER ((enum core_type)3) /* a second design of small core */
 
 /* clang-format off */
-#define MODEL(number) { .family = 6, .first_model = (number), .last_model = (number) }
+#define FAMILY_MODEL(family_, number) { .family = (family_), .first_model = (number), .last_model = (number) }
+#define MODEL(number) FAMILY_MODEL(6, number)
 #define STEPPINGS(number, first, last) { 6, (number), (number), (first), (last) }
 
 /* A part of family 6 with one socket, as --model gives it unless told otherwise. Each takes a product's named fields. */
@@ -40,8 +41,9 @@
     EACH(sandybridge) EACH(sandybridge_ep) EACH(ivybridge) EACH(ivybridge_ep) EACH(haswell) EACH(haswell_ep)           \
     EACH(broadwell) EACH(broadwell_de) EACH(broadwell_ep) EACH(skylake) EACH(skylake_sp) EACH(cascadelake)             \
     EACH(icelake) EACH(tigerlake) EACH(rocketlake) EACH(icelake_sp) EACH(icelake_d) EACH(sapphirerapids)               \
-    EACH(emeraldrapids) EACH(graniterapids) EACH(sierraforest) EACH(alderlake) EACH(alderlake_n) EACH(meteorlake)      \
-    EACH(unknown)
+    EACH(emeraldrapids) EACH(graniterapids) EACH(sierraforest) EACH(clearwaterforest) EACH(diamondrapids)              \
+    EACH(alderlake) EACH(alderlake_n) EACH(bartlettlake) EACH(meteorlake) EACH(arrowlake_u) EACH(arrowlake)            \
+    EACH(lunarlake) EACH(pantherlake) EACH(novalake) EACH(unknown)
 /* clang-format on */
 
 #define DECLARE_GENERATION(name) extern const struct generation intel_##name;

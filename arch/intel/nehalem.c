@@ -40,9 +40,8 @@ static const struct second_register westmere_second_registers[] = {
 
 /* Errata AAK100, AAP53 and BD53: a counter keeps stale state until it has been flushed. */
 #define FLUSHED_CORE                                                                                                   \
-    CORE_REGISTERS("core", "cpu", "core"), .max_counters = 4, FIXED_WITH_ANY_THREAD,                                   \
-                                           LIST(fields, field_count, core_fields),                                     \
-                                           .flush_controls = { 0x4300b5, 0x4300d2, 0x4300b1, 0x4300b1 }
+    CORE_NAMES, OLD_CORE_ROWS, .max_counters = 4, FIXED_WITH_ANY_THREAD, LIST(fields, field_count, core_fields),       \
+                               .flush_controls = { 0x4300b5, 0x4300d2, 0x4300b1, 0x4300b1 }
 
 static const struct unit nehalem_core = {
     FLUSHED_CORE,

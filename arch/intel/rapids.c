@@ -1,8 +1,9 @@
-/* Sapphire Rapids to Granite Rapids and Sierra Forest, whose boxes firmware lists. Their controls have no enable bit:
- * any that is not 0 counts. Source for the MSRs of the CHA and the UBox: Intel PCM. */
+/* Sapphire Rapids to Granite Rapids and Clearwater Forest, whose boxes firmware lists. Their controls have no enable
+ * bit: any that is not 0 counts. Source for the MSRs of the CHA and the UBox: Intel PCM. */
 #include "arch/intel/boxes.h"
 #include "arch/intel/cove.h"
 #include "arch/intel/free_running.h"
+#include "arch/intel/lioncove.h"
 #include "arch/intel/uncore.h"
 
 enum box_type {
@@ -221,4 +222,46 @@ const struct generation intel_sierraforest = {
     .name = "sierraforest",
     .title = "Intel Sierra Forest",
     TABLES(sierraforest, sierra_units),
+};
+
+/* Linux drives its uncore as that of Granite Rapids. */
+static const struct unit_source clearwater_units[] = {
+    VERSION_6_SOURCE(intel_darkmont, CORE_ANY),
+    GRANITE_UNCORE(granite_channels),
+    SKYLAKE_CLOCKS_SOURCE,
+};
+
+static const struct model_range clearwaterforest_models[] = { MODEL(0xdd) };
+
+const struct generation intel_clearwaterforest = {
+    .name = "clearwaterforest",
+    .title = "Intel Clearwater Forest",
+    .like = &intel_sierraforest,
+    .has_own_events = true,
+    LIST(models, model_count, clearwaterforest_models),
+    LIST(units, unit_count, clearwater_units),
+};
+
+/* ---- Diamond Rapids. No source has its uncore's events, or says where its energy counters are. */
+
+static const struct unit_source diamond_units[] = { VERSION_6_SOURCE(intel_panther_cove, CORE_ANY), CLOCKS_SOURCE };
+static const struct model_range diamondrapids_models[] = { FAMILY_MODEL(0x13, 0x01) };
+static const struct product diamondrapids_products[] = {
+    { .name = "diamondrapids",
+      .brand = "Intel Diamond Rapids",
+      .family = 0x13,
+      .model = 0x01,
+      .sockets = 1,
+      .nodes_per_socket = 1,
+      .cores_per_socket = 8,
+      .threads_per_core = 1,
+      .tsc_mhz = 2000 },
+};
+
+const struct generation intel_diamondrapids = {
+    .name = "diamondrapids",
+    .title = "Intel Diamond Rapids",
+    .doubt = "Diamond Rapids is known only from Linux's patches, and Intel has published no event list: it has the "
+             "architectural events, perf's generic ones and raw codes; check with 'msrstat selftest'",
+    TABLES(diamondrapids, diamond_units),
 };

@@ -2,17 +2,11 @@
 #include "arch/intel/core.h"
 #include "arch/intel/free_running.h"
 
-static const struct field fields[] = {
-    CORE_FIELDS_WITH(FORMAT("umask", BITS(15, 8), BITS(47, 40))),
-    FORMAT("eq", BITS(36, 36)),
-};
+static const struct field fields[] = { WIDE_CORE_FIELDS };
 static const struct constraint constraints[] = { ARCHITECTURAL_CONSTRAINTS };
 
 static const struct unit core = {
-    CORE_REGISTERS("core", "cpu", "core"),
-    .max_counters = 8,
-    .full_width_alias = 0x4c1,
-    .ablest_counters = MASK(3, 0),
+    CORE,
     FIXED_WITH_SLOTS(4),
     LIST(fields, field_count, fields),
     LIST(constraints, constraint_count, constraints),

@@ -6,6 +6,7 @@
 enum {
     LAST_WESTMERE = 0x2f,
     SMALL_CORE_TYPE = 0x20,
+    CRESTMONT_DESIGN = 2,
     SKYLAKE_CRYSTAL_HZ = 24000000,
     L3_SUBLEAF = 3,
     DIE_LEVEL = 5,
@@ -68,6 +69,9 @@ static bool place_cpu(const struct machine *machine, struct access *access, stru
     cpu->type = bits_of(leaf[EAX], 31, 24) == SMALL_CORE_TYPE ? CORE_SMALL : CORE_BIG;
     if (cpu->type == CORE_BIG)
         return true;
+    /* Both of Arrow Lake-H's small designs have that type, and only the number of the design tells them apart. */
+    if ((machine_core_types(machine) & BIT(CORE_LOW_POWER)) && bits_of(leaf[EAX], 23, 0) == CRESTMONT_DESIGN)
+        cpu->type = CORE_LOW_POWER;
     /* From Meteor Lake on, some small cores are off the ring, and their list of caches ends at the L2. */
     if (!access_cpuid(access, cpu->id, LEAF_CACHES, L3_SUBLEAF, leaf, err))
         return false;
@@ -77,8 +81,8 @@ static bool place_cpu(const struct machine *machine, struct access *access, stru
 
 static bool read_base_frequency(const struct machine *machine, struct access *access, uint64_t *hz, struct error *err)
 {
-    const bool older_bus = machine->identity.model <= LAST_WESTMERE && machine->generation != &intel_sandybridge &&
-                           machine->generation != &intel_sandybridge_ep;
+    const bool older_bus = machine->identity.family == 6 && machine->identity.model <= LAST_WESTMERE &&
+                           machine->generation != &intel_sandybridge && machine->generation != &intel_sandybridge_ep;
     uint64_t info;
 
     if (!access_read(access, reg_msr(machine_home_cpu(machine), PLATFORM_INFO), &info, err))

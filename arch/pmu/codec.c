@@ -238,7 +238,7 @@ int unit_fixed_index(const struct unit *unit, uint64_t control)
     const uint64_t code = control & unit_code_mask(unit);
 
     for (size_t i = 0; i < unit->fixed_count; i++)
-        if (code == unit->fixed[i].select)
+        if (code == unit->fixed[i].select && !(unit->missing_counters & FIXED_COUNTER(i)))
             return (int)i;
     return -1;
 }

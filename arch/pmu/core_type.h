@@ -15,9 +15,6 @@ enum {
     CORE_TYPES = LAST_CORE_TYPE + 1
 };
 
-#define CORE_BIG ((enum core_type)1)
-#define CORE_SMALL ((enum core_type)2)
-
 struct core_type_facts {
     const char *name; /* for -C, for keys and in stored files: "big" */
     const char *pmu;  /* perf's name for its counters: "cpu_core" */

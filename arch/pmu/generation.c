@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-const struct vendor *const vendors[] = { &amd_vendor, &intel_vendor, NULL };
+const struct vendor *const vendors[] = { &amd_vendor, &hygon_vendor, &intel_vendor, NULL };
 
 const struct vendor *vendor_find(const char *id)
 {

@@ -72,7 +72,7 @@ struct vendor {
     bool (*read_tsc_hz)(const struct machine *machine, struct access *access, uint64_t *hz, struct error *err);
 };
 
-extern const struct vendor amd_vendor, intel_vendor;
+extern const struct vendor amd_vendor, hygon_vendor, intel_vendor;
 
 /* Ended by NULL. */
 extern const struct vendor *const vendors[];

@@ -153,6 +153,14 @@ static bool is_of_general_counter(const struct search *search, unsigned counter)
             is_at(search, reg_msr(cpu, row_address(unit->legacy_counter, counter)), REGISTER_COUNTER, counter));
 }
 
+static bool is_of_fixed_counter(const struct search *search, unsigned counter)
+{
+    const uint32_t legacy = fixed_behind(search->found->pmu->unit, counter)->legacy_counter;
+
+    return is_register(search, REGISTER_FIXED_CONTROL, counter) || is_register(search, REGISTER_COUNTER, counter) ||
+           (legacy && is_at(search, reg_msr((uint32_t)search->wanted.device, legacy), REGISTER_COUNTER, counter));
+}
+
 static bool is_of_counter(const struct search *search)
 {
     const struct unit *unit = search->found->pmu->unit;
@@ -166,8 +174,7 @@ static bool is_of_counter(const struct search *search)
         if (search->counters & BIT(i) && is_of_general_counter(search, i))
             return true;
     for (unsigned i = FIRST_FIXED_COUNTER; i < FIRST_FIXED_COUNTER + unit->fixed_count; i++)
-        if (search->counters & BIT(i) &&
-            (is_register(search, REGISTER_FIXED_CONTROL, i) || is_register(search, REGISTER_COUNTER, i)))
+        if (search->counters & BIT(i) && is_of_fixed_counter(search, i))
             return true;
     return unit->shares.address && is_register(search, REGISTER_COUNTER, SHARES_COUNTER);
 }

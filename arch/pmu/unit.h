@@ -122,8 +122,9 @@ struct filter_rule {
 struct fixed_counter {
     uint64_t select; /* the pseudo-event that names it, as perf writes it */
     uint32_t control, counter;
-    uint64_t control_mask; /* its bits of the control register */
-    uint8_t width;         /* 0: the instance's */
+    uint32_t legacy_counter; /* an older address of the counter; 0: none */
+    uint64_t control_mask;   /* its bits of the control register */
+    uint8_t width;           /* 0: the instance's */
     /* Its bits for each mode. A unit without modes has only `enable`. */
     uint64_t enable, user, kernel, any_thread, interrupt;
 };
@@ -233,6 +234,7 @@ struct unit {
     uint64_t ablest_counters; /* those that can count the most, and so are best for a code that no table lists */
     const struct fixed_counter *fixed;
     size_t fixed_count;
+    uint64_t missing_counters; /* numbers that its fixed counters skip */
     const struct free_counter *free_counters;
     size_t free_counter_count;
     const struct gate *gates;
@@ -275,7 +277,7 @@ static inline unsigned unit_governing_counter(const struct unit *unit, unsigned 
 static inline uint64_t unit_counters(const struct unit *unit)
 {
     return low_bits(unit->max_counters) | low_bits((unsigned)unit->free_counter_count) |
-           low_bits((unsigned)unit->fixed_count) << FIRST_FIXED_COUNTER |
+           (low_bits((unsigned)unit->fixed_count) << FIRST_FIXED_COUNTER & ~unit->missing_counters) |
            (unit->shares.address ? BIT(SHARES_COUNTER) : 0);
 }
 

@@ -241,9 +241,7 @@ static bool read_event(struct reader *reader, struct count *count)
                                .pmu = xstrdup(pmu),
                                .unit = xstrdup(unit),
                                .box = ALL_BOXES,
-                               .core_type = text_equal(pmu, "cpu_core")   ? CORE_BIG
-                                            : text_equal(pmu, "cpu_atom") ? CORE_SMALL
-                                                                          : CORE_ANY,
+                               .core_type = core_type_of_pmu(pmu),
                                .gauge = !derived && codes_have(reader->cells[NOTES], "gauge"),
                                .derived = derived };
     return true;

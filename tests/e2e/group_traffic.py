@@ -78,8 +78,8 @@ def zen_cache(l1_fills, prefetchers, code_walks):
 L3_ONLY = Part([], {"cache": "l3_mpki l3_miss_ratio l3_miss_rate"})
 
 
-def intel_cache(l2_fills):
-    return Part(core({"0x51/1": 9e7, l2_fills: 6e7}), {"cache": FILLS + " l3_mpki l3_miss_ratio"})
+def intel_cache(l2_fills, l1_fills="0x51/1"):
+    return Part(core({l1_fills: 9e7, l2_fills: 6e7}), {"cache": FILLS + " l3_mpki l3_miss_ratio"})
 
 
 def intel_tlb(loads, stores, code):
@@ -125,7 +125,8 @@ def fabric_channels(count):
     return Part(spread("df:0", ports(0x07, count, 0x38), 7.2e8), TOTAL_ONLY)
 
 
-UMC = Part(spread("umc:0.{}", ["0xa/1"] * 12, 4.8e8) + spread("umc:0.{}", ["0xa/2"] * 12, 2.4e8), BY_DIRECTION)
+def umcs(count):
+    return Part(spread("umc:0.{}", ["0xa/1"] * count, 4.8e8) + spread("umc:0.{}", ["0xa/2"] * count, 2.4e8), BY_DIRECTION)
 
 
 def zen_numa(fills, links=(), beat=64):
@@ -199,6 +200,15 @@ ICELAKE_TOPDOWN = Part(metrics_register([102, 34, 68, 51], {"0x0d/0x10": 20 / 3,
 GOLDENCOVE_TOPDOWN = Part(metrics_register([102, 17, 68, 68, 17, 17, 34, 51], {"0xad/0x10": 10 / 3}),
                           {"topdown": " ".join([LEVEL_1, *LEVEL_2])},
                           dict(LEVEL_2, frontend_bound=70 / 3, fetch_bandwidth=40 / 3, backend_bound=80 / 3))
+LIONCOVE_TOPDOWN = Part(metrics_register([102, 34, 51, 68, 17, 17, 34, 51], {"0xad/0x10": 10 / 3}),
+                        GOLDENCOVE_TOPDOWN.groups,
+                        dict(LEVEL_2, bad_speculation=40 / 3, machine_clears=20 / 3, backend_bound=80 / 3,
+                             fetch_latency=40 / 3, fetch_bandwidth=20 / 3))
+
+
+def skymont_topdown(slots):
+    return Part(shares_of(slots, {"0xc2/2": 40, "0x73": 10, "0x9c/1": 20, "0xa4/2": 30}), {"topdown": LEVEL_1})
+
 
 # ---- The cores, and the machines
 
@@ -210,7 +220,10 @@ HASWELL = [INTEL, intel_cache("0xf1/7"), HASWELL_TLB, four_wide_topdown("0x0d/3,
 BROADWELL = [*HASWELL, flops(AVX2, DOUBLE)]
 SKYLAKE = [INTEL, intel_cache("0xf1/0x1f"), HASWELL_TLB, four_wide_topdown("0x0d/1")]
 ICELAKE = [INTEL, intel_cache("0xf1/0x1f"), HASWELL_TLB, flops(AVX512, ALL_THREE), ICELAKE_TOPDOWN]
-GOLDENCOVE = [INTEL, intel_cache("0x25/0x1f"), intel_tlb("0x12/0xe", "0x13/0xe", "0x11/0xe"), GOLDENCOVE_TOPDOWN]
+COVE_TLB = intel_tlb("0x12/0xe", "0x13/0xe", "0x11/0xe")
+GOLDENCOVE = [INTEL, intel_cache("0x25/0x1f"), COVE_TLB, GOLDENCOVE_TOPDOWN]
+LIONCOVE = [INTEL, intel_cache("0x25/0x1f", "0x51/4"), COVE_TLB, LIONCOVE_TOPDOWN, flops(AVX2, ALL_THREE), CLIENT_ENERGY]
+SKYMONT = [INTEL, L3_ONLY, HASWELL_TLB, flops({"0xc8/1": 8e9, "0xc8/2": 4e9}, ALL_THREE), skymont_topdown(1.6e10)]
 GRACEMONT = [INTEL, L3_ONLY, HASWELL_TLB,
              Part(shares_of(1e10, {"0xc2": 40, "0x71": 20, "0x74": 30}), {"topdown": LEVEL_1})]
 CRESTMONT = [INTEL, L3_ONLY, HASWELL_TLB, flops({"0xc8/1": 8e9, "0xc8/2": 4e9}, ALL_THREE),
@@ -218,21 +231,25 @@ CRESTMONT = [INTEL, L3_ONLY, HASWELL_TLB, flops({"0xc8/1": 8e9, "0xc8/2": 4e9}, 
 
 FAM10H = [AMD, FAM10H_CACHE, flops({"3/0x78": 8e9, "3/0x47": 4e9}, ALL_THREE), northbridge("cpu:0")]
 ZEN_LINKS = ports(0x7C7, 4, 2)
-ZEN4 = [AMD, zen_cache("0x44/0xff", 0xFF, "0x85/0xf"), flops_of_any_precision("3/0x1f"), UMC,
+ZEN4 = [AMD, zen_cache("0x44/0xff", 0xFF, "0x85/0xf"), flops_of_any_precision("3/0x1f"), umcs(12),
         zen_numa(0x44, ports(0xB5F, 8, 0xF3E)), ZEN_ENERGY, zen_topdown(6)]
-ZEN5 = [AMD, zen_cache("0x44/0xff", 0x1F, "0x85/0xf"), UMC, zen_numa(0x44, ports(0xD5F, 6, 0xF3E)), ZEN_ENERGY,
-        flops({"3/0xf": 12e9, "3/0x8f": 1e9, "3/0xaf": 7e9, "3/0x4f": 1.5e9, "3/0x6f": 2.5e9}, EITHER), zen_topdown(8)]
+ZEN5_CORE = [AMD, zen_cache("0x44/0xff", 0x1F, "0x85/0xf"), ZEN_ENERGY, zen_topdown(8),
+             flops({"3/0xf": 12e9, "3/0x8f": 1e9, "3/0xaf": 7e9, "3/0x4f": 1.5e9, "3/0x6f": 2.5e9}, EITHER)]
+ZEN5 = [*ZEN5_CORE, umcs(12), zen_numa(0x44, ports(0xD5F, 6, 0xF3E))]
 SKYLAKE_SP = [*SKYLAKE, flops(AVX512, DOUBLE), EARLY_IMC, UPI_NUMA, SERVER_ENERGY]
 SAPPHIRERAPIDS = [*GOLDENCOVE, flops(AVX512, ALL_THREE), imc(["5/0xcf"], ["5/0xf0"]), UPI_NUMA, SERVER_ENERGY]
 SUBCHANNELS = imc(["5/0xcf", "6/0xcf"], ["5/0xf0", "6/0xf0"])
 HYBRID_BIG = [*GOLDENCOVE, flops(AVX2, ALL_THREE), CLIENT_ENERGY]
+NAPLES = [AMD, zen_cache("0x43/0x5b", 0xFF, "0x85/7"), flops({"3/0xf0": 8e9, "3/0xf": 4e9}, ALL_THREE),
+          fabric_channels(2), zen_numa(0x43), ZEN_ENERGY]
 
 MODELS = {
     "phenom-9650": FAM10H,
     "opteron-6172": FAM10H,
     "interlagos": [AMD, FAM15H_CACHE, flops({"3/0xff": 12e9, "3/0xf0": 8e9, "3/0xf": 4e9}, EITHER), northbridge("nb:0")],
-    "naples": [AMD, zen_cache("0x43/0x5b", 0xFF, "0x85/7"), flops({"3/0xf0": 8e9, "3/0xf": 4e9}, ALL_THREE),
-               fabric_channels(2), zen_numa(0x43), ZEN_ENERGY],
+    "naples": NAPLES,
+    "hygon": NAPLES,
+    "hygon-unknown": [AMD],
     "rome": [AMD, zen_cache("0x43/0x5b", 0x1F, "0x85/7"), flops_of_any_precision("3/0xf"), fabric_channels(8),
              zen_numa(0x43, ZEN_LINKS, 32), ZEN_ENERGY],
     "milan": [AMD, zen_cache("0x44/0xff", 0xFF, "0x85/7"), flops_of_any_precision("3/0xf"), fabric_channels(8),
@@ -241,6 +258,7 @@ MODELS = {
     "bergamo": ZEN4,
     "turin": ZEN5,
     "turin-dense": ZEN5,
+    "venice": [*ZEN5_CORE, umcs(16), zen_numa(0x44)],
     "amd-unknown": [AMD],
     "nehalem": [*NEHALEM, NEHALEM_MEM, NEHALEM_NUMA],
     "westmere": [*NEHALEM, NEHALEM_MEM, NEHALEM_NUMA],
@@ -269,12 +287,27 @@ MODELS = {
     "emeraldrapids": SAPPHIRERAPIDS,
     "graniterapids": [*GOLDENCOVE, flops(AVX512, ALL_THREE), SUBCHANNELS, UPI_NUMA, SERVER_ENERGY],
     "sierraforest": [*CRESTMONT, SUBCHANNELS, UPI_NUMA, SERVER_ENERGY],
+    "clearwaterforest": [*SKYMONT, SUBCHANNELS, UPI_NUMA, SERVER_ENERGY],
+    "diamondrapids": [INTEL, L3_ONLY, COVE_TLB, LIONCOVE_TOPDOWN],
     "alderlake": HYBRID_BIG,
+    "bartlettlake": HYBRID_BIG,
     "meteorlake": HYBRID_BIG,
+    "arrowlake-u": HYBRID_BIG,
+    "arrowlake": LIONCOVE,
+    "lunarlake": LIONCOVE,
+    "pantherlake": LIONCOVE,
+    "novalake": [INTEL, intel_cache("0x25/0x3f", "0x51/4"), COVE_TLB, LIONCOVE_TOPDOWN, flops(AVX512, ALL_THREE),
+                 CLIENT_ENERGY],
     "alderlake-n": [*GRACEMONT, CLIENT_ENERGY],
     "intel-unknown": [INTEL, L3_ONLY],
 }
-SMALL_CORES = {"alderlake": GRACEMONT, "meteorlake": CRESTMONT}
+
+# By model and CPU. Arctic Wolf's width is not known, so any must give the same shares. Arrow Lake's CPU 14 has no L3.
+SMALL_CORES = {
+    ("alderlake", 12): GRACEMONT, ("meteorlake", 12): CRESTMONT, ("arrowlake-u", 12): CRESTMONT,
+    ("arrowlake", 6): SKYMONT, ("arrowlake", 14): [part for part in CRESTMONT if part is not L3_ONLY],
+    ("lunarlake", 4): SKYMONT, ("pantherlake", 4): SKYMONT, ("novalake", 4): [INTEL, L3_ONLY, skymont_topdown(2.2e10)],
+}
 
 
 def workload(parts, cpu=0):

@@ -1,20 +1,19 @@
 """msrstat on every dump of a real machine. What is expected comes from the index, which msrstat had no part in."""
 
-import re
-
 from tests.e2e import dumps, harness
 
 REFUSED = 125
-NOT_KNOWN_YET = {"arrowlake", "arrowlake-u", "bartlettlake", "lunarlake", "pantherlake"}
-CORE_PMUS = ("cpu", "cpu_core", "cpu_atom")
+CORE_PMUS = ("cpu", "cpu_core", "cpu_atom", "cpu_lowpower")
+SMALL = ("small", "lowpower")
 
 # The generations that lack a group, as docs/groups.md lists them.
 OLD = {"fam15h", "nehalem", "westmere-ex"}
-CLIENTS = {"skylake", "icelake", "alderlake", "alderlake-n", "meteorlake", "westmere-ex"}
+CLIENTS = {"skylake", "icelake", "alderlake", "alderlake-n", "bartlettlake", "meteorlake", "arrowlake-u", "arrowlake",
+           "lunarlake", "pantherlake", "westmere-ex"}
 LACKING = {
     "ipc": set(), "clock": set(), "branch": set(), "cache": set(), "tlb": set(),
     "energy": OLD,
-    "topdown": OLD | {"zen1", "zen2", "zen3"},
+    "topdown": OLD | {"zen1", "zen2", "zen3", "hygon"},
     "mem": CLIENTS,
     "numa": CLIENTS | {"broadwell-de", "icelake-d"},
 }
@@ -45,8 +44,9 @@ def may_lack(row, group, name):
     return shows_no_uncore(row) and group not in ("ipc", "branch", "tlb")
 
 
-def first_small_cpu(machine):
-    return machine.msrstat("list", "cpus", "--format", "csv", status=0).csv().rows(type="small")[0]["cpu"]
+def first_cpu_of_each_type(machine):
+    rows = machine.msrstat("list", "cpus", "--format", "csv", status=0).csv().rows(allowed="yes")
+    return ",".join({row["type"]: row["cpu"] for row in reversed(rows)}.values())
 
 
 class EveryDump(harness.TestCase):
@@ -59,7 +59,7 @@ class EveryDump(harness.TestCase):
 
     @staticmethod
     def can_count(row):
-        return row["generation"] != "hygon" and row["counters"] != "0+0"
+        return row["counters"] != "0+0"
 
     def test_the_index_has_every_dump_and_each_credits_its_source(self):
         self.assertEqual(sorted(row["file"] for row in dumps.INDEX),
@@ -71,7 +71,7 @@ class EveryDump(harness.TestCase):
         cpus = found["cpus"]
         self.assertEqual({"sockets": len({cpu["socket"] for cpu in cpus}), "dies": len({cpu["node"] for cpu in cpus}),
                           "l3s": len({cpu["l3"] for cpu in cpus}), "cores": len({cpu["core"] for cpu in cpus}),
-                          "cpus": len(cpus), "small_cpus": sum(cpu.get("type") == "small" for cpu in cpus),
+                          "cpus": len(cpus), "small_cpus": sum(cpu.get("type") in SMALL for cpu in cpus),
                           "guest": int(bool(found["hypervisor"]))},
                          {name: int(row[name])
                           for name in ("sockets", "dies", "l3s", "cores", "cpus", "small_cpus", "guest")})
@@ -79,8 +79,9 @@ class EveryDump(harness.TestCase):
     def check_cores(self, row, found, units):
         types = {cpu["id"]: cpu.get("type") for cpu in found["cpus"]}
         for instance in (instance for name in CORE_PMUS for instance in units.get(name, [])):
-            column = "small_counters" if types[instance["domain"]] == "small" else "counters"
-            self.assertEqual((counters_of(instance), instance.get("width", 48)), (row[column], int(row["width"])))
+            # The index has no column for Arrow Lake-H's third type; its CPUID leaf 0x23 gives 0xff and 7.
+            expected = {"small": row["small_counters"], "lowpower": "8+3"}.get(types[instance["domain"]], row["counters"])
+            self.assertEqual((counters_of(instance), instance.get("width", 48)), (expected, int(row["width"])))
         self.assertEqual(sum(len(units.get(name, [])) for name in CORE_PMUS), int(row["cpus"]))
 
     def check_uncore(self, row, units):
@@ -107,16 +108,14 @@ class EveryDump(harness.TestCase):
             with self.subTest(row["file"]):
                 found = machine.msrstat("doctor", "--dump", status=0).json()
                 units = {pmu["name"]: pmu.get("instances", []) for pmu in found["pmus"]}
-                known = row["generation"] not in NOT_KNOWN_YET
                 self.assertEqual((harness.unwrapped(found["brand"]), found["generation"]),
-                                 (row["cpu"], row["generation"] if known else "intel-unknown"))
+                                 (row["cpu"], row["generation"]))
                 self.check_topology(row, found)
                 if row["tsc_mhz"]:
                     self.assertEqual(found["tsc_hz"], round(float(row["tsc_mhz"]) * 1e6))
-                if known:
-                    self.check_cores(row, found, units)
-                    self.check_uncore(row, units)
-                if known and row["energy_domains"]:
+                self.check_cores(row, found, units)
+                self.check_uncore(row, units)
+                if row["energy_domains"]:
                     self.check_energy(row, machine, units)
 
     def check_counts(self, row, group, counts):
@@ -130,7 +129,7 @@ class EveryDump(harness.TestCase):
 
     def check_group(self, row, machine, cpus, group):
         name = group["name"]
-        if name in LACKING and row["generation"] not in NOT_KNOWN_YET:
+        if name in LACKING:
             self.assertEqual(group["available"], "no" if row["generation"] in LACKING[name] else "yes")
         arguments = ["-C", cpus, "-g", name, "--duration", "1"]
         counts = machine.count(*arguments, status=None)
@@ -150,17 +149,16 @@ class EveryDump(harness.TestCase):
 
     def test_each_runs_every_group_or_says_why_it_has_no_such_group(self):
         for row, machine in self.each_machine(self.can_count):
-            online = re.split("[-,]", machine.simctl("affinity").strip())
-            cpus = f"{online[0]},{first_small_cpu(machine)}" if row["small_cpus"] != "0" else online[0]
+            cpus = first_cpu_of_each_type(machine)
             for group in machine.msrstat("list", "groups", "--format", "csv", status=0).csv():
                 with self.subTest(row["file"], group=group["name"]):
                     self.check_group(row, machine, cpus, group)
             with self.subTest(row["file"]):
                 machine.assert_as_found()
 
-    def test_one_without_counters_that_msrstat_knows_is_refused_with_the_cause(self):
+    def test_one_without_counters_is_refused_with_the_cause(self):
         for row, machine in self.each_machine(lambda row: not self.can_count(row)):
             with self.subTest(row["file"]):
                 refusal = machine.count("-C", "0", "-g", "ipc", "--duration", "1", status=REFUSED).result.stderr
-                self.assertIn("HygonGenuine" if row["generation"] == "hygon" else "no PMU", refusal)
+                self.assertIn("no PMU", refusal)
                 self.assertEqual(machine.writes(), [])

@@ -41,8 +41,8 @@ class EveryModel(GroupTest):
             self.check(model, parts)
 
     def test_a_hybrids_small_cores_have_their_own_events_and_formulas(self):
-        for model, parts in traffic.SMALL_CORES.items():
-            self.check(model, parts, cpu=12)
+        for (model, cpu), parts in traffic.SMALL_CORES.items():
+            self.check(model, parts, cpu)
 
     def test_the_other_groups_are_refused_with_a_reason(self):
         for model, parts in traffic.MODELS.items():

@@ -11,7 +11,8 @@ from tests.peers import test_clients
 PMUS = {
     "cpu": ("core", "event=0xc2", "cpu:0 0xc2"),
     "cpu_core": ("core", "event=0xc2", "cpu:0 0xc2"),
-    "cpu_atom": ("small core", "event=0xc2", "cpu:12 0xc2"),
+    "cpu_atom": ("small core", "event=0xc2", "cpu:{small} 0xc2"),
+    "cpu_lowpower": ("low-power core", "event=0xc2", "cpu:{lowpower} 0xc2"),
     "msr": ("clocks", "tsc", None),
     "power": ("energy", "energy-pkg", "cpu:0 joules={package_energy}"),
     "power_core": ("core energy", "energy-core", "cpu:0 joules=0xc001029a"),
@@ -75,6 +76,8 @@ class SupportTable(harness.TestCase):
                  for model in row.get("models", "").split() if model != "others"}
         candidates = ["55-4", "55-5", *(f"{model:02X}" for model in range(256) if model != 0x55)]
         found = {model: self.generation_of(f"GenuineIntel-6-{model}") for model in candidates}
+        found.update({f"{family:X}:{model:02X}": self.generation_of(f"GenuineIntel-{family}-{model:X}")
+                      for family in (0x12, 0x13) for model in range(8)})
         self.assertEqual(named, {model: name for model, name in found.items() if name != "intel-unknown"})
 
     def test_layer_1_is_claimed_where_vectors_or_libpfm4_check_the_unit(self):
@@ -90,9 +93,11 @@ class SupportTable(harness.TestCase):
         machine = self.machine(generation["name"] + ":clock=manual")
         package_energy = "0x611" if generation["identity"].startswith("GenuineIntel") else "0xc001029b"
         events = {f"{pmu}/{PMUS[pmu][1]}/": PMUS[pmu] for pmu in generation["units"].split()}
-        traffic = [f"inject {what.format(package_energy=package_energy)} 100" for *_, what in events.values() if what]
+        first = {row["type"]: row["cpu"] for row in reversed(machine.msrstat("list", "cpus", "--format", "csv").csv())}
+        traffic = [f"inject {what.format(package_energy=package_energy, **first)} 100"
+                   for *_, what in events.values() if what]
         first_tick = machine.peek("cpu:0", 0x10)
-        counts = machine.count("-C", "0,12" if "cpu_atom" in generation["units"] else "0", "-A", "-e", ",".join(events),
+        counts = machine.count("-C", ",".join(first.values()), "-A", "-e", ",".join(events),
                                workload=[*traffic, "advance 1ms"])
         ticks = machine.peek("cpu:0", 0x10) - first_tick
         return [column for event, (column, _, what) in events.items()

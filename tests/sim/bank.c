@@ -101,7 +101,12 @@ bool place_next(struct place *place)
 /* The cores' banks are made first. */
 struct place place_of_cpu(uint32_t cpu)
 {
-    return (struct place){ &banks[cpu_position(cpu).era == banks[0].era ? 0 : 1], cpu, 0 };
+    const enum era era = cpu_position(cpu).era;
+    const struct bank *bank = banks;
+
+    while (bank->era != era)
+        bank++;
+    return (struct place){ bank, cpu, 0 };
 }
 
 struct place place_near_cpu(const struct bank *bank, uint32_t cpu)

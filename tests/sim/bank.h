@@ -5,14 +5,14 @@
 #include "tests/sim/topology.h"
 
 #define MAX_BANK_BOXES 160
-#define MAX_BANK_REGS 28
+#define MAX_BANK_REGS 40
 #define METRIC_BYTES 8
 
 /* What the cells of a box hold. Those below COUNTING_CELLS count. */
 enum cell {
     CELL_COUNTER,
     CELL_FIXED = CELL_COUNTER + 16,
-    CELL_METRIC_SLOTS = CELL_FIXED + 4, /* the slots behind each byte of PERF_METRICS */
+    CELL_METRIC_SLOTS = CELL_FIXED + 7, /* the slots behind each byte of PERF_METRICS */
     CELL_APERF = CELL_METRIC_SLOTS + METRIC_BYTES,
     CELL_MPERF,
     CELL_IRPERF,
@@ -31,7 +31,7 @@ enum cell {
     CELL_STATUS,
     CELL_FILTER,
     CELL_OFFCORE = CELL_FILTER + 2,
-    CELL_LATENCY = CELL_OFFCORE + 2,
+    CELL_LATENCY = CELL_OFFCORE + 4,
     CELL_FRONT_END,
     CELL_SNOOP,
     CELL_PEBS = CELL_SNOOP + 2,

@@ -45,7 +45,7 @@ static bool sees(const struct selection *selection, const struct happening *what
             return false;
     return set->code == real->code && ((set->umask ^ real->umask) & ~what->ignored_umask) == 0 &&
            set->cmask == real->cmask && set->invert == real->invert && set->edge == real->edge &&
-           (what->in_kernel ? selection->kernel : selection->user) &&
+           set->equal == real->equal && (what->in_kernel ? selection->kernel : selection->user) &&
            (!selection->narrowed || (what->given & BIT(EXTRA)));
 }
 

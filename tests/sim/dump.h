@@ -25,6 +25,7 @@ struct dump_cpu {
     uint32_t index[SCOPE_COUNT]; /* as the model numbers them: through the machine, and but for NUMA without gaps */
     uint32_t core_in_socket, sibling;
     bool small;
+    uint32_t design; /* the number that CPUID gives the design of a small core */
 };
 
 enum fact_kind {

@@ -13,7 +13,7 @@ enum qualifier {
 };
 
 struct event {
-    uint64_t code, umask, cmask, invert, edge;
+    uint64_t code, umask, cmask, invert, edge, equal;
     uint64_t qualifiers[QUALIFIER_COUNT];
     uint64_t free_cell; /* not 0 for a free-running counter, whose cell is all that there is to say */
 };

@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Identities: Linux arch/x86/kernel/cpu/amd.c and asm/intel-family.h. Sizes and clocks are merely typical. */
 static const struct model models[] = {
@@ -22,7 +23,10 @@ static const struct model models[] = {
     { "ryzen-5800x", NULL, 0x19, 0x21, 2, ZEN3, ZEN3, 8, 2, 3800, .channels = 2, .l3_cores = 8 },
     { "ryzen-7950x", NULL, 0x19, 0x61, 2, ZEN4, ZEN4, 16, 2, 4500, .channels = 2, .l3_cores = 8 },
     { "ryzen-9950x", NULL, 0x1a, 0x44, 0, ZEN5, ZEN5, 16, 2, 4300, .channels = 2, .l3_cores = 8 },
-    { "amd-unknown", NULL, 0x1a, 0x50, 0, ZEN5, ZEN5, 16, 2, 2600, .channels = 12, .l3_cores = 8 },
+    { "venice", "zen6", 0x1a, 0x50, 0, ZEN5, ZEN5, 16, 2, 2600, .channels = 16, .l3_cores = 8 },
+    { "hygon", NULL, 0x18, 0x00, 0, ZEN1, ZEN1, 32, 2, 2200, .channels = 2, .nodes = 4 },
+    { "hygon-unknown", NULL, 0x18, 0xff, 0, ZEN1, ZEN1, 16, 2, 2400, .channels = 2, .nodes = 2 },
+    { "amd-unknown", NULL, 0x1a, 0xf0, 0, ZEN5, ZEN5, 16, 2, 2600, .channels = 12, .l3_cores = 8 },
 
     { "nehalem", "nehalem-ep", 6, 0x1a, 5, NHM, NHM, 8, 2, 2800, .channels = 3 },
     { "westmere", "westmere-ep", 6, 0x2c, 2, WSM, WSM, 8, 2, 2800, .channels = 3 },
@@ -39,6 +43,8 @@ static const struct model models[] = {
     { "emeraldrapids", NULL, 6, 0xcf, 2, SPR, SPR, 8, 2, 2100, .channels = 8, .links = 4 },
     { "graniterapids", NULL, 6, 0xad, 1, GNR, GNR, 8, 2, 2000, .channels = 12, .links = 4 },
     { "sierraforest", NULL, 6, 0xaf, 3, CRESTMONT, GNR, 8, 1, 2200, .channels = 8, .links = 4 },
+    { "clearwaterforest", NULL, 6, 0xdd, 0, DARKMONT, GNR, 8, 1, 2200, .channels = 12, .links = 4 },
+    { "diamondrapids", NULL, 0x13, 0x01, 0, PANTHER_COVE, NO_ERA, 8, 1, .mhz = 2000 },
 
     { "nehalem-ex", NULL, 6, 0x2e, 6, NHM, NO_ERA, 8, 2, .mhz = 2000 },
     { "westmere-ex", NULL, 6, 0x2f, 2, WSM, NO_ERA, 8, 2, .mhz = 2400 },
@@ -55,6 +61,14 @@ static const struct model models[] = {
     { "alderlake", "core-i7-12700h", 6, 0x9a, 3, SPR, NO_ERA, 6, 2, 2400, .small_core = GRACEMONT },
     { "alderlake-n", NULL, 6, 0xbe, 0, GRACEMONT, NO_ERA, 4, 1, .mhz = 1800 },
     { "meteorlake", NULL, 6, 0xaa, 4, GNR, NO_ERA, 6, 2, 3000, .small_core = CRESTMONT },
+    { "bartlettlake", "core-9-273pqe", 6, 0xd7, 0, SPR, NO_ERA, 12, 2, .mhz = 3400 },
+    { "arrowlake-u", NULL, 6, 0xb5, 0, GNR, NO_ERA, 6, 2, 3000, .small_core = CRESTMONT },
+    { "arrowlake", "core-ultra-285h", 6, 0xc5, 2, LION_COVE, NO_ERA, 6, 1, 3700, .small_core = SKYMONT,
+      .low_power_core = CRESTMONT },
+    { "core-ultra-285k", NULL, 6, 0xc6, 2, LION_COVE, NO_ERA, 8, 1, 3700, .small_core = SKYMONT },
+    { "lunarlake", "core-ultra-288v", 6, 0xbd, 1, LION_COVE, NO_ERA, 4, 1, 3300, .small_core = SKYMONT },
+    { "pantherlake", NULL, 6, 0xcc, 2, LION_COVE, NO_ERA, 4, 1, 3300, .small_core = DARKMONT },
+    { "novalake", NULL, 0x12, 0x01, 0, PANTHER_COVE, NO_ERA, 4, 1, 3300, .small_core = ARCTIC_WOLF },
     { "intel-unknown", NULL, 6, 0xfe, 0, GNR, NO_ERA, 4, 2, .mhz = 3000 },
 };
 
@@ -63,22 +77,27 @@ struct model model_at(uint32_t row)
     return models[row];
 }
 
+const char *model_vendor(const struct model *model)
+{
+    return !era_is_amd(model->core) ? "GenuineIntel" : model->family == 0x18 ? "HygonGenuine" : "AuthenticAMD";
+}
+
 /* A later row of the same model takes over above the stepping of the row before it. */
 static bool find_by_key(const char *key, struct model *model, uint32_t *row)
 {
-    const char *amd = text_after(key, "AuthenticAMD-");
-    const char *numbers = amd ? amd : text_after(key, "GenuineIntel-");
+    const char *numbers = strchr(key, '-');
     char *end;
     bool found = false;
 
     if (!numbers)
         return false;
-    const unsigned long family = strtoul(numbers, &end, 10);
+    const unsigned long family = strtoul(numbers + 1, &end, 10);
     const unsigned long number = *end == '-' ? strtoul(end + 1, &end, 16) : 0;
     const unsigned long stepping = *end == '-' ? strtoul(end + 1, &end, 16) : 0;
 
     for (uint32_t i = 0; i < ARRAY_SIZE(models) && !*end && stepping < 16; i++) {
-        if (era_is_amd(models[i].core) != (amd != NULL) || models[i].family != family || models[i].model != number)
+        if (text_after(key, model_vendor(&models[i])) != numbers || models[i].family != family ||
+            models[i].model != number)
             continue;
         if (found && stepping <= models[*row].stepping)
             break;

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* A design of core or uncore. Each vendor's big cores are in order of age. */
+/* A design of core or uncore. Each vendor's big cores are in order of age, and so are Intel's small ones. */
 enum era {
     NO_ERA,
     FAM10H,
@@ -25,8 +25,13 @@ enum era {
     ICL,
     SPR,
     GNR,
+    LION_COVE,    /* and Cougar Cove */
+    PANTHER_COVE, /* and Coyote Cove */
     GRACEMONT,
     CRESTMONT,
+    SKYMONT,
+    DARKMONT,
+    ARCTIC_WOLF,
 };
 
 /* A set of eras. */
@@ -44,6 +49,7 @@ struct model {
     uint32_t nodes;    /* a socket; 0 is 1 */
     uint32_t l3_cores; /* where a node's cores decide how many L3s it has */
     enum era small_core;
+    enum era low_power_core; /* a second small design, whose cores come last */
 
     /* What a dump may say of its machine; 0 leaves it to the above. */
     uint64_t tsc_hz;
@@ -53,6 +59,20 @@ struct model {
 /* By name, or as perf writes a CPU: GenuineIntel-6-55-4. */
 bool model_find(const char *name, struct model *model, uint32_t *row);
 struct model model_at(uint32_t row);
+
+/* As CPUID spells it. */
+const char *model_vendor(const struct model *model);
+
+static inline bool era_is_small(enum era era)
+{
+    return era >= GRACEMONT;
+}
+
+/* Whether its selects have a second umask and the equal flag. */
+static inline bool era_has_wide_selects(enum era era)
+{
+    return ERA(era) & (ERAS(LION_COVE, PANTHER_COVE) | ERAS(SKYMONT, ARCTIC_WOLF));
+}
 
 static inline bool era_is_amd(enum era era)
 {

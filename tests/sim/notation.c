@@ -135,11 +135,8 @@ static bool parse_term(const char *name, const char *value, struct what *what, s
     const struct {
         const char *name;
         uint64_t *number;
-    } numbers[] = { { "cmask", &event->cmask },
-                    { "inv", &event->invert },
-                    { "edge", &event->edge },
-                    { "msr", &what->msr },
-                    { "joules", &what->msr } };
+    } numbers[] = { { "cmask", &event->cmask }, { "inv", &event->invert }, { "edge", &event->edge },
+                    { "eq", &event->equal },    { "msr", &what->msr },     { "joules", &what->msr } };
 
     what->in_joules |= text_equal(name, "joules");
     if (text_equal(name, "mode") && (text_equal(value, "kernel") || text_equal(value, "user"))) {

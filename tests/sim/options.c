@@ -9,7 +9,7 @@
 #include <string.h>
 
 #define SEE_MANUAL REMEDY("docs/simulator.md lists the machines and their options")
-#define DECIDED_BY_DUMP "sockets cores threads small nps snc stepping missing part tsx-abort pmu"
+#define DECIDED_BY_DUMP "sockets cores threads small lowpower nps snc stepping missing part tsx-abort pmu"
 #define AT(member) offsetof(struct options, member)
 
 struct option {
@@ -18,7 +18,7 @@ struct option {
     bool changeable;
     bool is_list;
     uint64_t least, most; /* of a number */
-    const char *words[9];
+    const char *words[16];
 };
 
 static const struct option known[] = {
@@ -26,6 +26,7 @@ static const struct option known[] = {
     { "cores", AT(cores), .least = 1, .most = 512 },
     { "threads", AT(threads), .least = 1, .most = 2 },
     { "small", AT(small), .most = 256 },
+    { "lowpower", AT(low_power), .most = 256 },
     { "nps", AT(numa), .least = 1, .most = 16 },
     { "snc", AT(numa), .least = 1, .most = 16 },
     { "stepping", AT(stepping), .most = 15 },
@@ -42,7 +43,7 @@ static const struct option known[] = {
     { "discovery", AT(discovery), .words = { "normal", "none", "wild", "huge", "gaps", "split", "no-global" } },
     { "part", AT(part),
       .words = { "normal", "two-dies", "no-mispredicts", "large-l3", "new-model", "no-tsx", "no-any-thread", "hbm",
-                 "third-channel" } },
+                 "third-channel", "version-5" } },
     { "freeze", AT(freeze_hidden), .words = { "normal", "hidden" } },
     { "tsx-abort", AT(tsx_abort), .words = { "off", "on" } },
     { "stat", AT(stat), .words = { "off", "on" } },
@@ -132,6 +133,8 @@ static bool check_size(const struct options *options, const struct model *model,
 
     if (options->small && !model->small_core)
         return error_set(err, SEE_MANUAL, "%s has no small cores", options->name);
+    if (options->low_power && !model->low_power_core)
+        return error_set(err, SEE_MANUAL, "%s has no low-power cores", options->name);
     if (model->small_core && options->sockets > 1)
         return error_set(err, SEE_MANUAL, "%s has one socket", options->name);
     if (options->cores % nodes || options->cores < options->numa || (model->core == ZEN1 && options->cores > 32))
@@ -162,10 +165,13 @@ static bool parse_named(struct options *options, const char *name, const char *l
     options->cores = model.cores;
     options->threads = model.threads;
     options->small = model.small_core ? 8 : 0;
+    options->low_power = model.low_power_core ? 2 : 0;
     options->numa = model.nodes ? model.nodes : 1;
     options->stepping = model.stepping;
     return (!*list || set_all(options, list, false, err)) && check_size(options, &model, err) &&
-           check_lists(options, options->sockets * (options->cores * options->threads + options->small), err);
+           check_lists(options,
+                       options->sockets * (options->cores * options->threads + options->small + options->low_power),
+                       err);
 }
 
 /* The machine is called after its file. The name goes into every output, so it keeps only plain characters. */

@@ -34,7 +34,8 @@ enum {
     PART_NO_TSX,
     PART_NO_ANY_THREAD,
     PART_HBM,
-    PART_THIRD_CHANNEL
+    PART_THIRD_CHANNEL,
+    PART_VERSION_5
 };
 enum {
     PERMISSION_NONE = 1,
@@ -46,7 +47,7 @@ struct options {
     bool from_dump;
     uint32_t model_row; /* unless it is from a dump */
 
-    uint64_t sockets, cores, threads, small, numa, stepping, part;
+    uint64_t sockets, cores, threads, small, low_power, numa, stepping, part;
     uint64_t exact, clock, speed, global, pci, discovery, tsx_abort, stat, rdpmc_boolean, buddy_detector, freeze_hidden;
     uint64_t watchdog, rdpmc, boot, no_driver, no_cpuid, permission, lockdown, writes_off, mem_closed;
     uint64_t no_pmu, writes_dropped, msr_safe, miscount, fail, kill, broken, torn;

@@ -29,11 +29,12 @@ uint64_t intel_counters_for(enum kind kind, enum era era, const struct event *ev
 
 bool is_fam10h_northbridge_event(uint64_t code);
 
-/* Respells the second offcore event as the first, since they count the same. Returns which it was, or -1. */
+/* Respells an offcore event as that of the first register, since they count the same. Returns which it was, or -1. */
 int intel_fold_offcore(enum era era, struct event *event);
 
 unsigned intel_general_counters(enum era era);
-unsigned intel_fixed_counters(enum era era);
+uint64_t intel_fixed_counters(enum era era); /* a mask */
+bool intel_has_version_6(void);
 uint32_t intel_cha_count(void);
 
 void cpuid_execute(uint32_t cpu, uint32_t leaf, uint32_t subleaf, uint32_t registers[4]);

@@ -1,5 +1,7 @@
 #include "tests/sim/topology.h"
 
+#define CRESTMONT_DESIGN 2
+
 static uint32_t big_cores(void)
 {
     return (uint32_t)sim.options->cores;
@@ -7,7 +9,7 @@ static uint32_t big_cores(void)
 
 static uint32_t socket_cores(void)
 {
-    return (uint32_t)(sim.options->cores + sim.options->small);
+    return (uint32_t)(sim.options->cores + sim.options->small + sim.options->low_power);
 }
 
 static uint32_t socket_nodes(void)
@@ -30,7 +32,8 @@ uint32_t cpu_count(void)
 {
     if (sim.dump)
         return sim.dump->cpu_count;
-    return (uint32_t)(sim.options->sockets * (sim.options->cores * sim.options->threads + sim.options->small));
+    return (uint32_t)(sim.options->sockets *
+                      (sim.options->cores * sim.options->threads + socket_cores() - big_cores()));
 }
 
 bool cpu_is_online(uint32_t cpu)
@@ -40,15 +43,22 @@ bool cpu_is_online(uint32_t cpu)
 
 bool cpu_has_l3(uint32_t cpu)
 {
-    return !sim.dump || sim.dump->cpus[cpu].l3 != NOT_STATED;
+    return sim.dump ? sim.dump->cpus[cpu].l3 != NOT_STATED : cpu_position(cpu).era != sim.model.low_power_core;
+}
+
+static enum era recorded_era(const struct dump_cpu *cpu)
+{
+    if (!cpu->small || !sim.model.small_core)
+        return sim.model.core;
+    return sim.model.low_power_core && cpu->design == CRESTMONT_DESIGN ? sim.model.low_power_core
+                                                                       : sim.model.small_core;
 }
 
 static struct position recorded_position(uint32_t id)
 {
     const struct dump_cpu *cpu = &sim.dump->cpus[id];
 
-    return (struct position){ cpu->index[PER_SOCKET], cpu->core_in_socket, cpu->core != id,
-                              cpu->small && sim.model.small_core ? sim.model.small_core : sim.model.core };
+    return (struct position){ cpu->index[PER_SOCKET], cpu->core_in_socket, cpu->core != id, recorded_era(cpu) };
 }
 
 struct position cpu_position(uint32_t cpu)
@@ -62,7 +72,9 @@ struct position cpu_position(uint32_t cpu)
         return (struct position){ cpu % all_cores / big_cores(), cpu % big_cores(), cpu / all_cores, sim.model.core };
     if (cpu < big_cores() * threads)
         return (struct position){ 0, cpu / threads, cpu % threads, sim.model.core };
-    return (struct position){ 0, cpu - big_cores() * (threads - 1), 0, sim.model.small_core };
+    return (struct position){ 0, cpu - big_cores() * (threads - 1), 0,
+                              cpu < cpu_count() - sim.options->low_power ? sim.model.small_core
+                                                                         : sim.model.low_power_core };
 }
 
 uint32_t cpu_sibling(uint32_t cpu)

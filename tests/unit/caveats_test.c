@@ -93,7 +93,7 @@ static const struct {
 } unsound[] = {
     { "erratum-*", "zen[123]", "*" }, /* test_caveats.py holds these to their events */
     { "erratum-437", "fam10h", "*.CORE_?_SELECT/" },
-    { "undocumented", "zen[45]", "L1-dcache-loads" },
+    { "undocumented", "zen[456]", "L1-dcache-loads" },
     { "needs-pebs", "*", "*.@(LOAD_LATENCY|LATENCY_ABOVE_THRESHOLD)*" },
     { "may-overcount", "nehalem*", "@(cpu/L1D_CACHE_LD.*|dTLB-loads|PAPI_L1_DCR)" },
     { "flops-unreliable", "@(sandy|ivy)bridge*", "@(cpu/FP_COMP_OPS_EXE.*|cpu/SIMD_FP_256.*|PAPI_F*)" },
@@ -103,6 +103,9 @@ static const struct {
     { "erratum-hsw62", "haswell*", "cpu/@(OFFCORE_REQUESTS_OUTSTANDING.*|CYCLE_ACTIVITY.*_L2_PENDING/)" },
     { "erratum-hsw65", "haswell*", "*.ABORTED_MISC4/" },
     { "erratum-clx3", "cascadelake", "cpu/IDI_MISC.*" },
+    /* Linux programs these codes on every core type, and Intel lists them for only one. */
+    { "code-of-other-core", "arrowlake", "iTLB-load-misses" },
+    { "code-of-other-core", "novalake", "@(cache-references|*_CACHE_REFERENCES|L1-dcache-loads|L1-dcache-stores)" },
     /* These count only with a filter that their names do not set. */
     { "no-opcode", "*", "*/UNC_C_TOR_*OPCODE/" },
     { "no-band", "*", "*/UNC_P_FREQ_BAND?_CYCLES/" },

@@ -15,12 +15,13 @@ MODELS = {
     "haswell-ep": "3F", "broadwell": "3D", "broadwell-ep": "4F", "broadwell-de": "56", "skylake": "5E",
     "skylake-sp": "55-[01234]", "cascadelake": "55-[56789ABCDEF]", "icelake": "7E", "tigerlake": "8C",
     "rocketlake": "A7", "icelake-sp": "6A", "sapphirerapids": "8F", "emeraldrapids": "CF", "graniterapids": "AD",
-    "sierraforest": "AF", "alderlake": "97", "alderlake-n": "BE", "meteorlake": "AA",
+    "sierraforest": "AF", "alderlake": "97", "alderlake-n": "BE", "meteorlake": "AA", "arrowlake": "C5",
+    "lunarlake": "BD", "pantherlake": "CC", "clearwaterforest": "DD", "novalake": "18-1",
 }
 BOXES = {"CBO": "cbox", "CHA": "cha", "IMC": "imc", "HA": "ha", "QPI LL": "qpi", "UPI LL": "upi", "UPI": "upi",
          "PCU": "pcu", "UBOX": "ubox"}
 SERVERS = ("-ep", "-de", "-sp", "cascadelake", "rapids", "forest")
-CORE_TYPES = {"": "cpu", "Core": "cpu_core", "Atom": "cpu_atom"}
+CORE_TYPES = {"": "cpu", "Core": "cpu_core", "Atom": "cpu_atom", "LowPower_Atom": "cpu_lowpower"}
 
 
 def numbers(event, key):
@@ -30,14 +31,16 @@ def numbers(event, key):
 def controls(event):
     """An offcore event has two, one for each of its registers."""
     rest = sum(numbers(event, key)[0] << shift for key, shift in
-               (("EdgeDetect", 18), ("ExtSel", 21), ("Invert", 23), ("CounterMask", 24), ("UMaskExt", 32)))
+               (("EdgeDetect", 18), ("ExtSel", 21), ("Invert", 23), ("CounterMask", 24), ("Equal", 36),
+                ("UMaskExt", 32 if "Unit" in event else 40)))
     return [code | umask << 8 | rest for code in numbers(event, "EventCode") for umask in numbers(event, "UMask")]
 
 
 def events_by_pmu(folder, generation):
     with open(folder / "mapfile.csv", newline="") as mapfile:
         files = [row for row in csv.DictReader(mapfile)
-                 if row["Family-model"] == f"GenuineIntel-6-{MODELS[generation]}"]
+                 if row["Family-model"] in (f"GenuineIntel-6-{MODELS[generation]}",
+                                            f"GenuineIntel-{MODELS[generation]}")]
     found = collections.defaultdict(list)
     for row in files:
         is_uncore = row["EventType"].startswith("uncore") and generation.endswith(SERVERS)

@@ -8,13 +8,27 @@
 static void perfs_cpuid_strings_name_the_generations_that_the_kernel_gives_them(void **state)
 {
     static const char *const cases[][2] = {
-        { "AuthenticAMD-16-9", "fam10h" },        { "AuthenticAMD-21-2-0", "fam15h" },
-        { "AuthenticAMD-23-8", "zen1" },          { "AuthenticAMD-23-50", "zen1" },
-        { "AuthenticAMD-23-71", "zen2" },         { "AuthenticAMD-25-8", "zen3" },
-        { "AuthenticAMD-25-30", "zen3" },         { "AuthenticAMD-25-A0", "zen4" },
-        { "AuthenticAMD-26-44", "zen5" },         { "AuthenticAMD-26-50", "amd-unknown" },
-        { "AuthenticAMD-22-0", "amd-unknown" },   { "GenuineIntel-6-55-4", "skylake-sp" },
-        { "GenuineIntel-6-55-7", "cascadelake" }, { " Genoa ", "zen4" },
+        { "AuthenticAMD-16-9", "fam10h" },
+        { "AuthenticAMD-21-2-0", "fam15h" },
+        { "AuthenticAMD-23-8", "zen1" },
+        { "AuthenticAMD-23-50", "zen1" },
+        { "AuthenticAMD-23-71", "zen2" },
+        { "AuthenticAMD-25-8", "zen3" },
+        { "AuthenticAMD-25-30", "zen3" },
+        { "AuthenticAMD-25-A0", "zen4" },
+        { "AuthenticAMD-26-44", "zen5" },
+        { "AuthenticAMD-26-f0", "amd-unknown" },
+        { "AuthenticAMD-26-50", "zen6" },
+        { "AuthenticAMD-26-D7", "zen5" },
+        { "AuthenticAMD-26-D8", "zen6" },
+        { "HygonGenuine-24-2", "hygon" },
+        { "HygonGenuine-24-4", "hygon-unknown" },
+        { "GenuineIntel-18-3", "novalake" },
+        { "GenuineIntel-19-1", "diamondrapids" },
+        { "AuthenticAMD-22-0", "amd-unknown" },
+        { "GenuineIntel-6-55-4", "skylake-sp" },
+        { "GenuineIntel-6-55-7", "cascadelake" },
+        { " Genoa ", "zen4" },
     };
 
     (void)state;

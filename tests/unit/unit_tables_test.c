@@ -126,7 +126,7 @@ static void check_rules(const struct unit *unit, const char *whose)
         const struct fixed_counter *fixed = &unit->fixed[i];
 
         REQUIRE(!((fixed->enable | fixed->user | fixed->kernel | fixed->any_thread) & ~fixed->control_mask), whose);
-        REQUIRE(unit_fixed_index(unit, fixed->select) == (int)i, whose);
+        REQUIRE(unit_fixed_index(unit, fixed->select) == (unit_counters(unit) & FIXED_COUNTER(i) ? (int)i : -1), whose);
     }
     REQUIRE(!(unit->merge_control & ~defined), whose);
 }

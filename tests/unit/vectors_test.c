@@ -17,7 +17,8 @@ struct vector {
 
 static void for_each_vector(void (*check)(const struct vector *vector))
 {
-    static const char *const paths[] = { "tests/unit/data/vectors/amd.tsv", "tests/unit/data/vectors/intel.tsv" };
+    static const char *const paths[] = { "tests/unit/data/vectors/amd.tsv", "tests/unit/data/vectors/intel.tsv",
+                                         "tests/unit/data/vectors/intel-next.tsv" };
     size_t count = 0;
 
     for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
@@ -40,17 +41,18 @@ static void for_each_vector(void (*check)(const struct vector *vector))
         }
         lines_close(&lines);
     }
-    assert_int_equal(count, 124);
+    assert_int_equal(count, 145);
 }
 
 /* The spelling's event on the vector's unit, whose control must be the vector's. */
 static const struct event *checked_event(const struct vector *vector, const char *spelling)
 {
-    const char *unit = text_equal(vector->unit, "fixed") ? "core" : vector->unit;
+    const char *fixed_unit = text_after(vector->perf, "cpu_atom/") ? "core-e" : "core";
+    const char *unit = text_equal(vector->unit, "fixed") ? fixed_unit : vector->unit;
     const struct event *event = spelt(vector->model, spelling);
     const struct event_list *events = &bench_of(vector->model)->events;
 
-    if (events->count > 1 && !text_equal(event->pmu->unit->name, unit))
+    while (event + 1 < events->items + events->count && !text_equal(event->pmu->unit->name, unit))
         event++;
     assert_string_equal(event->pmu->unit->name, unit);
     if (translate_control(event) != vector->control)

@@ -235,8 +235,11 @@ static const struct {
     /* The file has one line for all Intel cores. Linux shows a field only on those that have it. */
     { "nehalem* westmere* sandybridge* ivybridge* sierraforest alderlake-n", "core", "in_tx in_tx_cp frontend", 0 },
     { "haswell* broadwell*", "core", "frontend", 0 },
-    { "icelake* tigerlake rocketlake *rapids sierraforest alderlake* meteorlake", "core*", "any", 0 },
+    { "icelake* tigerlake rocketlake *rapids sierraforest alderlake* bartlettlake meteorlake arrowlake-u", "core*",
+      "any", 0 },
     { "*", "core-e", "in_tx in_tx_cp frontend", 0 },
+    /* Linux's three bits cannot name the sixteen cores of an L3. */
+    { "zen5 zen6", "l3", "coreid", MASK(45, 42) },
     /* Intel's events set ExtSel, bit 21, which Linux's format leaves out. */
     { "sandybridge-ep ivybridge-ep", "pcu", "event", 0x2000ff },
     /* Linux's range 14-51 is a slip: its own mask of valid bits has bit 31. */
@@ -246,7 +249,7 @@ static const struct {
     /* msrstat does not program the UBox's filter. */
     { "haswell-ep", "ubox", "filter_tid filter_cid", 0 },
     /* Linux gives all these boxes one format, but a memory channel's control has 32 bits. */
-    { "*rapids sierraforest", "imc", "umask", MASK(15, 8) },
+    { "*rapids *forest", "imc", "umask", MASK(15, 8) },
 };
 
 static uint64_t expected_mask(const struct subject *subject, const char *field, uint64_t in_linux)
@@ -370,7 +373,10 @@ static void check_second_registers(const struct address_check *at)
 
         if (!second->slots[i % 2].address)
             continue;
-        const struct model_register found = check_register(at, REGISTER_SECOND, i, second->field, i % 2);
+        /* The four off-module registers are listed in pairs, or alone. */
+        const unsigned index =
+            second->slots[i % 2].address >> 2 == 0x3e0 >> 2 ? second->slots[i % 2].address % 4 : i % 2;
+        const struct model_register found = check_register(at, REGISTER_SECOND, i, second->field, index);
         const uint64_t select = second->slots[i % 2].select, value = second->valid & 0xf;
 
         expect(!(second->valid & ~found.valid), at->subject, "bits 0x%" PRIx64 " of %s are reserved",
@@ -428,7 +434,7 @@ static void check_addresses(const struct subject *subject)
     for (const struct instance *instance = pmu->instances; instance < pmu->instances + pmu->instance_count; instance++)
         check_instance(&(struct address_check){
             subject, instance, instance_cpu(subject->machine, pmu, instance, &subject->machine->online)->id });
-    if (is_one_of(subject, "graniterapids sierraforest", "pcu"))
+    if (is_one_of(subject, "graniterapids *forest", "pcu"))
         return; /* only firmware knows where it is */
     for (size_t i = 0; i < MIN(pmu->instance_count, subject->nominal->instance_count); i++)
         expect(pmu->instances[i].space != SPACE_MSR || pmu->instances[i].box != subject->nominal->instances[i].box ||

@@ -58,6 +58,12 @@ static const struct source sources[] = {
     { "alderlake", .folder = "alderlake" },
     { "alderlake-n", .folder = "alderlaken" },
     { "meteorlake", .folder = "meteorlake" },
+    { "arrowlake", .intel = "ARL" },
+    { "lunarlake", .intel = "LNL" },
+    { "pantherlake", .intel = "PTL" },
+    { "novalake", .intel = "NVL" },
+    { "clearwaterforest", .intel = "CWF" },
+    { .model = "diamondrapids" },
     { .model = "intel-unknown" },
 };
 
@@ -71,7 +77,8 @@ static bool gather(struct rows *rows, const struct source *source, const struct 
     char *perf = xasprintf("%s/%s", folders.perf, source->folder ? source->folder : "");
     char *intel = xasprintf("%s/%s/events", folders.intel, source->intel ? source->intel : "");
     bool ok = (!source->folder || rows_read_json(rows, machine, perf, notes, err)) &&
-              (!source->intel || perfmon_restore_lost_bits(rows, machine, intel, err));
+              (!source->intel || (source->folder ? perfmon_restore_lost_bits(rows, machine, intel, err)
+                                                 : rows_read_json(rows, machine, intel, notes, err)));
 
     free(intel);
     free(perf);

@@ -181,6 +181,8 @@ bool modifier_apply(struct spelt *reading, const char *word)
         return apply_letters(reading, word);
     if (is_letter_and_number(word))
         return apply_pair(reading, *word == 'u' ? "umask" : (char[]){ *word, '\0' }, word + 1);
+    if (text_after(word, "eq") && isdigit((unsigned char)word[2])) /* as they write the equal flag */
+        return apply_pair(reading, "eq", word + 2);
     char *copy = xstrdup(word), *value = copy;
     const char *key = text_trim(strsep(&value, "="));
     const bool ok = apply_pair(reading, key, value ? text_trim(value) : NULL);

@@ -73,7 +73,7 @@ bool machine_identify(struct machine *machine, struct access *access, struct err
 
     if (!vendor)
         return error_set(err, REMEDY("use perf here; with --model, 'explain', 'plan' and 'list' still work"),
-                         "this CPU is made by '%s', and msrstat knows only AMD's and Intel's",
+                         "this CPU is made by '%s', and msrstat knows only AMD's, Hygon's and Intel's",
                          machine->identity.vendor);
     machine_classify(machine, vendor);
     return true;

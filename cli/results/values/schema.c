@@ -126,22 +126,21 @@ static bool shows_gaps(const struct builder *builder, enum core_type core_type)
            core_type == CORE_ANY;
 }
 
-/* Events that both core types have, such as APERF, are not summed over both. `only` is CORE_ANY for all others. */
+/* Events that every core type has, such as APERF, are not summed over types. `only` is CORE_ANY for all others. */
 static void for_each_core_type(struct builder *builder, size_t item, const struct event_set *events,
                                void (*add)(struct builder *, size_t item, enum core_type only))
 {
-    const unsigned both = 1U << CORE_BIG | 1U << CORE_SMALL;
-    bool apart = events->count && grain_for(builder, events).level > SCOPE_CORE;
+    const unsigned types = events->count ? builder->reach[events->items[0]].core_types : 0;
+    bool apart = bit_count(types) > 1 && !(types & BIT(CORE_ANY)) && grain_for(builder, events).level > SCOPE_CORE;
 
     for (size_t i = 0; i < events->count; i++) {
         const struct reach *reach = &builder->reach[events->items[i]];
 
         apart &= builder->result->events[events->items[i]].core_type == CORE_ANY && reach->level <= SCOPE_CORE &&
-                 reach->core_types == both;
+                 reach->core_types == types;
     }
-    add(builder, item, apart ? CORE_BIG : CORE_ANY);
-    if (apart)
-        add(builder, item, CORE_SMALL);
+    for (uint64_t rest = apart ? types : BIT(CORE_ANY); rest; rest &= rest - 1)
+        add(builder, item, (enum core_type)lowest_bit(rest));
 }
 
 static struct report_row model_row(const struct builder *builder, enum row_kind kind, size_t item, const char *pmu,
@@ -152,7 +151,7 @@ static struct report_row model_row(const struct builder *builder, enum row_kind 
     model.kind = kind;
     model.item = item;
     model.core_type = only;
-    model.pmu = only == CORE_ANY ? pmu : only == CORE_BIG ? "cpu_core" : "cpu_atom";
+    model.pmu = only == CORE_ANY ? pmu : core_types[only].pmu;
     return model;
 }
 

@@ -148,6 +148,7 @@ bool dump_arrange(struct dump *dump, const char *path, struct error *err)
         dump->cpus[id].index[PER_CPU] = id;
         dump->cpus[id].small = (dump_cpuid_word(dump, id, 7, 0, EDX) & BIT(15)) &&
                                dump_cpuid_word(dump, id, 0x1a, 0, EAX) >> 24 == SMALL_CORE_TYPE;
+        dump->cpus[id].design = (uint32_t)bits_of(dump_cpuid_word(dump, id, 0x1a, 0, EAX), 23, 0);
     }
     dump->scope_counts[PER_CPU] = dump->cpu_count;
     number_parts(dump, PER_CORE);

@@ -22,15 +22,17 @@ static const struct kin {
 } kin[] = {
     { 0x10, 0x00, 0xff, "phenom-9650" }, { 0x15, 0x00, 0xff, "interlagos" },  { 0x17, 0x00, 0x2f, "ryzen-2700x" },
     { 0x17, 0x30, 0x3f, "rome" },        { 0x17, 0x50, 0x5f, "ryzen-2700x" }, { 0x17, 0x40, 0xaf, "ryzen-3700x" },
-    { 0x18, 0x00, 0xff, "naples" },      { 0x19, 0x00, 0x0f, "milan" },       { 0x19, 0x10, 0x1f, "genoa" },
+    { 0x18, 0x00, 0xff, "hygon" },       { 0x19, 0x00, 0x0f, "milan" },       { 0x19, 0x10, 0x1f, "genoa" },
     { 0x19, 0x30, 0x3f, "milan" },       { 0x19, 0x20, 0x5f, "ryzen-5800x" }, { 0x19, 0x60, 0x8f, "ryzen-7950x" },
-    { 0x19, 0x90, 0xaf, "bergamo" },     { 0x1a, 0x00, 0x1f, "turin" },       { 0x1a, 0x20, 0x7f, "ryzen-9950x" },
+    { 0x19, 0x90, 0xaf, "bergamo" },     { 0x1a, 0x00, 0x1f, "turin" },       { 0x1a, 0x50, 0x5f, "venice" },
+    { 0x1a, 0x20, 0x7f, "ryzen-9950x" }, { 0x1a, 0xd0, 0xd7, "turin" },       { 0x1a, 0x80, 0xef, "venice" },
     { 6, 0x1f, 0x1f, "nehalem-client" }, { 6, 0x45, 0x46, "haswell" },        { 6, 0x47, 0x47, "broadwell" },
     { 6, 0x4e, 0x4e, "skylake" },        { 6, 0x66, 0x66, "skylake" },        { 6, 0x7d, 0x7d, "icelake" },
     { 6, 0x8d, 0x8d, "tigerlake" },      { 6, 0x8e, 0x8e, "skylake" },        { 6, 0x97, 0x97, "alderlake" },
     { 6, 0x9e, 0x9e, "skylake" },        { 6, 0xa5, 0xa6, "skylake" },        { 6, 0xac, 0xac, "meteorlake" },
-    { 6, 0xae, 0xae, "graniterapids" },  { 6, 0xb5, 0xb5, "meteorlake" },     { 6, 0xb7, 0xb7, "alderlake" },
-    { 6, 0xba, 0xba, "alderlake" },      { 6, 0xbf, 0xbf, "alderlake" },      { 6, 0xd7, 0xd7, "alderlake" },
+    { 6, 0xae, 0xae, "graniterapids" },  { 6, 0xb7, 0xb7, "alderlake" },      { 6, 0xba, 0xba, "alderlake" },
+    { 6, 0xbf, 0xbf, "alderlake" },      { 6, 0xd5, 0xd5, "pantherlake" },    { 6, 0xe5, 0xe5, "pantherlake" },
+    { 0x12, 0x03, 0x03, "novalake" },
 };
 
 static uint64_t leaf_word(const struct dump *dump, uint32_t leaf, uint32_t subleaf, unsigned word)
@@ -62,7 +64,7 @@ static struct model nearest_model(const struct dump *dump)
     bool found = model_find(key, &model, &row);
 
     for (const struct kin *near = kin; near < kin + ARRAY_SIZE(kin) && !found; near++)
-        found = near->family == family && intel == (family == 6) && number >= near->first_model &&
+        found = near->family == family && intel == (family == 6 || family == 0x12) && number >= near->first_model &&
                 number <= near->last_model && model_find(near->name, &model, &row);
     if (!found)
         model_find(intel ? "intel-unknown" : "amd-unknown", &model, &row);
@@ -169,7 +171,7 @@ struct model dump_model(const struct dump *dump)
         model.general_counters = counters;
     if (umcs)
         model.channels = 64 - (uint32_t)__builtin_clzll(umcs);
-    if (amd || !has_small_cores(dump) || model.core >= GRACEMONT)
+    if (amd || !has_small_cores(dump) || era_is_small(model.core))
         model.small_core = NO_ERA;
     else if (!model.small_core)
         model.small_core = CRESTMONT;

@@ -16,7 +16,8 @@ enum group {
     OFFLINE,
     ALLOWED,
     BIG,
-    SMALL
+    SMALL,
+    LOW_POWER
 };
 
 static void print_list(FILE *out, const struct cpuset *cpus)
@@ -39,8 +40,12 @@ static void print_cpus(FILE *out, struct cpuset cpus, unsigned argument)
 
 static bool is_in(enum group group, uint32_t cpu)
 {
-    if (group == BIG || group == SMALL)
-        return cpu_is_online(cpu) && (cpu_position(cpu).era == sim.model.core) == (group == BIG);
+    const enum era eras[] = {
+        [BIG] = sim.model.core, [SMALL] = sim.model.small_core, [LOW_POWER] = sim.model.low_power_core
+    };
+
+    if (group >= BIG)
+        return cpu_is_online(cpu) && cpu_position(cpu).era == eras[group];
     return group == ALL || cpu_is_online(cpu) == (group == ONLINE);
 }
 
@@ -132,7 +137,7 @@ static void print_cpuinfo(FILE *out, uint32_t index, unsigned argument)
     cpuid_brand(brand);
     CPUSET_FOR_EACH (cpu, &online) {
         fprintf(out, "processor\t: %u\nvendor_id\t: %s\ncpu family\t: %u\nmodel\t\t: %u\nmodel name\t: %s\n", cpu,
-                era_is_amd(sim.model.core) ? "AuthenticAMD" : "GenuineIntel", sim.model.family, sim.model.model, brand);
+                model_vendor(&sim.model), sim.model.family, sim.model.model, brand);
         fprintf(out, "stepping\t: %" PRIu64 "\ncpu MHz\t\t: %u.000\nphysical id\t: %u\nsiblings\t: %u\n",
                 sim.options->stepping, sim.model.mhz, package_id(cpu), cpu_count() / scope_count(PER_SOCKET));
         fprintf(out, "core id\t\t: %u\ncpu cores\t: %u\napicid\t\t: %u\n", cpu_position(cpu).core,
@@ -146,6 +151,11 @@ static bool is_hybrid(uint32_t index)
 {
     (void)index;
     return sim.model.small_core && !sim.options->no_pmu;
+}
+
+static bool has_low_power_pmu(uint32_t index)
+{
+    return is_hybrid(index) && sim.model.low_power_core;
 }
 
 static bool has_l3(uint32_t cpu)
@@ -202,6 +212,8 @@ const struct file topology_files[] = {
     { "/sys/devices/cpu_atom/cpus", print_group, SMALL, .exists = is_hybrid },
     { "/sys/bus/event_source/devices/cpu_core/cpus", print_group, BIG, .exists = is_hybrid },
     { "/sys/bus/event_source/devices/cpu_atom/cpus", print_group, SMALL, .exists = is_hybrid },
+    { "/sys/devices/cpu_lowpower/cpus", print_group, LOW_POWER, .exists = has_low_power_pmu },
+    { "/sys/bus/event_source/devices/cpu_lowpower/cpus", print_group, LOW_POWER, .exists = has_low_power_pmu },
     { "/sys/fs/cgroup/cpuset.cpus.effective", print_group, .argument = ALLOWED },
     { "/proc/self/cgroup", .text = "0::/" },
     { "/proc/cpuinfo", .print = print_cpuinfo },

@@ -7,7 +7,6 @@
 #define UMC_ENABLE BIT(31)
 #define IRPERF_ENABLE BIT(30)
 #define SVM_ENABLE BIT(12)
-#define SVM_ENABLE BIT(12)
 #define MERGE_EVENT 0xfff
 #define FLOP_EVENT 0x003
 #define MISSES_IN_FLIGHT 0x05f /* unmerged it is quartered and rounded down, so one miss at a time reads 0 */
@@ -56,8 +55,6 @@ static bool core_select(struct place place, unsigned cell, struct selection *sel
         selection->kernel = select & BIT(17);
     }
     if ((select & (GUEST_ONLY | HOST_ONLY)) == GUEST_ONLY || event->code == MERGE_EVENT)
-        return false;
-    if ((select & HOST_ONLY) && !(place_cells(place)[CELL_EFER] & SVM_ENABLE))
         return false;
     if ((select & HOST_ONLY) && !(place_cells(place)[CELL_EFER] & SVM_ENABLE))
         return false;
@@ -146,7 +143,6 @@ static void build_core(enum era era)
                                  .boot = BIT(24) | BIT(4) | (era >= ZEN2 ? IRPERF_ENABLE : 0) });
     bank_add(core, (struct reg){ CELL_NONE, 0xc0010064, .boot = fastest_p_state(era) });
     bank_add(core, (struct reg){ CELL_EFER, 0xc0000080, low_bits(22), .boot = 0xd01 }); /* as without KVM */
-    bank_add(core, (struct reg){ CELL_EFER, 0xc0000080, low_bits(22), .boot = 0xd01 }); /* as without KVM */
     add_clocks(core);
     if (era >= ZEN1) {
         bank_add(core, (struct reg){ CELL_MPERF, 0xc00000e7, .alias = true });
@@ -215,7 +211,8 @@ static bool l3_select(struct place place, unsigned cell, struct selection *selec
 static void build_l3(enum era era)
 {
     struct bank *l3 = bank_new(KIND_L3, PER_L3, era, 1);
-    const uint64_t masks = era >= ZEN3 ? MASK(57, 56) | MASK(50, 46) | MASK(44, 42) : MASK(63, 56) | MASK(51, 48);
+    const uint64_t masks =
+        era >= ZEN3 ? MASK(57, 56) | MASK(50, 46) | MASK(era >= ZEN5 ? 45 : 44, 42) : MASK(63, 56) | MASK(51, 48);
 
     l3->enabled = uncore_enabled;
     l3->select = l3_select;

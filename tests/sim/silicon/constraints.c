@@ -46,7 +46,8 @@ uint64_t fam15h_counters_for(const struct event *event)
 struct constraint {
     enum kind kind;
     uint32_t eras;
-    uint8_t counters, first, last, umask, care;
+    uint16_t counters;
+    uint8_t first, last, umask, care;
 };
 
 #define RANGE(kind, eras, counters, first, last)                                                                       \
@@ -121,6 +122,44 @@ static const struct constraint constraints[] = {
     EXACT(ERAS(SPR, GNR), 0x1, 0xa4, 0x08),
     EXACT(ERAS(SPR, GNR), 0x1, 0xcd, 0x02),
     CORE(ERAS(SPR, GNR), 0x1, 0xce, 0xce),
+
+    CORE(ERAS(LION_COVE, PANTHER_COVE), 0xf, 0x20, 0x20),
+    EXACT(ERAS(LION_COVE, PANTHER_COVE), 0x1, 0xa4, 0x04),
+    EXACT(ERAS(LION_COVE, PANTHER_COVE), 0x1, 0xa4, 0x08),
+    EXACT(ERAS(LION_COVE, PANTHER_COVE), 0x8, 0xa4, 0x10),
+    EXACT(ERAS(LION_COVE, PANTHER_COVE), 0x8, 0xb1, 0x01),
+    EXACT(ERAS(LION_COVE, PANTHER_COVE), 0x3fc, 0xcd, 0x01),
+    EXACT(ERAS(LION_COVE, PANTHER_COVE), 0x3, 0xcd, 0x02),
+    { KIND_CPU, ERA(LION_COVE), 0xf, 0x2a, 0x2b, 0x01, 0xff },
+    EXACT(ERA(LION_COVE), 0x4, 0x48, 0x01),
+    EXACT(ERA(LION_COVE), 0x4, 0x75, 0x01),
+    EXACT(ERA(LION_COVE), 0x4, 0xa3, 0x08),
+    EXACT(ERA(LION_COVE), 0x4, 0xa3, 0x0c),
+    EXACT(ERA(LION_COVE), 0x3ff, 0xd0, 0x87),
+    CORE(ERA(LION_COVE), 0xf, 0xd0, 0xdf),
+    EXACT(ERA(LION_COVE), 0xf, 0xe0, 0x00),
+
+    /* These two designs are in Linux's patches after 6.12. */
+    EXACT(ERA(PANTHER_COVE), 0xf, 0x46, 0x04),
+    EXACT(ERA(PANTHER_COVE), 0xf, 0x46, 0x08),
+    EXACT(ERA(PANTHER_COVE), 0xf, 0x47, 0x08),
+    EXACT(ERA(PANTHER_COVE), 0xf, 0x48, 0x01),
+    EXACT(ERA(PANTHER_COVE), 0xf, 0x75, 0x02),
+    EXACT(ERA(PANTHER_COVE), 0xf, 0x76, 0x01),
+    CORE(ERA(PANTHER_COVE), 0xf, 0x79, 0x79),
+    CORE(ERA(PANTHER_COVE), 0x1, 0xce, 0xce),
+    CORE(ERA(PANTHER_COVE), 0xf, 0xd0, 0xd1),
+    CORE(ERA(PANTHER_COVE), 0xf, 0xd4, 0xd4),
+    CORE(ERA(PANTHER_COVE), 0xf, 0xd6, 0xd6),
+    CORE(ERA(PANTHER_COVE), 0xf, 0xdf, 0xdf),
+    EXACT(ERA(ARCTIC_WOLF), 0x1, 0xb7, 0x01),
+    EXACT(ERA(ARCTIC_WOLF), 0x2, 0xb7, 0x02),
+    EXACT(ERA(ARCTIC_WOLF), 0x4, 0xb7, 0x04),
+    EXACT(ERA(ARCTIC_WOLF), 0x8, 0xb7, 0x08),
+    EXACT(ERA(ARCTIC_WOLF), 0x1, 0x75, 0x01),
+    EXACT(ERA(ARCTIC_WOLF), 0x2, 0x75, 0x02),
+    EXACT(ERA(ARCTIC_WOLF), 0x1, 0xd3, 0x21),
+    EXACT(ERA(ARCTIC_WOLF), 0x1, 0xd3, 0x22),
 
     CHA(ERAS(SNB, GNR), 0x1, 0x11, 0x11),
     CHA(ERAS(SNB, GNR), 0x1, 0x36, 0x36),

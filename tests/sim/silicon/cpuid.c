@@ -28,7 +28,8 @@ static bool has_pmu(void)
 
 static bool has_leaf_0x23(void)
 {
-    return has_pmu() && (sim.model.core == CRESTMONT || sim.model.small_core == CRESTMONT);
+    return has_pmu() &&
+           (era_has_wide_selects(sim.model.core) || sim.model.core == CRESTMONT || sim.model.small_core == CRESTMONT);
 }
 
 static uint32_t highest_basic(void)
@@ -40,6 +41,8 @@ static uint32_t highest_basic(void)
         [SPR] = 0x20,  [GNR] = 0x23,   [GRACEMONT] = 0x20, [CRESTMONT] = 0x23,
     };
 
+    if (era_has_wide_selects(sim.model.core))
+        return 0x23;
     return sim.options->part == PART_TWO_DIES ? 0x1f : highest[sim.model.core];
 }
 
@@ -60,7 +63,7 @@ static uint64_t text_word(const char *text)
 
 static struct leaf vendor(uint32_t highest)
 {
-    const char *name = is_amd() ? "AuthenticAMD" : "GenuineIntel";
+    const char *name = model_vendor(&sim.model);
 
     return (struct leaf){ highest, text_word(name), text_word(name + 8), text_word(name + 4) };
 }
@@ -118,14 +121,14 @@ static struct leaf levels(uint32_t cpu, uint32_t subleaf)
 static struct leaf architectural_pmu(void)
 {
     const enum era era = sim.model.small_core ? sim.model.small_core : sim.model.core;
-    const uint64_t version = era <= BDW ? 3 : era == SKL ? 4 : 5;
-    const unsigned fixed = intel_fixed_counters(era);
+    const uint64_t version = era <= BDW ? 3 : era == SKL ? 4 : intel_has_version_6() ? 6 : 5;
+    const unsigned fixed = bit_count(intel_fixed_counters(era) & 0xf); /* the others are only in leaf 0x23 */
 
     if (!has_pmu())
         return (struct leaf){ 0 };
     return (struct leaf){ version | intel_general_counters(era) << 8 | 48 << 16 | (fixed == 4 ? 8U : 7U) << 24,
-                          flag(sim.options->part == PART_NO_MISPREDICTS, 6), version == 5 ? low_bits(fixed) : 0,
-                          fixed | 48 << 5 | flag(version == 5 || sim.options->part == PART_NO_ANY_THREAD, 15) };
+                          flag(sim.options->part == PART_NO_MISPREDICTS, 6), version >= 5 ? low_bits(fixed) : 0,
+                          fixed | 48 << 5 | flag(version >= 5 || sim.options->part == PART_NO_ANY_THREAD, 15) };
 }
 
 static struct leaf extended_pmu(enum era era, uint32_t subleaf)
@@ -133,8 +136,8 @@ static struct leaf extended_pmu(enum era era, uint32_t subleaf)
     if (!has_leaf_0x23() || subleaf > 1)
         return (struct leaf){ 0 };
     if (subleaf == 0)
-        return (struct leaf){ .eax = 3 };
-    return (struct leaf){ low_bits(intel_general_counters(era)), .ebx = low_bits(intel_fixed_counters(era)) };
+        return (struct leaf){ 3, .ebx = era_has_wide_selects(era) ? 3 : 0 };
+    return (struct leaf){ low_bits(intel_general_counters(era)), .ebx = intel_fixed_counters(era) };
 }
 
 static struct leaf crystal(void)
@@ -148,11 +151,11 @@ static struct leaf intel_leaf(uint32_t cpu, uint32_t leaf, uint32_t subleaf)
 {
     const enum era era = cpu_position(cpu).era;
     const bool hybrid = sim.model.small_core;
-    const bool tsx = era >= HSW && era <= GNR && !hybrid && sim.options->part != PART_NO_TSX;
+    const bool tsx = era >= HSW && !era_is_small(era) && !hybrid && sim.options->part != PART_NO_TSX;
 
     switch (leaf) {
     case 4:
-        return cache(subleaf);
+        return subleaf == 3 && !cpu_has_l3(cpu) ? (struct leaf){ 0 } : cache(subleaf);
     case 7:
         if (subleaf)
             return (struct leaf){ .eax = flag(subleaf == 1 && has_leaf_0x23(), 8) };
@@ -164,7 +167,7 @@ static struct leaf intel_leaf(uint32_t cpu, uint32_t leaf, uint32_t subleaf)
     case 0x16:
         return (struct leaf){ sim.model.mhz, sim.model.mhz + 1000, 100, 0 };
     case 0x1a:
-        return (struct leaf){ .eax = era >= GRACEMONT ? 0x20000001 : hybrid ? 0x40000001 : 0 };
+        return (struct leaf){ .eax = era_is_small(era) ? 0x20000001 + era - GRACEMONT : hybrid ? 0x40000001 : 0 };
     case 0x23:
         return extended_pmu(era, subleaf);
     case EXTENDED + 1:

@@ -5,39 +5,57 @@
 #define ANY_THREAD BIT(21)
 #define IN_TX BIT(32)
 #define IN_TX_CHECKPOINTED BIT(33)
+#define EQUAL BIT(36)
+#define HIDES_FROM_RDPMC BIT(37)
+#define SECOND_UMASK MASK(47, 40)
 #define METRICS_ENABLE BIT(48)
 #define SLOTS (CELL_FIXED + 3)
 #define ENERGY_SHIFT 14
 
 static bool has_metrics(enum era era)
 {
-    return era >= ICL && era <= GNR;
+    return era >= ICL && !era_is_small(era);
+}
+
+/* Four off-module response registers, in place of the offcore ones. These designs can also hide a counter from RDPMC.
+ */
+static bool has_off_module(enum era era)
+{
+    return era == PANTHER_COVE || era == ARCTIC_WOLF;
+}
+
+/* A CPU has the version of its oldest core. */
+bool intel_has_version_6(void)
+{
+    return era_has_wide_selects(sim.model.core) && !sim.model.low_power_core && sim.options->part != PART_VERSION_5;
 }
 
 unsigned intel_general_counters(enum era era)
 {
     if (era == GRACEMONT)
         return 6;
+    if (era == LION_COVE)
+        return 10;
     if (sim.model.general_counters)
         return sim.model.general_counters;
     return era <= WSM || (era <= SKL && sim.options->threads == 2) ? 4 : 8;
 }
 
-unsigned intel_fixed_counters(enum era era)
+uint64_t intel_fixed_counters(enum era era)
 {
-    return has_metrics(era) ? 4 : 3;
+    return has_metrics(era) ? 0xf : era >= SKYMONT ? 0x77 : 0x7;
 }
 
 static uint64_t all_counters(enum era era)
 {
-    return low_bits(intel_general_counters(era)) | low_bits(intel_fixed_counters(era)) << 32 |
+    return low_bits(intel_general_counters(era)) | intel_fixed_counters(era) << 32 |
            (has_metrics(era) ? METRICS_ENABLE : 0);
 }
 
 /* The slots counter's nibble also governs PERF_METRICS. */
 static uint64_t nibble_of(const uint64_t *cells, unsigned cell)
 {
-    return cells[CELL_FIXED_CONTROL] >> 4 * ((cell > SLOTS ? SLOTS : cell) - CELL_FIXED) & 0xf;
+    return cells[CELL_FIXED_CONTROL] >> 4 * ((cell >= CELL_METRIC_SLOTS ? SLOTS : cell) - CELL_FIXED) & 0xf;
 }
 
 static bool enabled(struct place place, unsigned cell)
@@ -46,17 +64,30 @@ static bool enabled(struct place place, unsigned cell)
 
     if (cell < CELL_FIXED)
         return (cells[CELL_SELECT + cell] & ENABLE) && (cells[CELL_GLOBAL] & BIT(cell));
-    if (cell > SLOTS)
+    if (cell >= CELL_METRIC_SLOTS)
         return (cells[CELL_GLOBAL] & METRICS_ENABLE) && enabled(place, SLOTS);
     return (nibble_of(cells, cell) & 3) && (cells[CELL_GLOBAL] & BIT(32 + cell - CELL_FIXED));
 }
 
+static int fold_off_module(enum era era, struct event *event)
+{
+    const uint64_t code = event->code, umask = event->umask;
+    const bool has_register = era == ARCTIC_WOLF ? code == 0xb7 : code == 0x2a || code == 0x4f || code == 0xd6;
+
+    if (!has_register || umask > 8 || bit_count(umask) != 1)
+        return -1;
+    event->umask = 1;
+    return (int)lowest_bit(umask);
+}
+
 int intel_fold_offcore(enum era era, struct event *event)
 {
-    const uint64_t first = era == SPR || era == GNR ? 0x012a : 0x01b7;
+    const uint64_t first = era >= SPR && !era_is_small(era) ? 0x012a : 0x01b7;
     const uint64_t second = era >= GRACEMONT ? 0x02b7 : era >= SPR ? 0x012b : 0x01bb;
     const uint64_t config = event->code | event->umask << 8;
 
+    if (has_off_module(era))
+        return fold_off_module(era, event);
     if (config != first && (config != second || era == NHM))
         return -1;
     event->code = first & 0xff;
@@ -77,9 +108,7 @@ static uint64_t latency_or_front_end(const uint64_t *cells, enum era era, const 
     const uint64_t config = event->code | event->umask << 8;
     const uint64_t latency = era <= WSM ? 0x100b : era >= GRACEMONT ? 0x05d0 : 0x01cd;
 
-    if (era == CRESTMONT && (config == 0x0127 || config == 0x0227))
-        return cells[CELL_SNOOP + (config == 0x0227)];
-    if (era == CRESTMONT && (config == 0x0127 || config == 0x0227))
+    if (era >= CRESTMONT && (config == 0x0127 || config == 0x0227))
         return cells[CELL_SNOOP + (config == 0x0227)];
     if (config == latency)
         return cells[CELL_LATENCY];
@@ -94,6 +123,8 @@ static bool select_general(struct place place, unsigned cell, struct selection *
     struct event *event = &selection->event;
 
     *event = event_in_select(select);
+    event->umask |= (select & SECOND_UMASK) >> 32;
+    event->equal = !!(select & EQUAL);
     selection->user = select & BIT(16);
     selection->kernel = select & BIT(17);
     selection->any_thread = select & ANY_THREAD;
@@ -112,14 +143,20 @@ static bool select_general(struct place place, unsigned cell, struct selection *
 
 static bool select_any(struct place place, unsigned cell, struct selection *selection)
 {
-    static const struct event fixed[] = { { .code = 0xc0 }, { .code = 0x3c }, { .umask = 3 }, { .umask = 4 } };
+    static const struct event fixed[] = { { .code = 0xc0 },
+                                          { .code = 0x3c },
+                                          { .umask = 3 },
+                                          { .umask = 4 },
+                                          { .code = 0x73 },
+                                          { .code = 0x9c, .umask = 1 },
+                                          { .code = 0xc2, .umask = 2 } };
 
     if (cell < CELL_FIXED)
         return select_general(place, cell, selection);
     const uint64_t nibble = nibble_of(place_cells(place), cell);
 
-    selection->event =
-        cell > SLOTS ? (struct event){ .umask = 0x80 + cell - CELL_METRIC_SLOTS } : fixed[cell - CELL_FIXED];
+    selection->event = cell >= CELL_METRIC_SLOTS ? (struct event){ .umask = 0x80 + cell - CELL_METRIC_SLOTS }
+                                                 : fixed[cell - CELL_FIXED];
     selection->kernel = nibble & 1;
     selection->user = nibble & 2;
     selection->any_thread = nibble & 4;
@@ -174,44 +211,79 @@ static void add_extra_registers(struct bank *core, enum era era)
 
     if (era <= IVB && !sim.model.uncore)
         offcore = 0x3f807f8fff;
-    if (era == CRESTMONT)
+    if (era == LION_COVE)
+        offcore = 0xfffffffffff;
+    if (era >= CRESTMONT)
         offcore = 0xff3ffffffffff;
     if (era == GRACEMONT) /* streaming writes, in Intel's event list */
         offcore |= MASK(47, 46);
-    if (era == GRACEMONT) /* streaming writes, in Intel's event list */
-        offcore |= MASK(47, 46);
-    if (era >= SNB) {
-        bank_add(core, (struct reg){ CELL_OFFCORE, 0x1a6, .valid = offcore | (era == CRESTMONT ? BIT(63) : 0) });
+    if (has_off_module(era)) {
+        bank_add(core, (struct reg){ CELL_OFFCORE, 0x3e0, era == ARCTIC_WOLF ? 0xc0ffffffffffffff : 0x40ffffff0000ffff,
+                                     .count = 4 });
+    } else if (era >= SNB) {
+        bank_add(core, (struct reg){ CELL_OFFCORE, 0x1a6, .valid = offcore | (era >= CRESTMONT ? BIT(63) : 0) });
         bank_add(core, (struct reg){ CELL_OFFCORE + 1, 0x1a7, .valid = offcore });
     }
     bank_add(core, (struct reg){ CELL_PEBS, 0x3f1, .valid = MASK(7, 0) | MASK(35, 32) | BIT(63) });
     bank_add(core, (struct reg){ CELL_LATENCY, 0x3f6, .valid = 0xffff });
-    if (era >= SKL && era <= GNR)
+    if (era >= SKL && !era_is_small(era))
         bank_add(core, (struct reg){ CELL_FRONT_END, 0x3f7, .valid = era >= SPR ? 0x7fff1f : 0x7fff17 });
-    if (era == CRESTMONT)
-        bank_add(core, (struct reg){ CELL_SNOOP, 0x1328, UINT64_MAX, .count = 2 });
-    if (era == CRESTMONT)
+    if (era >= CRESTMONT)
         bank_add(core, (struct reg){ CELL_SNOOP, 0x1328, UINT64_MAX, .count = 2 });
     if (sim.options->tsx_abort)
         bank_add(core, (struct reg){ CELL_CONFIGURATION, 0x10f, .valid = 1 });
 }
 
+static uint64_t valid_select(enum era era, bool any_thread)
+{
+    const bool tsx = era >= HSW && !era_is_small(era) && !sim.model.small_core && sim.options->part != PART_NO_TSX;
+
+    return (low_bits(32) & ~ANY_THREAD) | (any_thread ? ANY_THREAD : 0) | (tsx ? MASK(33, 32) : 0) |
+           (era_has_wide_selects(era) ? SECOND_UMASK | EQUAL : 0) | (has_off_module(era) ? HIDES_FROM_RDPMC : 0);
+}
+
+/* No source says that the older addresses reach the counters that came with version 6, so here they do not. */
+static void add_general_counters(struct bank *core, enum era era, uint64_t select)
+{
+    const bool aliases = intel_has_version_6();
+    const unsigned all = intel_general_counters(era), old = aliases ? 8 : all;
+
+    if (aliases) {
+        bank_add(core, (struct reg){ CELL_SELECT, 0x1901, select, all, .step = 4 });
+        bank_add(core, (struct reg){ CELL_COUNTER, 0x1900, low_bits(48), all, .step = 4, .width = 48 });
+    }
+    bank_add(core, (struct reg){ CELL_SELECT, 0x186, select, old, .alias = aliases });
+    bank_add(core, (struct reg){ CELL_COUNTER, 0xc1, UINT64_MAX, old, .width = 48, .alias = aliases,
+                                 .store = store_sign_extended });
+    if (era >= SNB)
+        bank_add(core, (struct reg){ CELL_COUNTER, 0x4c1, low_bits(48), old, .alias = true });
+}
+
+static void add_fixed_counters(struct bank *core, enum era era, bool any_thread)
+{
+    const bool aliases = intel_has_version_6();
+    const uint64_t fixed = intel_fixed_counters(era);
+    const unsigned low = bit_count(fixed & 0xf), step = aliases ? 4 : 1;
+    const uint64_t first = aliases ? 0x1980 : 0x309;
+    uint64_t control = 0;
+
+    bank_add(core, (struct reg){ CELL_FIXED, first, low_bits(48), low, step, .width = 48 });
+    if (fixed >> 4)
+        bank_add(core, (struct reg){ CELL_FIXED + 4, first + UINT64_C(4) * step, low_bits(48), 3, step, .width = 48 });
+    if (aliases)
+        bank_add(core, (struct reg){ CELL_FIXED, 0x309, low_bits(48), low, .alias = true });
+    for (uint64_t rest = fixed; rest; rest &= rest - 1)
+        control |= ((any_thread ? 0xf : 0xb) | (has_off_module(era) ? BIT(33) : 0)) << 4 * lowest_bit(rest);
+    bank_add(core, (struct reg){ CELL_FIXED_CONTROL, 0x38d, .valid = control });
+}
+
 static void add_counters(struct bank *core, enum era era)
 {
-    const unsigned general = intel_general_counters(era);
-    const unsigned fixed = intel_fixed_counters(era);
     const bool any_thread = era <= SKL && sim.options->part != PART_NO_ANY_THREAD;
-    const bool tsx = era >= HSW && era <= GNR && !sim.model.small_core && sim.options->part != PART_NO_TSX;
-    const uint64_t select = (low_bits(32) & ~ANY_THREAD) | (any_thread ? ANY_THREAD : 0) | (tsx ? MASK(33, 32) : 0);
     const uint64_t all = all_counters(era);
 
-    bank_add(core, (struct reg){ CELL_SELECT, 0x186, select, .count = general });
-    bank_add(core, (struct reg){ CELL_COUNTER, 0xc1, UINT64_MAX, general, .width = 48, .store = store_sign_extended });
-    if (era >= SNB)
-        bank_add(core, (struct reg){ CELL_COUNTER, 0x4c1, low_bits(48), general, .alias = true });
-    bank_add(core, (struct reg){ CELL_FIXED, 0x309, low_bits(48), fixed, .width = 48 });
-    bank_add(core,
-             (struct reg){ CELL_FIXED_CONTROL, 0x38d, .valid = (any_thread ? 0xffff : 0xbbbb) & low_bits(4 * fixed) });
+    add_general_counters(core, era, valid_select(era, any_thread));
+    add_fixed_counters(core, era, any_thread);
     bank_add(core, (struct reg){ CELL_STATUS, 0x38e, .valid = 0 });
     bank_add(core, (struct reg){ CELL_GLOBAL, 0x38f, all, .boot = sim.options->global ? all : 0 });
     bank_add(core, (struct reg){ CELL_NONE, 0x390, all | MASK(63, 58) | BIT(55), .store = clear_status });
@@ -275,6 +347,8 @@ void intel_core_build(void)
     build_core(era);
     if (sim.model.small_core)
         build_core(sim.model.small_core);
+    if (sim.model.low_power_core)
+        build_core(sim.model.low_power_core);
     if (era >= SNB)
         build_energy(era, sim.model.uncore);
     else

@@ -35,7 +35,7 @@ static bool is_frozen(struct place place)
     if (place_cells((struct place){ bank_of_kind(KIND_UBOX), place.owner, 0 })[CELL_GLOBAL])
         return true;
     /* Sierra Forest's UBox waits for a first write to the global control. */
-    if (sim.model.core == CRESTMONT && place.bank->kind == KIND_UBOX && !place_cells(place)[CELL_CONFIGURATION])
+    if (era_is_small(sim.model.core) && place.bank->kind == KIND_UBOX && !place_cells(place)[CELL_CONFIGURATION])
         return true;
     return (control & box_bits().freeze) && (!needs_permission || (control & BIT(16)));
 }
