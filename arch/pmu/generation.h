@@ -31,7 +31,7 @@ struct pci_box {
 /* A unit, and how to find its instances. */
 struct unit_source {
     const struct unit *unit;
-    const struct unit *const *variants; /* what the hook may put in its place; ended by NULL, or NULL */
+    const struct unit *const *variants; /* units that the probe hook may use instead; ended by NULL, or NULL */
     enum core_type core_type;           /* the CPUs that have it */
     const char *design;                 /* of those cores, where its ending would suggest another type: "crestmont" */
     const void *data;                   /* for the hooks */
@@ -45,8 +45,8 @@ struct unit_source {
 struct generation {
     const char *name;  /* for --model, and the key of its events, groups and notes: "zen4" */
     const char *title; /* "AMD Zen 4" */
-    /* Not NULL: whatever groups, caveats and spellings say of that generation holds for this one too. It also has that
-     * one's event table, units and first product, unless it has its own. */
+    /* If not NULL, this generation inherits that one's groups, caveats and spellings. It also inherits the event
+     * table, the units and the first product, unless it has its own. */
     const struct generation *like;
     bool has_own_events;
     const char *doubt; /* not NULL: what its description rests on, where that is one source or an inference */
@@ -62,7 +62,7 @@ struct vendor {
     const char *id; /* as CPUID spells it */
     const struct generation *const *generations;
     size_t generation_count;
-    const struct generation *unknown; /* for a model that none claims: what CPUID vouches for */
+    const struct generation *unknown; /* for an unlisted model: only what CPUID announces */
     /* Whether a guest has been given counters. Needs no privilege. */
     bool (*has_pmu)(const struct machine *machine, struct access *access);
     /* Completes a CPU whose id, core and socket are known, and whose l3 and node are so far its socket. It adds to
@@ -82,17 +82,17 @@ const struct vendor *vendor_find(const char *id);
 const struct generation *generation_named(const struct vendor *vendor, const char *name);
 const struct generation *generation_claiming(const struct vendor *vendor, const struct identity *identity);
 
-/* The generation itself, or the nearest of those that it is like that has its own. */
+/* The first generation that has this data of its own, following `like` from the one given. */
 const struct generation *generation_with_events(const struct generation *generation);
 const struct generation *generation_with_units(const struct generation *generation);
 
 /* What --model gives for the generation's name. */
 struct product generation_product(const struct generation *generation);
 
-/* Gives a machine that has its identity its generation, and PMUs without instances. */
+/* Sets the generation of an identified machine, and adds its PMUs, as yet without instances. */
 void machine_adopt(struct machine *machine, const struct generation *generation);
 
-/* The same with the generation that claims its model, or else the vendor's unknown one. */
+/* The same with the generation that lists the machine's model, or else the vendor's `unknown`. */
 void machine_classify(struct machine *machine, const struct vendor *vendor);
 
 #endif

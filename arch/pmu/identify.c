@@ -228,7 +228,7 @@ bool register_identify(const struct machine *machine, struct reg reg, struct uni
 
     if (reg.space == SPACE_MSR && !cpu)
         return false;
-    /* Counters that an instance lacks come second, since their addresses may be its neighbour's. */
+    /* Counters that an instance lacks are tried last, since their addresses may be those of the next instance. */
     for (int any_counter = 0; any_counter <= 1; any_counter++)
         for (size_t i = 0; i < machine->pmu_count; i++) {
             found->pmu = &machine->pmus[i];

@@ -10,7 +10,7 @@
 /* Fills a pointer and its count: LIST(fields, field_count, zen_fields). */
 #define LIST(items, count, array) .items = (array), .count = sizeof(array) / sizeof((array)[0])
 
-/* Who shares one instance. */
+/* The part of the machine that shares one instance. */
 enum scope {
     SCOPE_CPU,
     SCOPE_CORE,
@@ -196,7 +196,8 @@ struct side_register {
     bool strobe; /* a write acts, and leaves nothing to read back or undo */
 };
 
-/* What must be set while an instance's `costly` counters count, at a price to the workload. */
+/* An erratum's workaround: bits that must be set while an instance's `costly` counters count, and that affect the
+ * workload. */
 struct safeguard {
     uint32_t address; /* an MSR of the CPU, which is among the unit's side registers */
     uint64_t bits;
@@ -231,7 +232,7 @@ struct unit {
     size_t field_count;
     const struct constraint *constraints;
     size_t constraint_count;
-    uint64_t ablest_counters; /* those that can count the most, and so are best for a code that no table lists */
+    uint64_t ablest_counters; /* those that take the most events, and so are best for an unlisted code */
     const struct fixed_counter *fixed;
     size_t fixed_count;
     uint64_t missing_counters; /* numbers that its fixed counters skip */
@@ -253,15 +254,15 @@ struct unit {
     struct shares_register shares;
     struct guest_filter guest_filter;
     struct safeguard safeguard;
-    bool written_twice; /* a control takes hold only if it is first written without its enable */
-    bool kernel_zeroes; /* Linux may zero a counter without touching its control, so it starts where that shows */
-    bool loads_31_bits; /* but at the full-width alias, a general counter takes 32 bits and extends their sign */
+    bool written_twice; /* a control takes effect only if it is first written without its enable */
+    bool kernel_zeroes; /* Linux may zero a counter unannounced, so it starts high to make that visible */
+    bool loads_31_bits; /* except at its full-width alias, a general counter sign-extends 32 bits */
     uint64_t merge_control;
     uint64_t flush_controls[4]; /* an erratum's remedy: run these once on counters 0-3 before programming; 0: none */
 
     /* RDPMC's index for a counter. NULL: none. */
     uint32_t (*rdpmc_index)(unsigned counter);
-    /* For a constraint that no table can say; returns false to leave the event to the table. */
+    /* For a constraint that the table cannot express. Returns false if the table applies. */
     bool (*constrain)(uint64_t control, struct constraint *constraint);
     /* Fills in fields that the user left out and that must not be 0. */
     void (*complete)(struct encoding *encoding);

@@ -4,11 +4,11 @@
 #include "base/host.h"
 #include "base/map.h"
 #include "base/memory.h"
+#include "base/note_code.h"
 #include "base/text.h"
 #include "cli/print/csv.h"
 #include "cli/results/codes.h"
 #include "cli/results/domain.h"
-#include "cli/results/job.h"
 #include "cli/results/places.h"
 #include "cli/results/stored/stored.h"
 
@@ -284,7 +284,7 @@ static void read_notes(struct reader *reader, struct count *count)
             count->counted_ns = (uint64_t)(count->span_ns * share);
             count->coverage = count->span_ns ? 0 : (double)share;
             result->multiplexed = true;
-        } else if (!coverage && !text_has_word("metric " JOB_CODES, code)) {
+        } else if (!coverage && !text_equal(code, "metric") && note_code_concern(code) != CONCERNS_JOB) {
             codes_add(&codes, code);
         }
     }

@@ -46,7 +46,7 @@ static bool accumulate(struct count_accumulator *accumulator, const struct resul
     }
     accumulator->terms[index]++;
     sum->coverage = (sum->coverage * terms + count->coverage) / (terms + 1);
-    sum->status = count->status < sum->status ? count->status : sum->status;
+    sum->status = MIN(count->status, sum->status);
     return intake_value(result, sum, intake_value_of(result, sum) + intake_value_of(result, count), err);
 }
 
