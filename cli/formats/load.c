@@ -21,9 +21,17 @@ enum {
 
 /* The first that recognises a file reads it. */
 static const struct result_format *const formats[] = {
-    &jsonl_result_format,           &json_result_format,         &csv_result_format,  &likwid_result_format,
-    &likwid_timeline_result_format, &pcm_result_format,          &perf_result_format, &turbostat_result_format,
-    &perf_excerpt_result_format,    &perf_damaged_result_format,
+    &jsonl_result_format,
+    &json_result_format,
+    &csv_result_format,
+    &likwid_result_format,
+    &likwid_timeline_result_format,
+    &pcm_result_format,
+    &perf_result_format,
+    &turbostat_result_format,
+    &perf_excerpt_result_format,
+    &perf_damaged_result_format,
+    &likwid_bare_rows_result_format,
 };
 
 struct timeline_file {
@@ -64,6 +72,7 @@ static bool recognise(struct timeline_file *file, struct error *err)
                                  : formats[i]->recognises(head))
             break;
     file->format = format_of(file, head);
+    file->margin.keeps_blanks = file->format == &csv_result_format;
     if (file->format)
         return true;
     if (other_tool_of(head))
@@ -212,8 +221,8 @@ static bool has_counts(const struct timeline_file *file, const struct result *re
     if (result->count_count || file->has_intervals)
         return true;
     if (file->format->tool)
-        return error_set(err, file->format->remedy_if_empty, "%s is from %s, but holds no counts", name,
-                         file->format->tool);
+        return error_set(err, file->format->remedy_if_empty, "%s is from %s, but holds no counts that msrstat reads",
+                         name, file->format->tool);
     return error_set(err, WRONG_FILE_REMEDY, "%s holds no counts", name);
 }
 

@@ -38,6 +38,26 @@ static void remove_colours(char *line)
     *kept = '\0';
 }
 
+/* Web pages and mail put no-break spaces for blanks. Between two digits, one groups a number. */
+static void make_blanks_plain(char *line)
+{
+    char *kept = strstr(line, "\u00a0");
+
+    if (!kept)
+        return;
+    for (const char *at = kept; *at;) {
+        const char *rest = text_after(at, "\u00a0");
+
+        if (rest && !(kept > line && isdigit((unsigned char)kept[-1]) && isdigit((unsigned char)*rest))) {
+            *kept++ = ' ';
+            at = rest;
+        } else {
+            *kept++ = *at++;
+        }
+    }
+    *kept = '\0';
+}
+
 static void remove_quoting(char *line)
 {
     const char *rest = line;
@@ -51,15 +71,14 @@ static void remove_quoting(char *line)
 /* A fence may share its line with the first row, or the last. */
 static void remove_fences(char *line)
 {
-    char *start = line + strspn(line, BLANKS), *closing;
+    char *start = line + strspn(line, BLANKS);
 
     if (text_after(start, "```") || text_after(start, "~~~")) {
         start += strspn(start, "`~");
         cut_start(line, strpbrk(start, " ,;") ? start : "");
     }
-    closing = strstr(line, "```");
-    if (closing)
-        *closing = '\0';
+    if (text_ends_with(line, "```"))
+        line[strlen(line) - strlen("```")] = '\0';
 }
 
 static bool starts_with_date_word(const char *text)
@@ -93,6 +112,8 @@ uint32_t margin_strip(const struct margin *margin, char *line)
     uint32_t number = NO_RANK;
 
     remove_colours(line);
+    if (!margin->keeps_blanks)
+        make_blanks_plain(line);
     remove_quoting(line);
     const char *rest = after_prefix(line, margin->prefix, &number);
 

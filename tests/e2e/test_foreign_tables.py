@@ -4,7 +4,7 @@ The layouts are those of the code that writes them, which each reader names. The
 """
 
 from tests.e2e import harness
-from tests.e2e.test_kept_results import report
+from tests.e2e.test_kept_results import KEPT, report
 
 
 def values(source, *options, **columns):
@@ -59,6 +59,22 @@ class LikwidTimeline(harness.TestCase):
         self.assertEqual(report("CPU type:\tIntel Skylake processor\n" + text, "-g", "ipc").csv().value("ipc", time=""),
                          5)
         self.assertIn("has 7 cells", refusal(text + "1,2,2,1.5,30.0,40.0,5.0\n"))
+
+    def test_older_headings_and_rows_without_any(self):
+        lines = (KEPT / "likwid-timeline.txt").read_text().replace("HWThreads", "Cores").splitlines(keepends=True)
+        self.assertEqual(values("".join(lines), name="CPI", time="1.000210000"), {("CPI", "cpu2"): 0.52})
+        self.assertIn("LIKWID's timeline, without the headings", refusal("".join(lines[2:])))
+
+
+class Damage(harness.TestCase):
+    def test_a_row_or_title_that_was_altered_is_refused_and_not_dropped(self):
+        for text, message in [
+                ("cpu,GHz,insn per cycle,\nCPU0,n/a,1.5,\nCPU1,3.1,1.5,\n", ":2: this row of perf's --metric-only"),
+                ((KEPT / "turbostat.txt").read_text().replace("398", "#REF"), ":3: '#REF' under 'Avg_MHz'"),
+                ((KEPT / "likwid-short-region.csv").read_text().replace("Group", "GROUP"), ":9: the TABLE line"),
+                ('{"unit" : "", "event" : "cycles", "pcnt-running" : 100.00}\n', ":1: this row of perf's")]:
+            with self.subTest(message):
+                self.assertIn(message, refusal(text))
 
 
 class Turbostat(harness.TestCase):

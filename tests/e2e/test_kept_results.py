@@ -130,7 +130,8 @@ class Margins(harness.TestCase):
     def test_every_layout_gives_the_same_under_every_margin(self):
         names = ["perf-default.txt", "perf-comma.csv", "perf-interval.txt", "perf-json-percpu-interval.jsonl",
                  "likwid-2socket.csv", "likwid-genoa-table.txt"]
-        for path in [harness.SAMPLES / name for name in names] + [KEPT / "turbostat.txt", KEPT / "likwid-timeline.txt"]:
+        for path in [harness.SAMPLES / name for name in names] + [KEPT / "turbostat.txt", KEPT / "likwid-timeline.txt",
+                                                                  KEPT / "pcm.csv"]:
             text = path.read_text()
             clean = report(text, "-A").stdout
             for margin in self.MARGINS:
@@ -138,6 +139,18 @@ class Margins(harness.TestCase):
                     self.assertEqual(report("".join(margin.format(line=line, n=n % 60, day=9 + n // 4) + "\n"
                                                     for n, line in enumerate(text.splitlines())), "-A").stdout, clean)
             self.assertEqual(report(f"```console\n{text}```\n", "-A").stdout, clean)
+
+    def test_no_break_spaces_from_a_web_page_are_blanks(self):
+        text = (KEPT / "perf-two-commands.txt").read_text()
+        self.assertEqual(report(text.replace(" ", "\u00a0")).stdout, report(text).stdout)
+
+    def test_the_names_in_msrstats_own_csv_are_left_alone(self):
+        stored = report("likwid-short-region.csv").stdout.replace("dot", "a\u00a0```b")
+        self.assertEqual({row["region"] for row in report(stored).csv()}, {"a\u00a0```b"})
+
+    def test_a_table_of_mpstat_is_other_text(self):
+        text = perf_text("./app", 5) + "  CPU  TIMER/s   NET_TX/s  RCU/s\n    0   250.00       0.00   2.50\n"
+        self.assertEqual([row["name"] for row in report(text).csv()], ["cycles"])
 
     def test_a_profile_below_the_counts_is_other_text(self):
         self.assertEqual([(row["value"], row["notes"]) for row in report("perf-beside-profile.txt").csv()],

@@ -34,7 +34,8 @@ BORROWED = {
     + vectors("intel", {"GenuineIntel-6-1A": "nehalem", "GenuineIntel-6-2D": "sandybridge-ep"})
     + files("tests/e2e/data/samples/pcm-raw-line.txt", "skylake-sp"),
     "foreign": lambda: files("tests/e2e/data/samples/perf-*", "zen4")
-    + files("tests/e2e/data/samples/likwid-*", "zen4", "skylake-sp"),
+    + files("tests/e2e/data/samples/likwid-*", "zen4", "skylake-sp")
+    + files("tests/e2e/data/kept/*", "skylake-sp"),
     "group": lambda: files("arch/metrics/groups/*.txt", "zen4", "skylake-sp", "alderlake")
     + files("tests/e2e/data/likwid-group-*.txt", "zen4", "sandybridge-ep"),
     "journal": lambda: files("tests/e2e/data/*/journal-*.json", "zen4"),

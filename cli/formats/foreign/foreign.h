@@ -19,8 +19,8 @@ extern const struct result_format likwid_result_format, likwid_timeline_result_f
 /* The second is perf's output with little to know it by: text without its banner, and -x without running times. */
 extern const struct result_format perf_result_format, perf_excerpt_result_format;
 
-/* A file with no whole row of perf's, which is read only to say what is wrong with it. */
-extern const struct result_format perf_damaged_result_format;
+/* These only say what is wrong: no row of perf's is whole, or a timeline of LIKWID's has no headings. */
+extern const struct result_format perf_damaged_result_format, likwid_bare_rows_result_format;
 
 /* Says what each event of another tool's result programs on that machine. */
 void foreign_describe_events(struct result *result, const struct machine *machine);

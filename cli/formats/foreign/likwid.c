@@ -41,6 +41,7 @@ struct reader {
     struct likwid_host host;
     struct map sections; /* the groups and regions that this run has had */
     bool has_counts;
+    bool lacks_title; /* the last TABLE line named no group, so the region is not known */
     char separator;
     char *cells[MOST_CELLS];
     size_t cell_count;
@@ -110,6 +111,7 @@ static bool read_title(struct reader *reader, const char *line)
         group = strstr(group + 1, "Group ");
     const unsigned long number = group ? strtoul(group + strlen("Group "), &end, 10) : 0;
 
+    reader->lacks_title = number == 0 && text_after(line, "TABLE") && line[strlen("TABLE")] != ' ';
     if (number == 0 || (*end != ':' && !text_after(end, " Raw")) || text_after(end, " Raw STAT"))
         return true;
     if (number > MOST_STORED_EVENTS)
@@ -158,6 +160,9 @@ static bool read_heading(struct reader *reader)
         if (i == MAX_CPUS || !read_column(reader, reader->cells[reader->first_value + i], &reader->headings[i]))
             return !of_events || error_set(reader->err, ROW_REMEDY, "column %zu of the events is not headed by a CPU",
                                            reader->first_value + i + 1);
+    if (of_events && reader->lacks_title)
+        return error_set(reader->err, ROW_REMEDY,
+                         "the TABLE line above these events does not name their group as LIKWID does");
     if (of_events && reader->timing_count)
         end_section(reader);
     reader->timing_count = of_events ? reader->column_count : reader->timing_count;
@@ -384,5 +389,5 @@ const struct result_format likwid_result_format = {
     .read = read_likwid,
     .has_rows = true,
     .tool = "LIKWID",
-    .remedy_if_empty = REMEDY("keep the table of events that likwid-perfctr prints for its CPUs"),
+    .remedy_if_empty = REMEDY("keep the table of the CPUs' events; those of GPUs and of metrics are passed over"),
 };

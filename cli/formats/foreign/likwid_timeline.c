@@ -12,6 +12,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #define HEADING_REMEDY REMEDY("keep both of LIKWID's outputs, as with '>FILE 2>&1', or write the file with -O -o")
 #define TIME_TITLE "Total runtime [s]"
@@ -38,9 +39,7 @@ struct reader {
 
 static const char *cpu_list_of(const char *line)
 {
-    const char *list = text_after(line, "# HWThreads");
-
-    return list ? list : text_after(line, "# CORES");
+    return text_after(line, "# HWThreads") || strncasecmp(line, "# Cores", strlen("# Cores")) == 0 ? line : NULL;
 }
 
 static bool is_heading(char *line)
@@ -166,4 +165,34 @@ const struct result_format likwid_timeline_result_format = {
     .has_rows = true,
     .tool = "LIKWID's timeline mode",
     .remedy_if_empty = HEADING_REMEDY,
+};
+
+static bool is_row(char *line)
+{
+    struct cells cells;
+    uint64_t group, names, cpus;
+    const bool is_one = cells_split(&cells, line, strchr(line, ',') ? ',' : ' ', &(struct error){ 0 }) &&
+                        cells.count > LEADING_CELLS + 1 && text_to_number_in_base(cells.items[0], 10, &group) &&
+                        group == 1 && text_to_number_in_base(cells.items[1], 10, &names) &&
+                        text_to_number_in_base(cells.items[2], 10, &cpus) && strchr(cells.items[3], '.') &&
+                        cells.count == LEADING_CELLS + names * cpus;
+
+    free(cells.items);
+    return is_one;
+}
+
+static bool has_rows(const char *head)
+{
+    return head_has_line(head, is_row);
+}
+
+static bool refuse_rows(struct loading *loading, struct error *err)
+{
+    return error_set(err, HEADING_REMEDY,
+                     "%s looks like the rows of LIKWID's timeline, without the headings that name their values",
+                     loading->lines.name);
+}
+
+const struct result_format likwid_bare_rows_result_format = {
+    .recognises = has_rows, .read = refuse_rows, .has_rows = true, .is_vague = true
 };

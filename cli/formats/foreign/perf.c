@@ -231,6 +231,8 @@ static bool read_other_text(struct reader *reader, const char *line)
     if (is_command && has_rows(reader))
         return loading_end_run(reader->loading);
     reader->follows_text = has_rows(reader);
+    if (reader->run.has_totals)
+        metric_columns_free(&reader->columns);
     if (reader->section != IN_TIMES || !isdigit((unsigned char)*line) || !strchr(line, '#'))
         loading_offer_caption(reader->loading, line, has_rows(reader), is_command);
     return true;

@@ -96,7 +96,8 @@ enum row_shape perf_json_row(const char *line, struct perf_row *row)
 
     *row = EMPTY_PERF_ROW;
     if (!value)
-        return SHAPE_OTHER;
+        return member(line, "event") && member(line, "unit") && member(line, "pcnt-running") ? SHAPE_DAMAGED
+                                                                                             : SHAPE_OTHER;
     if (!strchr(value, '}') || !read_names(line, row) || !perf_json_place(line, row) ||
         !(perf_read_state(value, row) || read_number(line, "counter-value", &row->number)) ||
         !read_number(line, "event-runtime", &running) || !read_number(line, "pcnt-running", &row->percent) ||

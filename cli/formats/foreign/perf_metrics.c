@@ -5,6 +5,7 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,22 +14,13 @@
 
 static bool names_a_metric(const char *text)
 {
-    static const char *const parts[] = { "insn per cycle",
-                                         " of all ",
-                                         "tma_",
-                                         "bad speculation",
-                                         "frontend bound",
-                                         "backend bound",
-                                         "CPUs utilized",
-                                         "cycles idle",
-                                         "%  ",
-                                         "/s  ",
-                                         "MB/s" };
+    static const char *const parts[] = { "insn per cycle", " of all ",      "tma_",          "bad speculation",
+                                         "frontend bound", "backend bound", "CPUs utilized", "cycles idle" };
 
     for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
         if (strstr(text, parts[i]))
             return true;
-    return false;
+    return fnmatch("*[%s]  [a-z]*[a-z]_[a-z]*", text, 0) == 0; /* a unit, and a vendor's name for a metric */
 }
 
 /* perf ends the heading with a separator too. */
@@ -110,8 +102,10 @@ static const char *after_field(const char *end, char separator)
 {
     if (!end || !*end)
         return end;
-    if (separator)
-        return *end == separator ? end + 1 : NULL;
+    if (separator) {
+        end += strspn(end, " ");
+        return *end == separator ? end + 1 + strspn(end + 1, " ") : NULL;
+    }
     return isblank((unsigned char)*end) ? end + strspn(end, BLANKS) : NULL;
 }
 
@@ -178,9 +172,14 @@ bool perf_metric_rows(const struct metric_columns *columns, const char *line, st
         read_object(line, rows);
         return true;
     }
-    if (!columns->count || !read_values(columns, line, rows, &count) || count == 0) {
-        rows->count = 0;
+    if (!columns->count || !strpbrk(line, DIGITS))
         return true;
+    if (!read_values(columns, line, rows, &count) || count == 0) {
+        rows->count = 0;
+        return !columns->separator || separator_of(line) != columns->separator ||
+               read_place(line, columns->separator, &(struct perf_row){ 0 }) == strchr(line, '\0') ||
+               error_set(err, REMEDY("use the file as perf wrote it"),
+                         "this row of perf's --metric-only has a field that perf would not print: '%.100s'", line);
     }
     return count == columns->count ||
            error_set(

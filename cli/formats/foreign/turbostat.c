@@ -34,7 +34,7 @@ struct reader {
 
 static char separator_of(const char *line)
 {
-    return strchr(line, ',') ? ',' : strchr(line, ';') ? ';' : ' ';
+    return strchr(line, ',') ? ',' : strchr(line, ';') ? ';' : strchr(line, '"') ? '\t' : ' ';
 }
 
 /* A command line names the same columns, but has words that no heading has. */
@@ -159,12 +159,16 @@ static bool can_be_placed(struct reader *reader, const struct cells *cells)
     return false;
 }
 
+/* A long row with one odd cell is damaged, and not the workload's own. */
 static bool is_row(const struct reader *reader, const struct cells *cells)
 {
+    size_t words = 0;
+
     for (size_t i = 0; i < cells->count; i++)
-        if (!isdigit((unsigned char)cells->items[i][0]) && !strchr("-*", cells->items[i][0]) &&
-            !text_has_word("nan inf", cells->items[i]))
-            return false;
+        words += !isdigit((unsigned char)cells->items[i][0]) && !strchr("-*", cells->items[i][0]) &&
+                 !text_has_word("nan inf", cells->items[i]);
+    if (words)
+        return words == 1 && cells->count > MAX(3, reader->column_count / 2);
     return cells->count && (cells->count > 1 || reader->column_count == 1);
 }
 
