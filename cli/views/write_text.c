@@ -8,6 +8,7 @@
 #include "cli/print/table.h"
 #include "cli/results/codes.h"
 #include "cli/results/values/findings.h"
+#include "cli/results/values/levels.h"
 #include "cli/views/describe.h"
 
 #include <stdlib.h>
@@ -38,15 +39,6 @@ static void print_title(FILE *out, const struct result *result)
     fputs("\n ", out);
     print_owned(out, describe_run(result, result->origins->command), 0);
     fputs(":\n", out);
-}
-
-/* Another tool's metrics cannot be summed, so they keep their places. */
-static bool shows_places(const struct writer_state *state, const struct rows *rows)
-{
-    for (size_t i = 0; state->scope == REPORT_TOTAL && i < rows->count; i++)
-        if (rows->items[i].domain.level != LEVEL_TOTAL)
-            return true;
-    return state->scope != REPORT_TOTAL;
 }
 
 /* ---- Intervals */
@@ -263,7 +255,7 @@ static void print_threads(FILE *out, const json_t *threads)
 void text_write_totals(struct writer_state *state, const struct result *result, struct totals *totals)
 {
     const struct layout layout = { .result = result,
-                                   .places = shows_places(state, &totals->summary),
+                                   .places = rows_have_places(&totals->summary, state->scope),
                                    .ranks = result->origin_count > 1 && state->scope == REPORT_TOTAL,
                                    .passes = result_extent(result).passes > 1 };
 

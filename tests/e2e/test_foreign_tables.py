@@ -41,6 +41,11 @@ class MetricOnly(harness.TestCase):
                              {("insn per cycle", "cpu0"): 2, ("insn per cycle", "cpu1"): 2.5})
             self.assertFalse(values(text, time=""))
 
+    def test_text_and_pages_say_where_a_metric_was_taken(self):
+        for form in "text", "html":
+            self.assertRegex(report("cpu,insn per cycle,\nCPU4,1.25,\nCPU5,2.50,\n", "--format", form).stdout,
+                             r"cpu4\D*1.25(.|\n)*cpu5\D*2.50")
+
     def test_a_missing_value_in_text_is_not_guessed_at(self):
         self.assertIn("1 values under 2 names", refusal("   GHz       insn per cycle\n      1.25\n"))
 

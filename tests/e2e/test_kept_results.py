@@ -100,6 +100,14 @@ class SeveralRuns(harness.TestCase):
         self.assertEqual(by_region(counts), {"run 1": 2, "run 2": 100})
         self.assertEqual(counts.value("cycles", region="run 2", time="1.000000000"), 50)
 
+    def test_a_page_draws_a_curve_for_each_run(self):
+        text = "".join(f"{t}.000000000,{n},,cycles,9,100.00,,\n" for n in (1, 50) for t in (1, 2))
+        self.assertRegex(report(text, "--format", "html").stdout, r"(?s)</span> run 1</small>.*</span> run 2</small>")
+
+    def test_a_run_that_was_pasted_without_its_banner_is_not_lost(self):
+        text = perf_text("./a", 5) + "perf stat -e ld_dep_stall ./b\n      700      ld_dep_stall\n"
+        self.assertEqual(by_region(report(text).csv(), "ld_dep_stall"), {"run 2: perf stat -e ld_dep_stall ./b": 700})
+
     def test_likwids_runs_stay_apart_each_with_its_own_machine(self):
         path = self.saved("N=1\n" + likwid_text(10) + "N=2\n" + likwid_text(20, "Intel Icelake", "2.00"))
         counts = report(path, "--metric", "hz=tsc_hz").csv()

@@ -1,17 +1,15 @@
-/* Finds perf stat's rows among whatever else a file holds. */
-#include "cli/formats/foreign/perf_metrics.h"
-#include "cli/formats/foreign/perf_run.h"
+#include "cli/formats/foreign/perf.h"
 
 #include "base/host.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "cli/formats/foreign/perf_metrics.h"
+#include "cli/formats/foreign/perf_run.h"
 
 #include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define BANNER "Performance counter stats for "
 
 enum section {
     OUTSIDE,
@@ -27,7 +25,7 @@ struct reader {
     bool excerpt;
     struct csv_dialect dialect;
     struct metric_columns columns;
-    bool has_banner;
+    bool has_banner, has_command;
     bool follows_text;     /* other text has come since the last row */
     struct map first_rows; /* from a label and an event to the row that first had them */
     size_t row_count, period;
@@ -150,8 +148,9 @@ static enum row_shape text_shape(const struct reader *reader, const char *line, 
                        (is_one_word && in_counts && is_laid_out_by_perf(line, row))
                    ? SHAPE_COUNT
                    : SHAPE_OTHER;
-    return is_one_word && perf_is_surely_event(row->event) && is_laid_out_by_perf(line, row) ? SHAPE_COUNT
-                                                                                             : SHAPE_OTHER;
+    const bool may_be_event = perf_is_surely_event(row->event) || (reader->has_command && strpbrk(row->event, "._"));
+
+    return is_one_word && may_be_event && is_laid_out_by_perf(line, row) ? SHAPE_COUNT : SHAPE_OTHER;
 }
 
 static bool refuse_row(struct reader *reader, const struct lines *lines)
@@ -207,7 +206,7 @@ static bool take_row(struct reader *reader, const struct perf_row *row)
     return reader->holding = true;
 }
 
-static bool has_letters(const char *line)
+bool line_has_letters(const char *line)
 {
     while (*line && !isalpha((unsigned char)*line))
         line++;
@@ -226,10 +225,11 @@ static bool read_other_text(struct reader *reader, const char *line)
 {
     const bool is_command = strstr(line, "perf stat ") != NULL;
 
-    if (!has_letters(line) || is_advice(line) || (*line == '#' && reader->section == IN_COUNTS && !is_command))
+    if (!line_has_letters(line) || is_advice(line) || (*line == '#' && reader->section == IN_COUNTS && !is_command))
         return true;
     if (is_command && has_rows(reader))
         return loading_end_run(reader->loading);
+    reader->has_command |= is_command;
     reader->follows_text = has_rows(reader);
     if (reader->run.has_totals)
         metric_columns_free(&reader->columns);
@@ -292,11 +292,11 @@ static bool read_row(struct reader *reader, const struct lines *lines, const cha
 
 static bool read_line(struct reader *reader, const struct lines *lines)
 {
-    const char *line = text_trim(lines->text), *banner = strstr(line, BANNER);
+    const char *line = text_trim(lines->text), *banner = strstr(line, PERF_BANNER);
     uint64_t *time = time_named(&reader->run.execution, line);
 
     if (banner)
-        return release(reader) && read_banner(reader, text_after(banner, BANNER));
+        return release(reader) && read_banner(reader, text_after(banner, PERF_BANNER));
     if (reader->section == IN_BANNER) {
         reader->section = text_ends_with(line, "':") || text_ends_with(line, " runs):") ? IN_COUNTS : IN_BANNER;
         return true;
@@ -312,7 +312,7 @@ static bool read_line(struct reader *reader, const struct lines *lines)
     return !*line || strlen(line) > LONGEST_ROW || read_row(reader, lines, line);
 }
 
-static bool read_run(struct loading *loading, bool excerpt, struct error *err)
+bool perf_read_run(struct loading *loading, bool excerpt, struct error *err)
 {
     const struct lines *lines = &loading->lines;
     struct reader reader = {
@@ -333,88 +333,3 @@ static bool read_run(struct loading *loading, bool excerpt, struct error *err)
     map_free(&reader.first_rows);
     return !error_is_set(err);
 }
-
-static bool read_whole(struct loading *loading, struct error *err)
-{
-    return read_run(loading, false, err);
-}
-
-static bool read_excerpt(struct loading *loading, struct error *err)
-{
-    return read_run(loading, true, err);
-}
-
-static bool is_perf_line(char *line)
-{
-    struct csv_dialect dialect = { 0 };
-    struct perf_row row;
-
-    return text_after(line, BANNER) || perf_is_metric_heading(line) || perf_is_metric_object(line) ||
-           perf_json_row(line, &row) == SHAPE_COUNT || perf_csv_row(line, &dialect, &row) == SHAPE_COUNT ||
-           (perf_text_row(line, &row) == SHAPE_COUNT && row.timed);
-}
-
-static bool is_excerpt_line(char *line)
-{
-    struct csv_dialect dialect = { .without_times = true };
-    struct perf_row row;
-
-    return (perf_csv_row(line, &dialect, &row) == SHAPE_COUNT || perf_text_row(line, &row) == SHAPE_COUNT) &&
-           perf_is_surely_event(row.event);
-}
-
-static bool is_damaged_line(char *line)
-{
-    struct perf_row row;
-
-    return perf_json_row(line, &row) == SHAPE_DAMAGED ||
-           (has_letters(line) && perf_csv_row(line, &(struct csv_dialect){ 0 }, &row) == SHAPE_DAMAGED);
-}
-
-static bool is_damaged(const char *head)
-{
-    return head_has_line(head, is_damaged_line);
-}
-
-static bool is_whole(const char *head)
-{
-    return head_has_line(head, is_perf_line);
-}
-
-/* msrstat's own text has rows like perf's, but rounds its values and says things of them that perf does not. */
-static bool is_own_heading(char *line)
-{
-    return text_after(line, "Counts ") || text_after(line, "Counts:") || text_after(line, "Made-up counts");
-}
-
-static bool is_excerpt(const char *head)
-{
-    return head_has_line(head, is_excerpt_line) && !head_has_line(head, is_own_heading);
-}
-
-#define EMPTY_REMEDY                                                                                                   \
-    REMEDY("run perf stat with events; with --metric-only, it prints nothing for those that have no metric")
-
-const struct result_format perf_result_format = {
-    .recognises = is_whole,
-    .read = read_whole,
-    .has_rows = true,
-    .tool = "perf stat",
-    .remedy_if_empty = EMPTY_REMEDY,
-};
-const struct result_format perf_excerpt_result_format = {
-    .recognises = is_excerpt,
-    .read = read_excerpt,
-    .has_rows = true,
-    .is_vague = true,
-    .tool = "perf stat",
-    .remedy_if_empty = EMPTY_REMEDY,
-};
-const struct result_format perf_damaged_result_format = {
-    .recognises = is_damaged,
-    .read = read_whole,
-    .has_rows = true,
-    .is_vague = true,
-    .tool = "perf stat",
-    .remedy_if_empty = EMPTY_REMEDY,
-};

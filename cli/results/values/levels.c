@@ -12,6 +12,14 @@ unsigned report_level(enum report_scope scope)
     return levels[scope];
 }
 
+bool rows_have_places(const struct rows *rows, enum report_scope scope)
+{
+    for (size_t i = 0; scope == REPORT_TOTAL && i < rows->count; i++)
+        if (rows->items[i].domain.level != LEVEL_TOTAL)
+            return true;
+    return scope != REPORT_TOTAL;
+}
+
 static unsigned level_of(const struct count *count)
 {
     return place_id(&count->place, count->place.scope) == UNKNOWN_ID ? LEVEL_TOTAL : count->place.scope;

@@ -10,6 +10,9 @@
 
 unsigned report_level(enum report_scope scope);
 
+/* Even at the scope of the total they may: another tool's metrics cannot be summed. */
+bool rows_have_places(const struct rows *rows, enum report_scope scope);
+
 /* The frame with each event at one level: the finest that is no finer than `level`, or else the coarsest that it has.
  * The caller frees its counts. */
 struct frame frame_at_level(const struct frame *frame, unsigned level);

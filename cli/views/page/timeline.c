@@ -32,7 +32,8 @@ static struct curve *curve_for(struct timeline_track *track, const struct report
     for (size_t i = 0; i < track->curve_count; i++) {
         struct curve *curve = &track->curves[i];
 
-        if (curve->origin == row->origin && curve->repeat == row->repeat && curve->pass == pass)
+        if (curve->origin == row->origin && curve->repeat == row->repeat && curve->pass == pass &&
+            curve->region == row->region && domain_compare(curve->domain, row->domain) == 0)
             return curve;
     }
     track->more_curves = track->curve_count == MOST_CURVES;
@@ -43,6 +44,8 @@ static struct curve *curve_for(struct timeline_track *track, const struct report
     curve->origin = row->origin;
     curve->repeat = row->repeat;
     curve->pass = pass;
+    curve->region = row->region;
+    curve->domain = row->domain;
     curve->intervals_per_point = 1;
     return curve;
 }

@@ -17,9 +17,10 @@ struct point {
     uint64_t values, intervals;
 };
 
-/* One origin, repeat and pass. */
+/* One origin, repeat and pass; in another tool's file, also one of its runs and places. */
 struct curve {
-    uint32_t origin, repeat, pass;
+    uint32_t origin, repeat, pass, region;
+    struct domain domain;
     uint64_t intervals_per_point;
     struct point points[MOST_POINTS];
     size_t count;

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/version.h"
 #include "cli/results/values/findings.h"
+#include "cli/results/values/levels.h"
 #include "cli/views/describe.h"
 #include "cli/views/page/bars.h"
 #include "cli/views/page/chart.h"
@@ -119,13 +120,13 @@ static void print_number_cell(FILE *out, const char *text)
 }
 
 static void print_table_row(const struct writer_state *state, const struct result *result, const struct report_row *row,
-                            bool passes)
+                            bool passes, bool places)
 {
     const long double spread[] = { row->ranks.least, row->ranks.mean, row->ranks.most };
     FILE *out = state->out;
 
     html_print_owned(out, "<tr><td>", describe_name(result, row), "</td>");
-    if (state->scope != REPORT_TOTAL)
+    if (places)
         html_print_owned(out, "<td>", describe_host_and_place(result, row), "</td>");
     print_number_cell(out, describe_value(row).text);
     for (size_t i = 0; result->origin_count > 1 && state->scope == REPORT_TOTAL && i < ARRAY_SIZE(spread); i++)
@@ -135,14 +136,14 @@ static void print_table_row(const struct writer_state *state, const struct resul
     html_print_owned(out, "<td><code>", describe_remarks(result, row, passes), "</code></td></tr>\n");
 }
 
-static void begin_table(const struct writer_state *state, const struct result *result, uint32_t region)
+static void begin_table(const struct writer_state *state, const struct result *result, uint32_t region, bool places)
 {
     if (region)
         html_print_between(state->out, "<h2>Region ", result->regions[region - 1].name, "</h2>\n");
     else
         fputs("<h2>The whole run</h2>\n", state->out);
-    fprintf(state->out, "<div class=\"card\"><table>\n<tr><th>name%s<th class=\"number\">%s",
-            state->scope == REPORT_TOTAL ? "" : "<th>where", result->origin_count > 1 ? "total" : "value");
+    fprintf(state->out, "<div class=\"card\"><table>\n<tr><th>name%s<th class=\"number\">%s", places ? "<th>where" : "",
+            result->origin_count > 1 ? "total" : "value");
     if (result->origin_count > 1 && state->scope == REPORT_TOTAL)
         fputs("<th class=\"number\">min<th class=\"number\">mean<th class=\"number\">max", state->out);
     fputs("<th>unit<th class=\"number\">seconds<th>remarks</tr>\n", state->out);
@@ -150,15 +151,15 @@ static void begin_table(const struct writer_state *state, const struct result *r
 
 static void print_tables(const struct writer_state *state, const struct result *result, const struct rows *rows)
 {
-    const bool passes = result_extent(result).passes > 1;
+    const bool passes = result_extent(result).passes > 1, places = rows_have_places(rows, state->scope);
 
     for (size_t i = 0; i < rows->count; i++) {
         const struct report_row *row = &rows->items[i];
 
         if (i == 0 || row[-1].region != row->region)
-            begin_table(state, result, row->region);
+            begin_table(state, result, row->region, places);
         if (!row->hidden)
-            print_table_row(state, result, row, passes);
+            print_table_row(state, result, row, passes, places);
         if (i + 1 == rows->count || row[1].region != row->region)
             fputs("</table></div>\n", state->out);
     }
@@ -175,7 +176,12 @@ static void print_legend(FILE *out, const struct result *result, const struct ti
             html_print_between(out, "", origin->host, " ");
         if (origin->rank >= 0)
             fprintf(out, "rank %d ", origin->rank);
-        fprintf(out, "run %u", curve->repeat + 1);
+        if (curve->domain.level != LEVEL_TOTAL)
+            fprintf(out, "%s ", domain_name(curve->domain).text);
+        if (curve->region)
+            html_print_between(out, "", result->regions[curve->region - 1].name, "");
+        else
+            fprintf(out, "run %u", curve->repeat + 1);
         if (curve->pass && curve->pass != ANY_PASS)
             fprintf(out, " pass %u", curve->pass + 1);
         fputs("</small>\n", out);
