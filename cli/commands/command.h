@@ -50,8 +50,9 @@ struct command {
     int (*run)(const struct arguments *arguments, struct error *err);
 };
 
-extern const struct command run_command, start_command, read_command, stop_command, plan_command, explain_command,
-    status_command, compare_command, report_command, list_command, doctor_command, selftest_command, restore_command;
+extern const struct command run_command, top_command, start_command, read_command, stop_command, plan_command,
+    explain_command, status_command, compare_command, report_command, list_command, doctor_command, selftest_command,
+    restore_command;
 
 /* Every command takes it. */
 extern const struct option_spec help_option;

@@ -13,9 +13,9 @@ enum {
 };
 
 static const struct command *const commands[] = {
-    &run_command,     &start_command,    &read_command,    &stop_command,   &plan_command,
-    &explain_command, &status_command,   &compare_command, &report_command, &list_command,
-    &doctor_command,  &selftest_command, &restore_command,
+    &run_command,  &top_command,     &start_command,    &read_command,    &stop_command,
+    &plan_command, &explain_command, &status_command,   &compare_command, &report_command,
+    &list_command, &doctor_command,  &selftest_command, &restore_command,
 };
 
 const struct command *command_find(const char *name, struct error *err)

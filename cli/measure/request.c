@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/measure/elsewhere.h"
+#include "cli/measure/overview.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -192,6 +193,13 @@ static bool add_what_was_asked(struct request *request, const struct request_opt
 {
     if (options->events.count + options->groups.count + options->metrics.count == 0)
         return add_group(request, "ipc", err);
+    for (size_t i = 0; options->is_overview && i < options->groups.count; i++) {
+        if (!add_group(request, options->groups.items[i], err))
+            return false;
+        overview_keep_headlines(request);
+    }
+    if (options->is_overview)
+        return true;
     return add_each(request, options->events, add_event_list, err) &&
            add_each(request, options->groups, add_group_list, err) && add_metrics(request, options->metrics, err);
 }
@@ -284,7 +292,8 @@ bool request_resolve(struct request *request, struct machine *machine, struct ac
     if (!request->catalogue || !choose_cpus(request, options, err) ||
         !catalogue_check_cpus(request->catalogue, &request->cpus, err) || !add_what_was_asked(request, options, err))
         return false;
-    elsewhere_find_cpus(request);
+    if (!options->is_overview)
+        elsewhere_find_cpus(request);
     if (!probe_units(request, err))
         return false;
     if (request->split) {

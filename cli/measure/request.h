@@ -14,6 +14,7 @@ struct request_options {
     const char *cpus; /* -C; NULL: every CPU that this process may use */
     bool all_cpus;    /* -a */
     struct text_list events, groups, metrics, events_json;
+    bool is_overview; /* see overview.h */
     bool force;
     bool split; /* --passes or --multiplex: more events than counters are allowed */
 };

@@ -29,9 +29,8 @@ struct terminal terminal_of(int descriptor)
 
 void terminal_print(const struct terminal *terminal, enum style style, const char *text, FILE *out)
 {
-    static const char *const codes[] = {
-        [STYLE_HEADING] = "1", [STYLE_FAINT] = "2", [STYLE_DOUBT] = "33", [STYLE_FAULT] = "31"
-    };
+    static const char *const codes[] = { [STYLE_HEADING] = "1", [STYLE_CHOSEN] = "1;7", [STYLE_BAR] = "32",
+                                         [STYLE_FAINT] = "2",   [STYLE_DOUBT] = "33",   [STYLE_FAULT] = "31" };
 
     if (terminal->has_colour && style != STYLE_PLAIN && *text)
         fprintf(out, "\033[%sm%s\033[m", codes[style], text);

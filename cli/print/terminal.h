@@ -17,6 +17,8 @@ struct terminal terminal_of(int descriptor);
 enum style {
     STYLE_PLAIN,
     STYLE_HEADING,
+    STYLE_CHOSEN,
+    STYLE_BAR,
     STYLE_FAINT,
     STYLE_DOUBT,
     STYLE_FAULT

@@ -1,6 +1,8 @@
 #include "cli/results/codes.h"
 
+#include "base/label.h"
 #include "base/memory.h"
+#include "base/note_code.h"
 #include "base/text.h"
 
 #include <stdlib.h>
@@ -13,6 +15,19 @@ enum {
 bool codes_have(const char *codes, const char *code)
 {
     return codes && text_has_word(codes, code);
+}
+
+bool codes_warn(const char *codes)
+{
+    while (codes && *codes) {
+        const size_t length = strcspn(codes, " ");
+        const struct note_code *known = note_code_find(label_of("%.*s", (int)length, codes).text);
+
+        if (!known || known->level == NOTE_WARNING)
+            return true;
+        codes += length + (codes[length] == ' ');
+    }
+    return false;
 }
 
 void codes_add(char **codes, const char *more)

@@ -6,6 +6,9 @@
 
 bool codes_have(const char *codes, const char *code);
 
+/* Whether any of them may be a warning. */
+bool codes_warn(const char *codes);
+
 /* Adds those of `more` that are not there yet. The caller frees *codes. */
 void codes_add(char **codes, const char *more);
 void codes_add_notes(char **codes, const struct notes *notes);

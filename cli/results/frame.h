@@ -7,6 +7,8 @@
 #include "base/memory.h"
 #include "cli/results/result.h"
 
+#include <poll.h>
+
 struct frame {
     struct count *counts;
     size_t count;
@@ -43,10 +45,10 @@ struct sink {
     /* It keeps nothing of the frame. False if there is no use in giving it more. */
     bool (*take)(struct sink *sink, const struct result *result, const struct frame *frame);
 
-    /* For a sink that never waits for its reader, else NULL: a descriptor that will be writable when the reader is
-     * ready for what was held back, or -1; and sending that. */
-    int (*backlog)(const struct sink *sink);
-    void (*catch_up)(struct sink *sink);
+    /* For a sink that gets live counts, and so must never wait: what it would wait for, such as a reader that is ready
+     * or a key; and dealing with that. `attend` returns what `take` would. */
+    struct pollfd (*awaited)(const struct sink *sink);
+    bool (*attend)(struct sink *sink);
 };
 
 #endif

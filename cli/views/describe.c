@@ -96,6 +96,15 @@ const char *describe_core_type(const struct result *result, const struct report_
     return type == CORE_ANY ? NULL : row->pmu;
 }
 
+bool describe_is_secondary(const struct result *result, const struct report_row *row)
+{
+    for (size_t i = 0; row->kind == ROW_EVENT && i < result->metrics.count; i++)
+        for (size_t j = 0; j < result->metrics.items[i].operands.count; j++)
+            if (result->metrics.items[i].operands.items[j] == row->item && !result->metrics.items[i].is_count)
+                return true;
+    return !row->is_count && row->accumulates;
+}
+
 char *describe_name(const struct result *result, const struct report_row *row)
 {
     const char *type = describe_core_type(result, row);

@@ -8,6 +8,9 @@
 /* The PMU of the core type that the row is of, or NULL. */
 const char *describe_core_type(const struct result *result, const struct report_row *row);
 
+/* Whether it is a volume, or a count that a metric is made from: what a view that lacks room leaves out first. */
+bool describe_is_secondary(const struct result *result, const struct report_row *row);
+
 /* The caller frees each of these texts. */
 
 /* "./stream on CPU 2 of node7 (AMD EPYC 9654)", or "8 results from 2 hosts". `command` may be NULL. */

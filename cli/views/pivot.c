@@ -102,15 +102,6 @@ static size_t line_for(const struct pivot *pivot, struct pivot_table *table, con
     return line;
 }
 
-static bool feeds_a_metric(const struct result *result, const struct report_row *row)
-{
-    for (size_t i = 0; row->kind == ROW_EVENT && i < result->metrics.count; i++)
-        for (size_t j = 0; j < result->metrics.items[i].operands.count; j++)
-            if (result->metrics.items[i].operands.items[j] == row->item && !result->metrics.items[i].is_count)
-                return true;
-    return false;
-}
-
 static void add_codes_of_events(char **codes, const struct result *result, const struct report_row *row)
 {
     const struct event_set *operands = row->kind == ROW_METRIC ? &result->metrics.items[row->item].operands : NULL;
@@ -143,7 +134,7 @@ static size_t column_for(struct pivot_table *table, const struct result *result,
         *ARRAY_APPEND(grid->columns, grid->column_count) = (struct grid_column){
             .name = safe_owned(pass ? xasprintf("%s (pass %u)", name, pass) : xstrdup(name)),
             .unit = text_safe(row->unit),
-            .is_optional = feeds_a_metric(result, row) || (!row->is_count && row->accumulates),
+            .is_optional = describe_is_secondary(result, row),
             .mark_width = grid->is_timeline,
         };
         facts->whole = row->whole;

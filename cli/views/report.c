@@ -256,26 +256,29 @@ static bool take(struct sink *sink, const struct result *result, const struct fr
     return is_wanted;
 }
 
-static int backlog(const struct sink *sink)
+static struct pollfd awaited(const struct sink *sink)
 {
     const struct report *report = (const struct report *)sink;
 
     for (const struct view *view = report->views; view < report->views + report->view_count; view++)
         if (!view->drops_intervals && output_backlog(view->output) >= 0)
-            return output_backlog(view->output);
-    return -1;
+            return (struct pollfd){ .fd = output_backlog(view->output), .events = POLLOUT };
+    return (struct pollfd){ .fd = -1 };
 }
 
-static void catch_up(struct sink *sink)
+static bool attend(struct sink *sink)
 {
     struct report *report = (struct report *)sink;
+    bool is_wanted = false;
 
     for (struct view *view = report->views; view < report->views + report->view_count; view++) {
         struct error why = { 0 };
 
         if (!view->drops_intervals && output_backlog(view->output) >= 0 && !output_offer(view->output, &why))
             fall_back(report, view, &why);
+        is_wanted |= !view->drops_intervals;
     }
+    return is_wanted;
 }
 
 /* ---- The report */
@@ -284,7 +287,7 @@ struct report *report_new(const struct report_options *options)
 {
     struct report *report = xcalloc(1, sizeof *report);
 
-    *report = (struct report){ .sink = { take, backlog, catch_up }, .options = *options };
+    *report = (struct report){ .sink = { take, awaited, attend }, .options = *options };
     return report;
 }
 

@@ -9,6 +9,7 @@ import sys
 import tempfile
 import unittest
 
+from tests.bench.live_view import share_of_one_cpu
 from tests.bench.ranks import rotation_microseconds
 from tests.bench.timelines import timeline_rows
 from tests.bench.timing import Contender, Race
@@ -233,6 +234,7 @@ def merging(folder):
 
 def timelines(folder):
     table(*timeline_rows(folder))
+    table(["`top` on 384 CPUs", "share of one CPU"], ["at 1 Hz", f"{share_of_one_cpu(turin(384)):.2%}"])
 
 
 PARTS = {part.__name__: part for part in (small, models, scaling, timelines, reading, regions, ranks, merging)}

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "cli/measure/overview.h"
 #include "cli/recipe/event_file.h"
 
 #include <stdlib.h>
@@ -63,7 +64,7 @@ bool spec_with_implied(struct measurement_spec *spec, struct target *target, con
 {
     struct event_spellings events = { 0 };
     const bool gathered = gather_events(&events, implied->events, arguments, err);
-    const struct request_options options = {
+    struct request_options options = {
         .cpus = implied->cpus ? implied->cpus : arguments_value(arguments, OPT_CPUS),
         .all_cpus = implied->all_cpus || arguments_have(arguments, OPT_ALL_CPUS),
         .events = { xcalloc(events.count, sizeof(char *)), events.count },
@@ -81,6 +82,10 @@ bool spec_with_implied(struct measurement_spec *spec, struct target *target, con
 
     for (size_t i = 0; i < events.count; i++)
         options.events.items[i] = events.items[i];
+    if (implied->overview && !names_events(arguments)) {
+        free(options.groups.items);
+        overview_choose(&options, &target->machine, target->access);
+    }
     *spec = (struct measurement_spec){ 0 };
     const bool ok = gathered && check_recipe_options(arguments, err) &&
                     arguments_exclusive(arguments, OPT_PASSES, OPT_MULTIPLEX, err) &&

@@ -18,6 +18,7 @@ struct implied_selection {
     struct text_list events; /* they may be more than the counters can take at once */
     const char *cpus;        /* or NULL */
     bool all_cpus;
+    bool overview; /* in place of ipc, where no events are named */
 };
 
 bool spec_with_implied(struct measurement_spec *spec, struct target *target, const struct arguments *arguments,

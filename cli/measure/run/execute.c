@@ -81,11 +81,11 @@ static void end_interval(struct executor *executor, bool is_last)
     free(frame.counts);
 }
 
-static int backlog(const struct executor *executor)
+static struct pollfd awaited_by_sink(const struct executor *executor)
 {
     const struct sink *sink = executor->options->sink;
 
-    return executor->options->interval_ns ? sink->backlog(sink) : -1;
+    return executor->options->interval_ns ? sink->awaited(sink) : (struct pollfd){ .fd = -1 };
 }
 
 static void start_observer(const struct executor *executor)
@@ -134,7 +134,7 @@ static bool wait_for_the_end(struct executor *executor, struct error *err)
     for (;;) {
         struct pollfd sources[] = { { .fd = executor->workload.launcher->descriptor, .events = POLLIN },
                                     { .fd = regions_descriptor(executor->regions), .events = POLLIN },
-                                    { .fd = backlog(executor), .events = POLLOUT } };
+                                    awaited_by_sink(executor) };
         const int ready = host_wait(sources, ARRAY_SIZE(sources), next_deadline(executor));
 
         if (ready < 0 && ready != -EINTR)
@@ -144,7 +144,7 @@ static bool wait_for_the_end(struct executor *executor, struct error *err)
         if (sources[1].revents)
             regions_attend(executor->regions);
         if (sources[2].revents)
-            executor->options->sink->catch_up(executor->options->sink);
+            executor->is_unheard = !executor->options->sink->attend(executor->options->sink);
         const uint64_t now_ns = host_now_ns();
 
         if (now_ns >= executor->due.end)
