@@ -80,7 +80,8 @@ class EveryDump(harness.TestCase):
         types = {cpu["id"]: cpu.get("type") for cpu in found["cpus"]}
         for instance in (instance for name in CORE_PMUS for instance in units.get(name, [])):
             # The index has no column for Arrow Lake-H's third type; its CPUID leaf 0x23 gives 0xff and 7.
-            expected = {"small": row["small_counters"], "lowpower": "8+3"}.get(types[instance["domain"]], row["counters"])
+            by_type = {"small": row["small_counters"], "lowpower": "8+3"}
+            expected = by_type.get(types[instance["domain"]], row["counters"])
             self.assertEqual((counters_of(instance), instance.get("width", 48)), (expected, int(row["width"])))
         self.assertEqual(sum(len(units.get(name, [])) for name in CORE_PMUS), int(row["cpus"]))
 

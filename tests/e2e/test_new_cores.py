@@ -66,7 +66,7 @@ class ThreeCoreTypes(harness.TestCase):
                                  self.IPC)
         compared = harness.msrstat("compare", paths[0], paths[1], "--format", "csv", status=0).csv()
         self.assertEqual([(row["perf"], row["b_value"]) for row in compared.rows(a="instructions")],
-                         [(f"{pmu}/event=0xc0/", value) for pmu, value in ((BIG, "40"), (SMALL, "60"), (LOW_POWER, "5"))])
+                         [(f"{pmu}/event=0xc0/", n) for pmu, n in ((BIG, "40"), (SMALL, "60"), (LOW_POWER, "5"))])
 
     def test_a_machine_file_keeps_the_types(self):
         machine = self.machine("arrowlake")
@@ -74,6 +74,11 @@ class ThreeCoreTypes(harness.TestCase):
         path.write_text(machine.msrstat("doctor", "--dump", status=0).stdout)
         listed = harness.msrstat("list", "cpus", "--machine", str(path), "--format", "csv", status=0).csv()
         self.assertEqual([row["type"] for row in listed], ["big"] * 6 + ["small"] * 8 + ["lowpower"] * 2)
+
+    def test_selftest_checks_each_type_that_the_machine_has_and_names_no_other(self):
+        for model, pmus in ("arrowlake", {BIG, SMALL, LOW_POWER}), ("core-ultra-285k", {BIG, SMALL}):
+            rows = self.machine(model + ":clock=eager", exact=False).msrstat("selftest", "--format", "csv", status=0)
+            self.assertEqual({row["pmu"] for row in rows.csv() if row["pmu"].startswith("cpu")}, pmus)
 
     def test_only_the_type_without_an_l3_is_warned_of(self):
         counts = self.machine("arrowlake").count("-a", "-e", "cache-misses", workload=IDLE)

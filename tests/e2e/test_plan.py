@@ -194,13 +194,15 @@ class Scripts(harness.TestCase):
         "haswell-ep": "uncore_cbox/event=0x34,umask=3/", "skylake-sp": "uncore_cha/event=0x35,umask=0x21/,uncore_imc/event=0xff/",
         "icelake-sp": "slots,cpu/event=0,umask=0x81/,uncore_imc/event=0xff/,uncore_upi/event=2,umask=0x10f/",
         "sapphirerapids": "slots,cpu/event=0,umask=0x87/",
+        "lunarlake": "BR_INST_RETIRED.COND,TOPDOWN_RETIRING.ALL,slots", "diamondrapids": "LLC-loads,LLC-load-misses",
     }
 
     def test_on_every_model_a_script_read_back_as_a_recipe_gives_the_same_writes_and_counters(self):
         for generation, units in models().items():
             with self.subTest(generation):
                 spellings = ["cycles", "instructions", *(f"{unit}/event=0x{1 if unit == 'power_core' else 2}/" for unit in units)]
-                model = f"{generation}:sockets=2,cores=2" if "cpu" in units and generation not in ("fam10h", "fam15h", "zen1") else generation
+                one_node = generation not in ("fam10h", "fam15h", "zen1", "hygon")
+                model = f"{generation}:sockets=2,cores=2" if "cpu" in units and one_node else generation
                 selection = ["-a", "-e", ",".join(spellings), "-e", self.SPECIAL.get(generation, "cycles")]
                 script = harness.msrstat("plan", "--model", model, *selection, "--format", "sh", status=0).stdout
                 first, second = plan(model, *selection), plan(model, "--recipe", "-", input=script)

@@ -7,7 +7,8 @@ from tests.e2e import harness
 MODELS = """opteron-6172 phenom-9650 interlagos naples rome milan genoa turin amd-unknown nehalem westmere sandybridge
 sandybridge-ep ivybridge ivybridge-ep haswell haswell-ep broadwell broadwell-de broadwell-ep skylake skylake-sp
 cascadelake icelake tigerlake rocketlake icelake-sp icelake-d sapphirerapids emeraldrapids graniterapids sierraforest
-alderlake alderlake-n meteorlake intel-unknown""".split()
+alderlake alderlake-n meteorlake intel-unknown venice hygon arrowlake lunarlake novalake clearwaterforest
+diamondrapids""".split()
 
 
 def selftest(machine, *arguments, status):

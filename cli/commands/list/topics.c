@@ -276,8 +276,12 @@ static void add_model(struct listing *listing, const struct vendor *vendor, cons
 
     if (!matches(listing, name) && !matches(listing, generation->name) && !matches(listing, generation->title))
         return;
-    for (size_t i = 0; i < described->unit_count; i++)
-        append_word(&units, described->units[i].unit->perf_name);
+    for (size_t i = 0; i < described->unit_count; i++) {
+        const enum core_type type = described->units[i].core_type;
+
+        if (i == 0 || type == CORE_ANY || product->other_cores[type])
+            append_word(&units, described->units[i].unit->perf_name);
+    }
     table_add_text(&listing->table, name);
     table_add_text(&listing->table, generation->name);
     table_add(&listing->table, "%s-%" PRIu32 "-%" PRIX32 "-%" PRIX32, vendor->id, product->family, product->model,

@@ -1,5 +1,6 @@
 #include "cli/health/selftest/selftest.h"
 
+#include "arch/pmu/generation.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/health/selftest/trial.h"
@@ -51,6 +52,16 @@ static bool test_cpu(struct trials *trials, struct machine *machine, struct acce
     return true;
 }
 
+/* As the third core type is on most Arrow Lakes. */
+static bool is_of_absent_core_type(const struct machine *machine, const struct pmu *pmu)
+{
+    bool absent = pmu->source->core_type != CORE_ANY && machine->cpu_count == cpuset_count(&machine->online);
+
+    for (size_t i = 0; absent && i < machine->cpu_count; i++)
+        absent = machine->cpus[i].type != pmu->source->core_type;
+    return absent;
+}
+
 static void add_unchecked_units(struct trials *trials, const struct machine *machine)
 {
     for (const struct pmu *pmu = machine->pmus; pmu < machine->pmus + machine->pmu_count; pmu++) {
@@ -59,7 +70,7 @@ static void add_unchecked_units(struct trials *trials, const struct machine *mac
 
         for (size_t i = 0; i < trials->count; i++)
             tried |= trials->items[i].pmu && text_equal(trials->items[i].pmu, pmu->unit->perf_name);
-        if (!tried)
+        if (!tried && !is_of_absent_core_type(machine, pmu))
             *ARRAY_APPEND(trials->items, trials->count) = (struct trial){
                 .name = "",
                 .unit = "",

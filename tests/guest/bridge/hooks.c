@@ -49,6 +49,7 @@ static const struct {
     { 0xa00, 0xc7f },           /* up to cache allocation */
     { 0xd00, 0xd9f },           /* up to IA32_XSS */
     { 0xda4, 0xfff },           /* after it */
+    { 0x1900, 0x19ff },         /* counters and selects from version 6 on */
     { 0x2000, 0x3fff },         /* from Sapphire Rapids on */
     { 0xc00000e7, 0xc00000e9 }, /* AMD's clocks and IRPERF */
     { 0xc0000300, 0xc0000303 }, /* global controls */
