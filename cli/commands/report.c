@@ -124,7 +124,8 @@ const struct command report_command = {
     .operands = "FILE...",
     .details = "Reads results and prints them in any format and scope, with new metrics over the\n"
                "events that were counted. Several files are merged as the ranks and hosts of one\n"
-               "job: hardware that two of them counted is summed once.",
+               "job: hardware that two of them counted is summed once. It also reads the output\n"
+               "of perf stat, LIKWID, PCM and turbostat; FILE#2 is the second run in a file.",
     .examples = "msrstat report --per-socket stream.json\n"
                 "msrstat report --metric 'cpi=cycles/instructions' stream.json\n"
                 "msrstat report -o stream.html stream.json\n"

@@ -81,6 +81,10 @@ class Damage(harness.TestCase):
             with self.subTest(message):
                 self.assertIn(message, refusal(text))
 
+    def test_a_region_outlasts_a_change_to_the_word_table(self):
+        text = (KEPT / "likwid-short-region.csv").read_text()
+        self.assertEqual(report(text.replace("TABLE", "Table")).stdout, report(text).stdout)
+
 
 class Turbostat(harness.TestCase):
     HEADING = "Package\tCore\tCPU\tBusy%\tIRQ\tCPU%c6\tPkgWatt\n"

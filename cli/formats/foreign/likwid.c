@@ -336,7 +336,7 @@ static bool read_line(struct reader *reader, const struct lines *lines)
         return true;
     }
     if (text_after(bare, "TABLE") || text_after(bare, "STRUCT") || text_after(bare, "Group ") ||
-        (text_after(bare, "Region ") && strstr(bare, "Group "))) {
+        ((text_after(bare, "Region ") || strstr(bare, " Raw") || strstr(bare, " Metric")) && strstr(bare, "Group "))) {
         mark_preamble(reader, lines);
         return read_title(reader, bare);
     }

@@ -33,7 +33,7 @@ static char separator_of(const char *line)
 {
     const char *separator = strpbrk(line, ",;\t");
 
-    return separator ? *separator : '\0';
+    return (char)(separator ? *separator : '\0');
 }
 
 static bool is_first_heading(char *line)

@@ -26,9 +26,9 @@ static bool names_a_metric(const char *text)
 /* perf ends the heading with a separator too. */
 static char separator_of(const char *line)
 {
-    const char last = *line ? line[strlen(line) - 1] : '\0';
+    const char last = line[strlen(line) - (*line != '\0')];
 
-    return last && strchr(",;|", last) ? last : '\0';
+    return (char)(strchr(",;|", last) ? last : '\0');
 }
 
 /* A name may have digits in it, but no word of a heading is a number. */
