@@ -95,7 +95,7 @@ static bool use_leaves(struct binder *binder, struct metric *metric, struct erro
     for (size_t i = 0; i < metric->expression->count; i++) {
         struct postfix_step *step = &metric->expression->steps[i];
 
-        if (step->kind != STEP_OPERAND)
+        if (!step_names_operand(step->kind))
             continue;
         struct leaf *leaf = &binder->leaves[step->operand];
 
@@ -167,7 +167,7 @@ static void add_threshold(struct binder *binder, struct view *view, const struct
 static const char *core_pmu_of(const struct binder *binder, const struct expression *expression)
 {
     for (size_t i = 0; i < expression->count; i++)
-        if (expression->steps[i].kind == STEP_OPERAND && binder->leaves[expression->steps[i].operand].pmu)
+        if (step_names_operand(expression->steps[i].kind) && binder->leaves[expression->steps[i].operand].pmu)
             return binder->leaves[expression->steps[i].operand].pmu;
     return NULL;
 }

@@ -14,35 +14,29 @@ static const struct {
     const char *word;
     size_t takes;
 } kinds[] = {
-    [STEP_NUMBER] = { "", 0 },
-    [STEP_OPERAND] = { "$", 0 },
-    [STEP_LOAD] = { "load", 0 },
-    [STEP_SAVE] = { "save", 1 },
-    [STEP_TIME] = { "time", 0 },
-    [STEP_TSC_HZ] = { "tsc_hz", 0 },
-    [STEP_NEGATE] = { "neg", 1 },
-    [STEP_NOT] = { "!", 1 },
-    [STEP_ADD] = { "+", 2 },
-    [STEP_SUBTRACT] = { "-", 2 },
-    [STEP_MULTIPLY] = { "*", 2 },
-    [STEP_DIVIDE] = { "/", 2 },
-    [STEP_RATIO] = { "d_ratio", 2 },
-    [STEP_MIN] = { "min", 2 },
-    [STEP_MAX] = { "max", 2 },
-    [STEP_LESS] = { "<", 2 },
-    [STEP_LESS_OR_EQUAL] = { "<=", 2 },
-    [STEP_GREATER] = { ">", 2 },
-    [STEP_GREATER_OR_EQUAL] = { ">=", 2 },
-    [STEP_EQUAL] = { "==", 2 },
-    [STEP_UNEQUAL] = { "!=", 2 },
-    [STEP_AND] = { "&", 2 },
-    [STEP_OR] = { "|", 2 },
+    [STEP_NUMBER] = { "", 0 },       [STEP_OPERAND] = { "$", 0 },
+    [STEP_SUMMED] = { "summed", 0 }, [STEP_LOAD] = { "load", 0 },
+    [STEP_SAVE] = { "save", 1 },     [STEP_TIME] = { "time", 0 },
+    [STEP_TSC_HZ] = { "tsc_hz", 0 }, [STEP_NEGATE] = { "neg", 1 },
+    [STEP_NOT] = { "!", 1 },         [STEP_ADD] = { "+", 2 },
+    [STEP_SUBTRACT] = { "-", 2 },    [STEP_MULTIPLY] = { "*", 2 },
+    [STEP_DIVIDE] = { "/", 2 },      [STEP_RATIO] = { "d_ratio", 2 },
+    [STEP_MIN] = { "min", 2 },       [STEP_MAX] = { "max", 2 },
+    [STEP_LESS] = { "<", 2 },        [STEP_LESS_OR_EQUAL] = { "<=", 2 },
+    [STEP_GREATER] = { ">", 2 },     [STEP_GREATER_OR_EQUAL] = { ">=", 2 },
+    [STEP_EQUAL] = { "==", 2 },      [STEP_UNEQUAL] = { "!=", 2 },
+    [STEP_AND] = { "&", 2 },         [STEP_OR] = { "|", 2 },
     [STEP_IF] = { "if", 3 },
 };
 
 size_t step_takes(enum postfix_kind kind)
 {
     return kinds[kind].takes;
+}
+
+bool step_names_operand(enum postfix_kind kind)
+{
+    return kind == STEP_OPERAND || kind == STEP_SUMMED;
 }
 
 static long double apply_to_two(enum postfix_kind kind, long double a, long double b)
@@ -108,7 +102,7 @@ bool expression_is_sound(const struct expression *expression, size_t operand_cou
     size_t height = 0, saved = 0;
 
     for (const struct postfix_step *step = expression->steps; step < expression->steps + expression->count; step++) {
-        if (height < step_takes(step->kind) || (step->kind == STEP_OPERAND && step->operand >= operand_count) ||
+        if (height < step_takes(step->kind) || (step_names_operand(step->kind) && step->operand >= operand_count) ||
             (step->kind == STEP_LOAD && step->operand >= saved) ||
             (step->kind == STEP_SAVE && step->operand != saved++))
             return false;
@@ -181,6 +175,8 @@ bool expression_has(const struct expression *expression, enum postfix_kind kind)
 
 static long double input_value(const struct postfix_step *step, const struct expression_inputs *inputs)
 {
+    if (step->kind == STEP_SUMMED)
+        return inputs->summed ? (long double)inputs->summed[step->operand] : 1;
     const long double value = step->kind == STEP_NUMBER    ? step->number
                               : step->kind == STEP_OPERAND ? inputs->operands[step->operand]
                               : step->kind == STEP_TIME    ? inputs->seconds

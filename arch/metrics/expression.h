@@ -15,8 +15,9 @@ enum {
 enum postfix_kind {
     STEP_NUMBER,
     STEP_OPERAND,
-    STEP_LOAD, /* a value that was saved */
-    STEP_SAVE, /* keeps a copy of the top of the stack, so that a shared part is worked out once */
+    STEP_SUMMED, /* how many counts an operand is the sum of */
+    STEP_LOAD,   /* a value that was saved */
+    STEP_SAVE,   /* keeps a copy of the top of the stack, so that a shared part is worked out once */
     STEP_TIME,
     STEP_TSC_HZ,
     STEP_NEGATE,
@@ -54,6 +55,8 @@ struct expression {
 /* How many values a step takes from the stack. Each leaves one. */
 size_t step_takes(enum postfix_kind kind);
 
+bool step_names_operand(enum postfix_kind kind);
+
 /* What an operator makes of them. NAN stands for a division by zero and INFINITY for an overflow; either spoils all
  * that depends on it. */
 long double step_apply(enum postfix_kind kind, const long double *taken);
@@ -70,6 +73,7 @@ bool expression_has(const struct expression *expression, enum postfix_kind kind)
 struct expression_inputs {
     const long double *operands;
     long double seconds, tsc_hz;
+    const size_t *summed; /* for each operand; NULL if each is a single count */
 };
 
 /* False if the value depends on a division by zero. It allocates nothing. */

@@ -55,6 +55,7 @@ static const struct builtin {
     { "max", TERM_STEP, STEP_MAX },
     { "d_ratio", TERM_STEP, STEP_RATIO },
     { .name = "has_event", .term = TERM_HAS_EVENT },
+    { .name = "summed", .term = TERM_SUMMED },
     { .name = "boxes", .term = TERM_BOXES },
     { .name = "source_count", .term = TERM_BOXES },
 };
@@ -238,7 +239,7 @@ static bool parse_name(struct parser *parser)
     struct term *term = emit_name(parser, *name == '#' ? TERM_CONSTANT : TERM_NAME, name, at);
 
     if (*parser->next == '(') {
-        error_record(parser->err, REMEDY("the functions are min, max, d_ratio, has_event and boxes"),
+        error_record(parser->err, REMEDY("the functions are min, max, d_ratio, has_event, boxes and summed"),
                      "there is no function '%.80s'", name);
         return blame(parser, at);
     }

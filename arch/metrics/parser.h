@@ -18,7 +18,8 @@ enum term_kind {
     TERM_BRACED,    /* an event, or else a metric */
     TERM_LINK,      /* another tree: a `let` name, or one of LIKWID's counters */
     TERM_CONSTANT,  /* of the machine; its name starts with '#' */
-    TERM_HAS_EVENT, /* these two are functions of an event's name */
+    TERM_HAS_EVENT, /* these are functions of an event's name */
+    TERM_SUMMED,
     TERM_BOXES
 };
 

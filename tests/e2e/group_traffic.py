@@ -7,6 +7,7 @@ runs on CPU 0 for 2 s:
     9e7 L1 fills, 6e7 L2 fills, 5e7 L3 accesses, 1.5e7 L3 misses; 6e6 data and 1.5e6 code page walks
     8e9 double and 4e9 single FLOPs
     4.8e8 lines read from DRAM and 2.4e8 written; 3e8 local and 1e8 remote requests; 5.76e9 bytes sent on links
+    a read from memory waits 70 ns if it is local and 110 ns if it is remote
     200 J in the package, 120 J in cores, 30 J in DRAM
     of the slots, 40% retire, 10% are speculated, 20% wait for the front end and 30% for the back end
 """
@@ -25,6 +26,7 @@ VALUES = {
     "mem_volume": 46.08, "mem_read_volume": 30.72, "mem_write_volume": 15.36,
     "intensity": 12 / 46.08, "intensity_dp": 8 / 46.08, "intensity_sp": 4 / 46.08,
     "remote_share": 25, "local_bandwidth": 9.6, "remote_bandwidth": 3.2, "link_bandwidth": 2.88,
+    "mem_latency": 80, "mem_latency_local": 70, "mem_latency_remote": 110,
     "package_power": 100, "core_power": 60, "dram_power": 15,
     "package_energy": 200, "core_energy": 120, "dram_energy": 30,
     "retiring": 40, "bad_speculation": 10, "frontend_bound": 20, "backend_bound": 30,
@@ -154,6 +156,33 @@ def home_agents(where, event, links):
 QPI_NUMA = home_agents("ha:0.0", 1, QPI)
 UPI_NUMA = home_agents("cha:0.1", 0x50, spread("upi:0.{}", ["2/0xf"] * 2, 8.1e8))
 
+# ---- latency
+
+BY_PLACE = {"latency_local": "mem_latency_local", "latency_remote": "mem_latency_remote"}
+SAMPLED_LATENCY = Part(on("l3:0", {"0xac/1": 2.1e6, "0xad/1": 3e5, "0xac/2": 1.1e6, "0xad/2": 1e5}),
+                       dict(BY_PLACE, latency="mem_latency mem_latency_local mem_latency_remote"))
+
+
+def zen_latency(misses, tsc_ghz):
+    """A miss waits 240 clocks, at one and a half times the TSC's rate."""
+    return Part(on("l3:0", {"0x90": 4e8 * 240 / 16, misses: 4e8}) + core({"msr=0xe7": 2e9, "msr=0xe8": 3e9}),
+                {"latency": "mem_latency"}, {"mem_latency": 160 / tsc_ghz})
+
+
+def slice_latency(clock, every, *places):
+    """Each slice ticks at 2 GHz, and two of them get the reads."""
+    traffic = on("cha:0", {clock: 4e9})
+    for umask, reads, ns in zip((every, *places), (4e8, 3e8, 1e8), (80, 70, 110)):
+        traffic += spread("cha:0.{}", [f"0x35/{umask}"] * 2, reads) + spread("cha:0.{}", [f"0x36/{umask}"] * 2, 2 * ns * reads)
+    return Part(traffic, dict(BY_PLACE if places else {}, latency="mem_latency"))
+
+
+DATA_READ = f"filter1={0x182 << 20:#x}"
+CBOX_LATENCY = slice_latency("0", f"3,{DATA_READ}", f"0x23,{DATA_READ}", f"0x83,{DATA_READ}")
+SKYLAKE_LATENCY = slice_latency("0", "0x21,filter1=0x40433", "0x21,filter1=0x40432", "0x21,filter1=0x40431")
+DEMAND_READS = "0xc817fe01", "0xc816fe01", "0xc8177e01"
+RAPIDS_LATENCY, FOREST_LATENCY = slice_latency("1", *DEMAND_READS), slice_latency("1", "0xc827fe01")
+
 # ---- energy
 
 
@@ -232,12 +261,13 @@ CRESTMONT = [INTEL, L3_ONLY, HASWELL_TLB, flops({"0xc8/1": 8e9, "0xc8/2": 4e9}, 
 FAM10H = [AMD, FAM10H_CACHE, flops({"3/0x78": 8e9, "3/0x47": 4e9}, ALL_THREE), northbridge("cpu:0")]
 ZEN_LINKS = ports(0x7C7, 4, 2)
 ZEN4 = [AMD, zen_cache("0x44/0xff", 0xFF, "0x85/0xf"), flops_of_any_precision("3/0x1f"), umcs(12),
-        zen_numa(0x44, ports(0xB5F, 8, 0xF3E)), ZEN_ENERGY, zen_topdown(6)]
-ZEN5_CORE = [AMD, zen_cache("0x44/0xff", 0x1F, "0x85/0xf"), ZEN_ENERGY, zen_topdown(8),
+        zen_numa(0x44, ports(0xB5F, 8, 0xF3E)), ZEN_ENERGY, zen_topdown(6), SAMPLED_LATENCY]
+ZEN5_CORE = [AMD, zen_cache("0x44/0xff", 0x1F, "0x85/0xf"), ZEN_ENERGY, zen_topdown(8), SAMPLED_LATENCY,
              flops({"3/0xf": 12e9, "3/0x8f": 1e9, "3/0xaf": 7e9, "3/0x4f": 1.5e9, "3/0x6f": 2.5e9}, EITHER)]
 ZEN5 = [*ZEN5_CORE, umcs(12), zen_numa(0x44, ports(0xD5F, 6, 0xF3E))]
-SKYLAKE_SP = [*SKYLAKE, flops(AVX512, DOUBLE), EARLY_IMC, UPI_NUMA, SERVER_ENERGY]
-SAPPHIRERAPIDS = [*GOLDENCOVE, flops(AVX512, ALL_THREE), imc(["5/0xcf"], ["5/0xf0"]), UPI_NUMA, SERVER_ENERGY]
+SKYLAKE_SP = [*SKYLAKE, flops(AVX512, DOUBLE), EARLY_IMC, UPI_NUMA, SERVER_ENERGY, SKYLAKE_LATENCY]
+SAPPHIRERAPIDS = [*GOLDENCOVE, flops(AVX512, ALL_THREE), imc(["5/0xcf"], ["5/0xf0"]), UPI_NUMA, SERVER_ENERGY,
+                  RAPIDS_LATENCY]
 SUBCHANNELS = imc(["5/0xcf", "6/0xcf"], ["5/0xf0", "6/0xf0"])
 HYBRID_BIG = [*GOLDENCOVE, flops(AVX2, ALL_THREE), CLIENT_ENERGY]
 NAPLES = [AMD, zen_cache("0x43/0x5b", 0xFF, "0x85/7"), flops({"3/0xf0": 8e9, "3/0xf": 4e9}, ALL_THREE),
@@ -247,13 +277,13 @@ MODELS = {
     "phenom-9650": FAM10H,
     "opteron-6172": FAM10H,
     "interlagos": [AMD, FAM15H_CACHE, flops({"3/0xff": 12e9, "3/0xf0": 8e9, "3/0xf": 4e9}, EITHER), northbridge("nb:0")],
-    "naples": NAPLES,
-    "hygon": NAPLES,
+    "naples": [*NAPLES, zen_latency("0x9a/0x3f", 2.2)],
+    "hygon": [*NAPLES, zen_latency("0x9a/0x3f", 2.2)],
     "hygon-unknown": [AMD],
     "rome": [AMD, zen_cache("0x43/0x5b", 0x1F, "0x85/7"), flops_of_any_precision("3/0xf"), fabric_channels(8),
-             zen_numa(0x43, ZEN_LINKS, 32), ZEN_ENERGY],
+             zen_numa(0x43, ZEN_LINKS, 32), ZEN_ENERGY, zen_latency("0x9a/0x3f", 2.4)],
     "milan": [AMD, zen_cache("0x44/0xff", 0xFF, "0x85/7"), flops_of_any_precision("3/0xf"), fabric_channels(8),
-              zen_numa(0x44, ZEN_LINKS, 32), ZEN_ENERGY],
+              zen_numa(0x44, ZEN_LINKS, 32), ZEN_ENERGY, zen_latency("0x9a/0xff", 2.4)],
     "genoa": ZEN4,
     "bergamo": ZEN4,
     "turin": ZEN5,
@@ -267,27 +297,28 @@ MODELS = {
     "westmere-client": NEHALEM,
     "westmere-ex": NEHALEM,
     "sandybridge": [*SANDYBRIDGE, CLIENT_ENERGY],
-    "sandybridge-ep": [*SANDYBRIDGE, EARLY_IMC, SANDYBRIDGE_NUMA, EARLY_SERVER_ENERGY],
+    "sandybridge-ep": [*SANDYBRIDGE, EARLY_IMC, SANDYBRIDGE_NUMA, EARLY_SERVER_ENERGY,
+                       slice_latency("0", f"3,filter0={0x182 << 23:#x}")],
     "ivybridge": [*IVYBRIDGE, CLIENT_ENERGY],
-    "ivybridge-ep": [*IVYBRIDGE, EARLY_IMC, QPI_NUMA, EARLY_SERVER_ENERGY],
+    "ivybridge-ep": [*IVYBRIDGE, EARLY_IMC, QPI_NUMA, EARLY_SERVER_ENERGY, CBOX_LATENCY],
     "haswell": [*HASWELL, CLIENT_ENERGY],
-    "haswell-ep": [*HASWELL, EARLY_IMC, QPI_NUMA, SERVER_ENERGY],
+    "haswell-ep": [*HASWELL, EARLY_IMC, QPI_NUMA, SERVER_ENERGY, CBOX_LATENCY],
     "broadwell": [*BROADWELL, CLIENT_ENERGY],
-    "broadwell-de": [*BROADWELL, EARLY_IMC, SERVER_ENERGY],
-    "broadwell-ep": [*BROADWELL, EARLY_IMC, QPI_NUMA, SERVER_ENERGY],
+    "broadwell-de": [*BROADWELL, EARLY_IMC, SERVER_ENERGY, slice_latency("0", f"3,{DATA_READ}")],
+    "broadwell-ep": [*BROADWELL, EARLY_IMC, QPI_NUMA, SERVER_ENERGY, CBOX_LATENCY],
     "skylake": [*SKYLAKE, flops(AVX2, DOUBLE), CLIENT_ENERGY],
     "skylake-sp": SKYLAKE_SP,
     "cascadelake": SKYLAKE_SP,
     "icelake": [*ICELAKE, CLIENT_ENERGY],
     "tigerlake": [*ICELAKE, CLIENT_ENERGY],
     "rocketlake": [*ICELAKE, CLIENT_ENERGY],
-    "icelake-sp": [*ICELAKE, imc(["4/0xf"], ["4/0x30"]), UPI_NUMA, SERVER_ENERGY],
-    "icelake-d": [*ICELAKE, imc(["4/0xf"], ["4/0x30"]), SERVER_ENERGY],
+    "icelake-sp": [*ICELAKE, imc(["4/0xf"], ["4/0x30"]), UPI_NUMA, SERVER_ENERGY, slice_latency("0", *DEMAND_READS)],
+    "icelake-d": [*ICELAKE, imc(["4/0xf"], ["4/0x30"]), SERVER_ENERGY, slice_latency("0", DEMAND_READS[0])],
     "sapphirerapids": SAPPHIRERAPIDS,
     "emeraldrapids": SAPPHIRERAPIDS,
-    "graniterapids": [*GOLDENCOVE, flops(AVX512, ALL_THREE), SUBCHANNELS, UPI_NUMA, SERVER_ENERGY],
-    "sierraforest": [*CRESTMONT, SUBCHANNELS, UPI_NUMA, SERVER_ENERGY],
-    "clearwaterforest": [*SKYMONT, SUBCHANNELS, UPI_NUMA, SERVER_ENERGY],
+    "graniterapids": [*GOLDENCOVE, flops(AVX512, ALL_THREE), SUBCHANNELS, UPI_NUMA, SERVER_ENERGY, RAPIDS_LATENCY],
+    "sierraforest": [*CRESTMONT, SUBCHANNELS, UPI_NUMA, SERVER_ENERGY, FOREST_LATENCY],
+    "clearwaterforest": [*SKYMONT, SUBCHANNELS, UPI_NUMA, SERVER_ENERGY, FOREST_LATENCY],
     "diamondrapids": [INTEL, L3_ONLY, COVE_TLB, LIONCOVE_TOPDOWN],
     "alderlake": HYBRID_BIG,
     "bartlettlake": HYBRID_BIG,

@@ -3,7 +3,8 @@
 from tests.e2e import group_traffic as traffic
 from tests.e2e import harness
 
-GROUPS = ["branch", "cache", "clock", "energy", "flops", "flops_dp", "flops_sp", "ipc", "mem", "numa", "roofline",
+GROUPS = ["branch", "cache", "clock", "energy", "flops", "flops_dp", "flops_sp", "ipc", "latency", "latency_local",
+          "latency_remote", "mem", "numa", "roofline",
           "roofline_dp", "roofline_sp", "tlb", "topdown"]
 EIGHT_CHANNELS_ON_FOUR_COUNTERS = {"rome", "milan"}
 MPERF, APERF = "msr=0xe7", "msr=0xe8"

@@ -37,7 +37,7 @@ static bool count_boxes(void *context, const struct candidate *candidate, size_t
 
 static void check(const struct expression *expression)
 {
-    const struct expression_inputs inputs = { operands, 2, 3e9L };
+    const struct expression_inputs inputs = { operands, 2, 3e9L, NULL };
     long double value;
 
     if (!expression)

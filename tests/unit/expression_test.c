@@ -77,7 +77,7 @@ static bool evaluate(const char *text, long double *value)
     struct expression *restored = expression_from_postfix(postfix, ARRAY_SIZE(operands));
 
     assert_non_null(restored);
-    const bool ok = expression_evaluate(restored, &(struct expression_inputs){ operands, 2, 1000 }, value);
+    const bool ok = expression_evaluate(restored, &(struct expression_inputs){ operands, 2, 1000, NULL }, value);
 
     expression_free(restored);
     free(postfix);

@@ -129,9 +129,19 @@ static size_t add_boxes(const struct place_in_formula *at, const struct candidat
     return graph_add_number(&at->view->graph, (double)boxes);
 }
 
+static size_t add_summed(const struct place_in_formula *at, const struct candidate *candidate)
+{
+    const char *pmu = candidate->core_type == CORE_ANY ? NULL : candidate->pmu;
+
+    if (candidate->events.count != 1)
+        return refuse(at, REMEDY("name one of its boxes or modes"), "is stored as several events");
+    return graph_add_summed(&at->view->graph,
+                            add_leaf(at, (struct leaf){ candidate->events.items[0], candidate, pmu }));
+}
+
 static size_t add_expansion(const struct place_in_formula *at, const struct syntax_tree *expansion)
 {
-    if (at->term->kind == TERM_BOXES)
+    if (at->term->kind == TERM_BOXES || at->term->kind == TERM_SUMMED)
         return refuse(at, REMEDY("name one of its events"), "stands for several events");
     return add_terms((struct place_in_formula){ at->binder, at->view, expansion, .expands = true });
 }
@@ -147,6 +157,8 @@ static size_t add_event(const struct place_in_formula *at)
         return add_expansion(at, lookup->expansion);
     if (!meaning)
         return refuse_core_types(at);
+    if (at->term->kind == TERM_SUMMED)
+        return add_summed(at, meaning);
     return at->term->kind == TERM_BOXES ? add_boxes(at, meaning) : add_candidate(at, meaning);
 }
 
@@ -253,6 +265,7 @@ static size_t add_term(const struct place_in_formula *at, const size_t *taken)
     case TERM_HAS_EVENT:
         return add_has_event(at);
     case TERM_BOXES:
+    case TERM_SUMMED:
         return add_event(at);
     default:
         return at->expands || at->binder->group->kind == GROUP_OF_COUNTS ? add_event(at) : add_name(at);

@@ -24,10 +24,11 @@ static void heed_event(struct report_row *row, const struct result_event *event)
         fail_row(row, COUNT_UNAVAILABLE, "not-summable");
 }
 
-static void apply_formula(struct report_row *row, const struct metric *metric, const long double *values,
+static void apply_formula(struct report_row *row, const struct metric *metric, const struct schema *schema,
                           uint64_t tsc_hz)
 {
-    const struct expression_inputs inputs = { values, (long double)row->span_ns / NS_PER_SECOND, (long double)tsc_hz };
+    const struct expression_inputs inputs = { schema->values, (long double)row->span_ns / NS_PER_SECOND,
+                                              (long double)tsc_hz, schema->summed };
 
     if (metric->uses_tsc && !tsc_hz)
         fail_row(row, COUNT_UNAVAILABLE, "tsc-unknown");
@@ -35,6 +36,15 @@ static void apply_formula(struct report_row *row, const struct metric *metric, c
         fail_row(row, COUNT_UNAVAILABLE, "division-by-zero");
     else if (fabsl(row->value) > DBL_MAX)
         fail_row(row, COUNT_OVERFLOWED, NULL);
+}
+
+/* In a CSV or another tool's file, one count may be a sum already. */
+static bool has_every_place(const struct result *result)
+{
+    for (size_t i = 0; i < result->origin_count; i++)
+        if (!result->origins[i].machine)
+            return false;
+    return true;
 }
 
 static void evaluate_metric(const struct schema *schema, const struct result *result, const struct frame *frame,
@@ -46,8 +56,10 @@ static void evaluate_metric(const struct schema *schema, const struct result *re
 
     if (metric->operands.count == 0)
         row->span_ns = frame_span(frame, frame->counts->pass);
+    if (status_has_value(row->status) && expression_has(metric->expression, STEP_SUMMED) && !has_every_place(result))
+        fail_row(row, COUNT_UNAVAILABLE, "boxes-unknown");
     if (status_has_value(row->status))
-        apply_formula(row, metric, schema->values, tsc_hz);
+        apply_formula(row, metric, schema, tsc_hz);
     if (status_has_value(row->status) && schema->sources[index].mixes_scopes)
         codes_add(&row->codes, "mixed-scope");
     for (size_t i = 0; i < metric->operands.count; i++)
@@ -66,7 +78,7 @@ static const struct rows *evaluate(struct schema *schema, const struct result *r
         row->codes = NULL;
         row->interval = frame->interval;
         row->time_ns = frame->time_ns;
-        operands_gather(&schema->sources[i].operands, result->multiplexed, schema->values, row);
+        operands_gather(&schema->sources[i].operands, result->multiplexed, schema->values, schema->summed, row);
         row->value = row->kind == ROW_METRIC ? 0 : schema->values[0];
         if (row->kind == ROW_METRIC)
             evaluate_metric(schema, result, frame, i);

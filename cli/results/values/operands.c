@@ -217,7 +217,8 @@ static void pass_over_origin(const struct part *part)
     }
 }
 
-void operands_gather(const struct operands *operands, bool multiplexed, long double *values, struct report_row *row)
+void operands_gather(const struct operands *operands, bool multiplexed, long double *values, size_t *summed,
+                     struct report_row *row)
 {
     struct operand few[FEW_OPERANDS];
     const struct part blank = {
@@ -245,9 +246,11 @@ void operands_gather(const struct operands *operands, bool multiplexed, long dou
             pass_over_origin(&blank);
             incomplete = true;
         }
-    for (size_t i = 0; i < blank.count; i++)
-        if (!blank.operands[i].terms)
+    for (size_t i = 0; i < blank.count; i++) {
+        summed[i] = blank.operands[i].terms;
+        if (!summed[i])
             row->status = status_worse(row->status, added ? COUNT_UNAVAILABLE : COUNT_NOT_COUNTED);
+    }
     if (added && incomplete)
         codes_add(&row->codes, "not-all-ranks");
     if (blank.operands != few)

@@ -16,8 +16,10 @@ struct operands {
 
 /*
  * Takes each origin's values from one of its passes (with multiplexing, from all sets that have them all), or failing
- * that from their rates, and adds the origins up. Gives the row all but its value. `values` has room for each event.
+ * that from their rates, and adds the origins up. Gives the row all but its value. `values` and `summed` have
+ * room for each event.
  */
-void operands_gather(const struct operands *operands, bool multiplexed, long double *values, struct report_row *row);
+void operands_gather(const struct operands *operands, bool multiplexed, long double *values, size_t *summed,
+                     struct report_row *row);
 
 #endif

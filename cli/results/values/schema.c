@@ -188,7 +188,7 @@ static bool accumulates(const struct result *result, const struct metric *metric
     long double results[2] = { 0 };
 
     for (unsigned times = 1; times <= 2; times++) {
-        const struct expression_inputs inputs = { values, times, 1e9L };
+        const struct expression_inputs inputs = { values, times, 1e9L, NULL };
 
         for (size_t i = 0; i < metric->operands.count; i++)
             values[i] = (result->events[metric->operands.items[i]].gauge ? 1 : times) * (1e9L + 1e6L * i);
@@ -263,6 +263,7 @@ static void build(struct schema *schema, const struct result *result, const stru
     for (size_t i = 0; i < result->metrics.count; i++)
         most_operands = MAX(most_operands, result->metrics.items[i].operands.count);
     schema->values = xcalloc(most_operands, sizeof *schema->values);
+    schema->summed = xcalloc(most_operands, sizeof *schema->summed);
     schema->tsc_agrees = true;
     for (size_t i = 0; i < frame->count; i++) {
         *ARRAY_APPEND(schema->series, schema->series_count) = series_of(&frame->counts[i]);
@@ -303,5 +304,6 @@ void schema_free(struct schema *schema)
     free(schema->sources);
     free(schema->series);
     free(schema->values);
+    free(schema->summed);
     *schema = (struct schema){ .scope = schema->scope };
 }

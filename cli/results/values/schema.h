@@ -24,6 +24,7 @@ struct schema {
     struct row_source *sources; /* by row */
     size_t source_count;
     long double *values; /* room for the operands of any row */
+    size_t *summed;      /* and for how many counts each is the sum of */
     bool tsc_agrees;     /* among its origins */
 };
 
