@@ -66,8 +66,20 @@ $(BUILD)/msrstat: $(call objects,cli/commands/main.c base/host_linux.c) $(BUILD)
 $(BUILD)/msrstat-sim: $(call objects,cli/commands/main.c) $(SIMULATED)
 	$(call link,$(STATIC))
 
+# ---- The event tables, from checkouts that PERFMON and LINUX name (docs/catalogue.md)
+
+LINUX_VERSION ?= $(shell $(MAKE) -s -C '$(LINUX)' kernelversion 2>/dev/null)
+LIBPFM_VERSION ?= $(shell dpkg-query -Wf '$${Version}' libpfm4-dev 2>/dev/null)
+required = $(or $($(1)),$(error make catalogue needs $(1), $(2)))
+
 $(BUILD)/import-events: $(call objects,$(IMPORTER) base/host_linux.c) $(BUILD)/libmsrstat.a
 	$(call link,-lpfm)
+
+.PHONY: catalogue
+catalogue: $(BUILD)/import-events
+	$< '$(call required,PERFMON,a checkout of github.com/intel/perfmon)' '$(call required,LINUX,a Linux source tree)' \
+		'$(call required,LINUX_VERSION,as that tree does not tell its version)' \
+		'$(call required,LIBPFM_VERSION,as dpkg does not tell the version of libpfm4)' $(TABLES)
 
 # ---- Programs for the tests
 

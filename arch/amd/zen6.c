@@ -26,6 +26,7 @@ const struct generation amd_zen6 = {
     .name = "zen6",
     .title = "AMD Zen 6",
     .like = &amd_zen5,
+    .has_own_events = true,
     .doubt = "Zen 6's events and its 8 slots a cycle rest on Linux's tables alone, and its registers are taken to be "
              "those of Zen 5; check with 'msrstat selftest'",
     LIST(models, model_count, models),

@@ -31,7 +31,7 @@ struct catalogue *catalogue_open(const struct machine *machine)
     catalogue->machine = machine;
     catalogue->built_in = event_table_embedded(path);
     catalogue->descriptions = event_table_embedded("arch/events/descriptions.tsv");
-    catalogue->loaded = (struct event_table){ catalogue->built_in.end, catalogue->built_in.end };
+    catalogue->loaded = (struct event_table){ .begin = catalogue->built_in.end, .end = catalogue->built_in.end };
     free(path);
     return catalogue;
 }
@@ -64,7 +64,7 @@ bool catalogue_load_json(struct catalogue *catalogue, const char *path, struct n
 
     rows_write(&catalogue->loaded_rows, true, out);
     fclose(out);
-    catalogue->loaded = (struct event_table){ keep(catalogue, text), text + length };
+    catalogue->loaded = (struct event_table){ .begin = keep(catalogue, text), .end = text + length };
     return true;
 }
 
@@ -161,9 +161,10 @@ static bool is_hidden(const struct catalogue *catalogue, const char *line)
 
 static void walk(struct catalogue *catalogue, const char *name, bool whole, catalogue_visitor *visit, void *context)
 {
-    struct event_table built_in = { event_table_seek(catalogue->built_in, name), catalogue->built_in.end };
-    struct event_table loaded = { event_table_seek(catalogue->loaded, name), catalogue->loaded.end };
+    struct event_table built_in = catalogue->built_in, loaded = catalogue->loaded;
 
+    built_in.begin = event_table_seek(built_in, name);
+    loaded.begin = event_table_seek(loaded, name);
     if (strpbrk(name, "\t\n")) /* these end a name in a table */
         return;
     while (built_in.begin < built_in.end || loaded.begin < loaded.end) {

@@ -26,11 +26,11 @@ struct synonym {
     const char *theirs, *ours;
 };
 
+/* Any other Unit is a PMU's name as it stands, or with uncore_ before it. */
 static const struct synonym pmu_names[] = {
-    { "core", "cpu" },          { "L3PMC", "amd_l3" },     { "DFPMC", "amd_df" },      { "UMCPMC", "amd_umc" },
-    { "CBO", "uncore_cbox" },   { "CBOX", "uncore_cbox" }, { "CHA", "uncore_cha" },    { "iMC", "uncore_imc" },
-    { "HA", "uncore_ha" },      { "QPI", "uncore_qpi" },   { "QPI LL", "uncore_qpi" }, { "UPI", "uncore_upi" },
-    { "UPI LL", "uncore_upi" }, { "PCU", "uncore_pcu" },   { "UBOX", "uncore_ubox" },
+    { "core", "cpu" },          { "L3PMC", "amd_l3" },    { "DFPMC", "amd_df" },
+    { "UMCPMC", "amd_umc" },    { "CBO", "uncore_cbox" }, { "QPI LL", "uncore_qpi" },
+    { "UPI LL", "uncore_upi" }, { "SBO", "uncore_sbox" }, { "MCHBM", "uncore_hbm" },
 };
 
 static const struct synonym field_names[] = {
@@ -45,7 +45,7 @@ static const struct synonym field_names[] = {
 struct reader {
     struct rows *rows;
     const struct machine *machine;
-    const char *path;
+    const char *core_pmu;  /* of the file that is being read */
     size_t foreign, unfit; /* events of units that the machine lacks, and ones that do not fit their unit */
     struct error first_unfit;
 };
@@ -125,10 +125,9 @@ static struct design design_of(const char *path)
 }
 
 /* Empty if the file is for a core that the machine lacks. */
-static const char *core_pmu(const struct reader *reader)
+static const char *core_pmu(const struct machine *machine, const char *path)
 {
-    const struct machine *machine = reader->machine;
-    const struct design design = design_of(reader->path);
+    const struct design design = design_of(path);
 
     for (const struct pmu *pmu = machine->pmus; pmu < machine->pmus + machine->pmu_count; pmu++)
         if (pmu->source->design && text_equal(pmu->source->design, design.name))
@@ -158,18 +157,40 @@ static bool check_design(struct reader *reader, const char *path, struct error *
     return true;
 }
 
+static bool is_called(const struct unit *unit, const char *name)
+{
+    const char *box = text_after(unit->perf_name, "uncore_");
+
+    for (size_t i = 0; i < ARRAY_SIZE(pmu_names); i++)
+        if (text_equal(unit->perf_name, pmu_names[i].ours) && text_equal_any_case(name, pmu_names[i].theirs))
+            return true;
+    return text_equal(name, unit->perf_name) || (box && text_equal_any_case(name, box));
+}
+
 static const struct unit *unit_of(const struct reader *reader, const json_t *event)
 {
+    const struct machine *machine = reader->machine;
     const char *name = text_of(event, "Unit");
 
     if (!*name)
-        name = core_pmu(reader);
-    for (size_t i = 0; i < ARRAY_SIZE(pmu_names); i++)
-        if (text_equal_any_case(name, pmu_names[i].theirs))
-            name = pmu_names[i].ours;
-    const struct pmu *pmu = machine_pmu(reader->machine, name);
+        name = reader->core_pmu;
+    for (const struct pmu *pmu = machine->pmus; pmu < machine->pmus + machine->pmu_count; pmu++)
+        if (!pmu->unit->free_counter_count && is_called(pmu->unit, name))
+            return pmu->unit;
+    return NULL;
+}
 
-    return pmu && !pmu->unit->free_counter_count ? pmu->unit : NULL;
+/* The umask's bits from 8 up. Where an event has port and class masks, Intel's UMaskExt only repeats those. */
+static bool read_umask_extension(const json_t *event, uint64_t *extension, struct error *err)
+{
+    uint64_t ports, classes;
+
+    if (!number_of(event, member(event, "UMask2") ? "UMask2" : "UMaskExt", extension, err) ||
+        !number_of(event, "PortMask", &ports, err) || !number_of(event, "FCMask", &classes, err))
+        return false;
+    if (ports || classes)
+        *extension = 0;
+    return true;
 }
 
 static bool read_code(struct row *row, const json_t *event, struct error *err)
@@ -179,7 +200,7 @@ static bool read_code(struct row *row, const json_t *event, struct error *err)
     uint64_t code, extension, umask, umask_extension;
 
     if (!number_of(event, "EventCode", &code, err) || !number_of(event, "ExtSel", &extension, err) ||
-        !number_of(event, "UMask", &umask, err) || !number_of(event, "UMaskExt", &umask_extension, err))
+        !number_of(event, "UMask", &umask, err) || !read_umask_extension(event, &umask_extension, err))
         return false;
     if (!member(event, "EventCode") && !umask && !*counter)
         return error_set(err, "", "it has no EventCode");
@@ -322,7 +343,7 @@ static bool read_events(struct reader *reader, const char *path, const json_t *j
     if (reader->rows->count + json_array_size(events) > MOST_EVENTS)
         return error_set(err, REMEDY("name only the files for this CPU"), "%s: more events than the limit of %d", path,
                          MOST_EVENTS);
-    reader->path = path;
+    reader->core_pmu = core_pmu(reader->machine, path);
     for (size_t i = 0; i < json_array_size(events); i++)
         read_event(reader, json_array_get(events, i));
     return true;

@@ -15,11 +15,16 @@ struct event_table event_table_embedded(const char *path)
 {
     const struct embedded_file *file = embedded_find(path);
     const char *text = file ? file->text : "";
-    struct event_table table = { text, text + (file ? file->size : 0) };
+    struct event_table table = { text, text + (file ? file->size : 0), text };
 
     while (*table.begin == '#')
         table.begin = event_table_next(table.begin);
     return table;
+}
+
+void event_source_write(const char *name, const char *version, const char *part, FILE *out)
+{
+    fprintf(out, EVENT_SOURCE_LINE "%s\t%s\t%s\n", name, version, part);
 }
 
 static int folded(char letter)
@@ -93,6 +98,17 @@ static int compare_rows(const void *first, const void *second)
     return by_key ? by_key : ORDER(a->order, b->order);
 }
 
+void rows_sort(struct rows *rows)
+{
+    if (rows->count)
+        qsort(rows->items, rows->count, sizeof *rows->items, compare_rows);
+}
+
+bool rows_have_same_key(const struct row *a, const struct row *b)
+{
+    return compare_keys(a, b) == 0;
+}
+
 static void write_number(uint64_t value, FILE *out)
 {
     if (value)
@@ -124,7 +140,6 @@ static const char *or_empty(const char *text)
 
 static void write_row(const struct row *row, bool with_description, FILE *table)
 {
-
     char *line;
     size_t length;
     FILE *out = xmemstream(&line, &length);
@@ -144,10 +159,9 @@ static void write_row(const struct row *row, bool with_description, FILE *table)
 
 void rows_write(struct rows *rows, bool with_descriptions, FILE *out)
 {
-    if (rows->count)
-        qsort(rows->items, rows->count, sizeof *rows->items, compare_rows);
+    rows_sort(rows);
     for (size_t i = 0; i < rows->count; i++)
-        if (i + 1 == rows->count || compare_keys(&rows->items[i], &rows->items[i + 1]) != 0)
+        if (i + 1 == rows->count || !rows_have_same_key(&rows->items[i], &rows->items[i + 1]))
             write_row(&rows->items[i], with_descriptions, out);
 }
 

@@ -1,4 +1,5 @@
-/* An event table: lines of tab-separated columns, sorted by name after a head of '#' lines. */
+/* An event table: lines of tab-separated columns, sorted by name after a head of '#' lines. Those of the head that
+ * start with "# Source" have the columns of a catalogue_source. */
 #ifndef ARCH_EVENTS_CATALOGUE_TABLE_H
 #define ARCH_EVENTS_CATALOGUE_TABLE_H
 
@@ -23,7 +24,12 @@ enum event_column {
 /* Whole lines, each ended by a line feed. */
 struct event_table {
     const char *begin, *end;
+    const char *head; /* of a built-in table; it ends at `begin` */
 };
+
+#define EVENT_SOURCE_LINE "# Source\t"
+
+void event_source_write(const char *name, const char *version, const char *part, FILE *out);
 
 /* The table in a built-in file; empty if there is no such file. */
 struct event_table event_table_embedded(const char *path);
@@ -63,6 +69,10 @@ struct rows {
 
 struct row *rows_add(struct rows *rows, const char *name, const struct unit *unit);
 void rows_remove(struct rows *rows, size_t index);
+
+/* By name and unit, which are a row's key, then in the order of adding. */
+void rows_sort(struct rows *rows);
+bool rows_have_same_key(const struct row *a, const struct row *b);
 
 /* Sorts the rows and writes them as lines. Of those with one name and unit, the last one added stands. */
 void rows_write(struct rows *rows, bool with_descriptions, FILE *out);

@@ -1,28 +1,33 @@
 #include "arch/events/import/import.h"
 
+#include "base/lines.h"
+#include "base/memory.h"
+#include "base/text.h"
+
+#include <stdlib.h>
 #include <string.h>
 
-static void restore(struct rows *rows, const struct row *original)
+/* A line of mapfile.csv starts with a model, a version and a file: GenuineIntel-6-8F,V1.39,/SPR/events/x.json. */
+static char *version_in(char *line, const char *folder)
 {
-    for (size_t i = 0; i < rows->count; i++) {
-        struct row *row = &rows->items[i];
-        const bool is_part = !(row->encoding.control & ~original->encoding.control);
+    strsep(&line, ",");
+    const char *version = strsep(&line, ",");
 
-        if (row->unit == original->unit && is_part && strcmp(row->name, original->name) == 0)
-            row->encoding.control = original->encoding.control;
-    }
+    return line && *line == '/' && text_after(line + 1, folder) ? xstrdup(version) : NULL;
 }
 
-bool perfmon_restore_lost_bits(struct rows *rows, const struct machine *machine, const char *folder, struct error *err)
+char *perfmon_version(const char *checkout, const char *folder, struct error *err)
 {
-    struct rows originals = { 0 };
-    struct notes ignored = { 0 };
-    const bool ok = rows_read_json(&originals, machine, folder, &ignored, err);
+    char *path = xasprintf("%s/mapfile.csv", checkout), *version = NULL;
+    struct lines lines;
 
-    for (size_t i = 0; ok && i < originals.count; i++)
-        if (originals.items[i].unit->scope != SCOPE_CPU)
-            restore(rows, &originals.items[i]);
-    notes_free(&ignored);
-    rows_free(&originals);
-    return ok;
+    if (lines_open(&lines, path, (struct line_limits){ 1024, 1 << 20 }, err)) {
+        while (!version && lines_next(&lines, err))
+            version = version_in(lines.text, folder);
+        lines_close(&lines);
+    }
+    if (!version && !error_is_set(err))
+        error_record(err, REMEDY("update the checkout"), "%s does not list %s", path, folder);
+    free(path);
+    return version;
 }
