@@ -25,7 +25,9 @@ struct rules rules_open(const char *table, const struct machine *machine, const 
     snprintf(path, sizeof path, "arch/events/spelling/%s.txt", table);
     const struct embedded_file *file = embedded_find(path);
 
+    /* The presets name the events of one table, so a generation with a table of its own does not inherit them. */
     return (struct rules){ .machine = machine,
+                           .matches = text_equal(table, "papi_presets") ? cpu_key_matches_table : cpu_key_matches,
                            .core_type = pmu ? pmu->source->core_type : CORE_ANY,
                            .next = file ? file->text : "" };
 }
@@ -82,8 +84,7 @@ bool rules_next(struct rules *rules, const char *word)
         if (*line == '[') {
             rules->keys = line + 1;
         } else if (isalpha((unsigned char)*line) && (!word || pattern_matches(line, word, &rules->number)) &&
-                   (!rules->machine || !rules->keys ||
-                    cpu_key_matches(rules->keys, rules->machine, rules->core_type))) {
+                   (!rules->machine || !rules->keys || rules->matches(rules->keys, rules->machine, rules->core_type))) {
             rules->line = line;
             fill_in(rules->definition, line + strcspn(line, " "), "\n", rules->number, 0);
             return true;

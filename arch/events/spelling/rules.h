@@ -20,6 +20,7 @@ extern const char *const alias_tables[];
 struct rules {
     const struct machine *machine; /* NULL: the lines for every CPU */
     enum core_type core_type;
+    bool (*matches)(const char *keys, const struct machine *machine, enum core_type type);
     const char *next, *keys;
     const char *line; /* the current one */
     int32_t number;   /* what '#' matched, or NO_NUMBER */
