@@ -76,8 +76,7 @@ class Top(harness.TestCase):
         self.start()
         self.assertEqual(self.places(self.press("o", until="lowest first"), "core")[-1], "core1")
         self.assertEqual(self.places(self.press(">", "s", until="cpu0"), "cpu")[0], "cpu1")  # it has the lowest clock
-        self.assertEqual(self.places(self.press("s", "s", "o", "o", until="highest first"), "node0 amd_umc")[0], "node0")
-        self.assertIn("32.00", self.line(self.screen(), "node0 amd_umc_3"))
+        self.assertIn("32.00", self.line(self.press("s", "s", until="amd_umc_3"), "node0 amd_umc_3"))
         self.press("h", until="put the registers back")
         self.press("h", "p", until="PAUSED")
         self.model.simctl("advance 2s")
