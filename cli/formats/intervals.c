@@ -52,7 +52,7 @@ static void add_to_totals(struct intervals *intervals, struct timed_run *run, co
     run->span_ns += frame_span(frame, ANY_PASS);
 }
 
-/* JSON names its events only at its end, but has no half intervals either. */
+/* A file may name its events only at its end. */
 static size_t size_without_metrics(const struct result *result, const struct frame *frame)
 {
     size_t size = 0;

@@ -112,8 +112,9 @@ static bool read_member(void *context, const char *key)
     }
     json_t *value = json_stream_read(&reader->stream);
 
+    /* It says how the intervals add up. What is wrong with it matters only if the file turns out to be cut off. */
     if (text_equal(key, "start"))
-        reader->loading->result->multiplexed = json_is_true(json_object_get(value, "multiplexed"));
+        description_from_json(reader->loading->result, value, &(struct error){ 0 });
     return json_object_set_new(reader->members, key, value) == 0;
 }
 

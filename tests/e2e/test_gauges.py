@@ -21,7 +21,8 @@ class Gauges(harness.TestCase):
         self.assertEqual((counts[0]["unit"], machine.writes()), ("C", []))
         lines = (machine.folder / "a.jsonl").read_text().splitlines(keepends=True)
         (machine.folder / "cut.jsonl").write_text("".join(lines[:-1]))
-        for name in ("a.json", "a.jsonl", "cut.jsonl", "counts.csv"):
+        (machine.folder / "cut.json").write_text((machine.folder / "a.json").read_text().partition("\n],")[0])
+        for name in ("a.json", "a.jsonl", "cut.json", "cut.jsonl", "counts.csv"):
             with self.subTest(name):
                 self.assertEqual(float(machine.msrstat("report", "--format", "csv", name).csv()[-1]["value"]), 51.25)
 
