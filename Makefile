@@ -25,7 +25,7 @@ TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev python3
 SCRIPT_LINTERS := flake8 mypy shellcheck
 # Other people's software, which some tests run. Without it those tests say that they are skipped.
 PEER_PACKAGES := g++ libpfm4-dev likwid linux-perf msr-tools pciutils strace openmpi-bin locales libfuse3-dev fuse3 \
-	pkg-config time qemu-system-x86 busybox-static zstd sudo
+	pkg-config time qemu-system-x86 busybox-static zstd sudo tmux
 
 PRODUCT_FOLDERS := base msr pci arch cli
 IMPORTER := $(wildcard arch/events/import/*.c)
