@@ -32,6 +32,15 @@ bool topology_is_present(uint32_t cpu)
     return sysfs_read_cpus(&present, CPU_FOLDER "/present") == 0 && cpuset_has(&present, cpu);
 }
 
+bool topology_some_offline(void)
+{
+    struct cpuset present, online;
+
+    sysfs_read_cpus(&present, CPU_FOLDER "/present");
+    sysfs_read_cpus(&online, CPU_FOLDER "/online");
+    return cpuset_count(&present) > cpuset_count(&online);
+}
+
 static bool unreadable(uint32_t cpu, const char *name, int result, struct error *err)
 {
     return error_set(err, REMEDY("check that the CPU is still online, and that /sys is this machine's own"),
@@ -88,5 +97,13 @@ struct cpuset topology_numa_nodes(void)
     struct cpuset nodes;
 
     sysfs_read_cpus(&nodes, NODE_FOLDER "/has_cpu");
+    return nodes;
+}
+
+struct cpuset topology_online_numa_nodes(void)
+{
+    struct cpuset nodes;
+
+    sysfs_read_cpus(&nodes, NODE_FOLDER "/online");
     return nodes;
 }

@@ -9,6 +9,7 @@ bool topology_online(struct cpuset *online, struct cpuset *allowed, struct error
 
 /* Whether the CPU exists, online or not. */
 bool topology_is_present(uint32_t cpu);
+bool topology_some_offline(void);
 
 /* The kernel's physical package id, which is below MAX_CPUS. */
 bool topology_socket(uint32_t cpu, uint32_t *socket, struct error *err);
@@ -21,5 +22,6 @@ bool topology_socket_cpus(uint32_t cpu, struct cpuset *cpus, struct error *err);
 struct cpuset topology_l3_cpus(uint32_t cpu);
 struct cpuset topology_numa_cpus(uint32_t node);
 struct cpuset topology_numa_nodes(void); /* those with CPUs */
+struct cpuset topology_online_numa_nodes(void);
 
 #endif

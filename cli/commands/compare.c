@@ -165,6 +165,7 @@ static const struct option_spec options[] = {
     OPTION_EVENTS_JSON,
     { OPT_NO_AGGR, 'A', NULL, "compare each CPU, socket and box that both files have", false },
     { OPT_PER_SOCKET, 0, NULL, "compare each socket", false },
+    { OPT_PER_NUMA, 0, NULL, "compare each NUMA node", false },
     OPTIONS_TABLE,
     { 0 },
 };

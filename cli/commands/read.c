@@ -79,7 +79,7 @@ static int judge_snapshot(const struct notes *notes, size_t first, struct error 
 static bool has_scope(const struct arguments *arguments)
 {
     return arguments_have(arguments, OPT_NO_AGGR) || arguments_have(arguments, OPT_PER_CORE) ||
-           arguments_have(arguments, OPT_PER_SOCKET);
+           arguments_have(arguments, OPT_PER_SOCKET) || arguments_have(arguments, OPT_PER_NUMA);
 }
 
 static int take_snapshot(struct reader *reader, const struct arguments *arguments, struct error *err)

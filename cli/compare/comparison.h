@@ -29,7 +29,7 @@ enum basis {
 
 struct compare_options {
     struct compared sides[SIDES];
-    enum report_scope scope; /* total, each or per socket */
+    enum report_scope scope; /* any but per core */
     long double tolerance;   /* a fraction of the greater value */
     enum basis basis;
     bool independent; /* the sides are runs of their own, so the spread of their repeats bears on a difference */

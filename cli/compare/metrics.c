@@ -130,7 +130,7 @@ static void add_row(struct comparison *comparison, struct metric_pair *pair, con
     *ARRAY_APPEND(comparison->rows, comparison->count) = row;
 }
 
-/* Below the total, only domains that both sides have get a row. `shown` has the metrics that got one. */
+/* Below the total, only domains that both sides have get a row. `shown` has the scope at which each metric got one. */
 static void add_rows_at(struct comparison *comparison, const struct side *sides, enum report_scope scope,
                         struct map *shown)
 {
@@ -141,11 +141,14 @@ static void add_rows_at(struct comparison *comparison, const struct side *sides,
     for (size_t i = 0; i < pairs.count; i++) {
         struct metric_pair *pair = &pairs.items[i];
         const struct report_row *lead = pair->first[pair->first[SIDE_A] ? SIDE_A : SIDE_B];
-        size_t *rows = map_enter_printed(shown, 0, "%s\n%s\n%s", pair->region, lead->name, core_pmu_of(lead));
+        size_t *shown_at =
+            map_enter_printed(shown, SIZE_MAX, "%s\n%s\n%s", pair->region, lead->name, core_pmu_of(lead));
 
-        if (scope == REPORT_TOTAL ? *rows == 0 : pair->first[SIDE_A] && pair->first[SIDE_B]) {
+        if (scope == REPORT_TOTAL
+                ? *shown_at == SIZE_MAX
+                : (*shown_at == SIZE_MAX || *shown_at == scope) && pair->first[SIDE_A] && pair->first[SIDE_B]) {
             add_row(comparison, pair, sides);
-            ++*rows;
+            *shown_at = scope;
         }
         free(pair->repeats[SIDE_A].items);
         free(pair->repeats[SIDE_B].items);
@@ -172,8 +175,11 @@ void metrics_add_rows(struct comparison *comparison, const struct side sides[SID
     struct map shown = { 0 };
 
     if (scope != REPORT_TOTAL && is_of_one_host(sides[SIDE_A].source->result) &&
-        is_of_one_host(sides[SIDE_B].source->result))
+        is_of_one_host(sides[SIDE_B].source->result)) {
         add_rows_at(comparison, sides, scope, &shown);
+        if (scope == REPORT_PER_NUMA)
+            add_rows_at(comparison, sides, REPORT_PER_SOCKET, &shown);
+    }
     add_rows_at(comparison, sides, REPORT_TOTAL, &shown);
     map_free(&shown);
 }

@@ -6,8 +6,8 @@
 
 /* One repeat's value, at the finest place that the file has. */
 struct placed_value {
-    uint32_t cpu, socket; /* or UNKNOWN_ID */
-    int32_t box;          /* or ALL_BOXES */
+    uint32_t cpu, socket, numa; /* or UNKNOWN_ID */
+    int32_t box;                /* or ALL_BOXES */
     uint32_t repeat;
     enum count_status status;
     long double value;

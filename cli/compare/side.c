@@ -159,7 +159,7 @@ static uint32_t socket_of(const struct compared *source, struct domain domain)
 {
     if (domain.level == SCOPE_SOCKET)
         return domain.id;
-    if (!source->knows_topology || domain.level == LEVEL_TOTAL ||
+    if (!source->knows_topology || domain.level > SCOPE_SOCKET ||
         (domain.level != SCOPE_CPU && !source->result->origins->machine))
         return UNKNOWN_ID;
     const struct machine *machine = source->speller->machine;
@@ -171,8 +171,17 @@ static uint32_t socket_of(const struct compared *source, struct domain domain)
     return cpu ? cpu->socket : UNKNOWN_ID;
 }
 
-static void add_value(const struct compared *source, struct item *item, int32_t box, const struct report_row *row)
+static size_t *enter_numa_node(struct side *side, size_t event, struct domain domain, uint32_t numa)
 {
+    const uint32_t key[] = { (uint32_t)event, domain.level, domain.id, (uint32_t)domain.box };
+
+    return map_enter(&side->numa_nodes, key, sizeof key, numa);
+}
+
+static void add_value(struct side *side, struct item *item, int32_t box, const struct report_row *row)
+{
+    const struct compared *source = side->source;
+    const uint32_t numa = (uint32_t)*enter_numa_node(side, row->item, row->domain, UNKNOWN_ID);
     const bool shared = item->event.pmu && item->event.pmu->unit->scope > SCOPE_CPU;
     const bool one_host = row->host && text_equal(row->host, source->result->origins->host);
 
@@ -182,6 +191,7 @@ static void add_value(const struct compared *source, struct item *item, int32_t 
         (struct placed_value){ .cpu =
                                    one_host && !shared && row->domain.level == SCOPE_CPU ? row->domain.id : UNKNOWN_ID,
                                .socket = one_host ? socket_of(source, row->domain) : UNKNOWN_ID,
+                               .numa = one_host ? numa : UNKNOWN_ID,
                                .box = row->domain.box >= 0 ? row->domain.box : box,
                                .status = row->status,
                                .value = row->value,
@@ -204,7 +214,7 @@ static void add_row(struct side *side, const struct item *model, const struct re
         return;
     item->span_ns = row->span_ns > item->span_ns && !item->gauge ? row->span_ns : item->span_ns;
     codes_add(&item->codes, row->codes);
-    add_value(side->source, item, model->event.box, row);
+    add_value(side, item, model->event.box, row);
 }
 
 static void complete_item(const struct speller *speller, struct item *item)
@@ -217,6 +227,7 @@ static void complete_item(const struct speller *speller, struct item *item)
         *ARRAY_APPEND(item->values.items, item->values.count) =
             (struct placed_value){ .cpu = UNKNOWN_ID,
                                    .socket = UNKNOWN_ID,
+                                   .numa = UNKNOWN_ID,
                                    .box = event.box,
                                    .span_ns = item->span_ns,
                                    .status = codes_have(item->codes, NOTE_SHOWN_ONCE) ? COUNT_OK : COUNT_UNAVAILABLE };
@@ -266,6 +277,14 @@ void side_open(struct side *side, const struct compared *source, const struct re
     *side = (struct side){ .source = source, .letter = letter, .regions = name_regions(result, other) };
     for (size_t i = 0; i < result->event_count; i++)
         models[i] = model_of(source, &result->events[i]);
+    for (size_t i = 0; i < result->count_count; i++) {
+        const struct place *place = &result->counts[i].place;
+
+        if (text_equal(result->origins[result->counts[i].origin].host, result->origins->host))
+            enter_numa_node(side, result->counts[i].event, domain_around(place, (struct grain){ place->scope, true }),
+                            place->numa);
+        side->infers_numa |= place->numa_inferred;
+    }
     rows_by_repeat(&rows, result, REPORT_EACH);
     for (size_t i = 0; i < rows.count; i++)
         if (rows.items[i].kind == ROW_EVENT && rows.items[i].is_count &&
@@ -311,4 +330,5 @@ void side_close(struct side *side)
     map_free(&side->first_alike);
     map_free(&side->last_alike);
     map_free(&side->by_event);
+    map_free(&side->numa_nodes);
 }

@@ -39,6 +39,8 @@ struct side {
     size_t count;
     struct map first_alike, last_alike; /* from a region and a key to an item's index */
     struct map by_event;                /* from the numbers of a result's event and region to an item's index */
+    struct map numa_nodes;              /* from an event and its finest domain */
+    bool infers_numa;                   /* for some boxes */
 };
 
 void side_open(struct side *side, const struct compared *source, const struct result *other, const char *letter);

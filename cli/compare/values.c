@@ -46,7 +46,7 @@ struct alignment {
     struct pair *pair;
     struct entry *entries;
     size_t count;
-    bool has_cpus[SIDES], has_sockets[SIDES], has_boxes[SIDES];
+    bool has_cpus[SIDES], has_sockets[SIDES], has_numa[SIDES], has_boxes[SIDES];
     const char *unit;
     long double factors[SIDES]; /* to that unit; 0 if there is none */
 };
@@ -56,7 +56,9 @@ static void survey(struct alignment *alignment, unsigned side)
     const struct item *item = alignment->pair->items[side];
 
     alignment->has_cpus[side] = alignment->has_sockets[side] = alignment->has_boxes[side] = true;
+    alignment->has_numa[side] = true;
     for (size_t i = 0; item && i < item->values.count; i++) {
+        alignment->has_numa[side] &= item->values.items[i].numa != UNKNOWN_ID;
         alignment->has_cpus[side] &= item->values.items[i].cpu != UNKNOWN_ID;
         alignment->has_sockets[side] &= item->values.items[i].socket != UNKNOWN_ID;
         alignment->has_boxes[side] &= item->values.items[i].box != ALL_BOXES;
@@ -77,6 +79,9 @@ static struct domain domain_of(const struct alignment *alignment, const struct p
 
     if (scope == REPORT_EACH && both(alignment->has_cpus))
         return (struct domain){ SCOPE_CPU, value->cpu, box };
+    if (both(alignment->has_numa) &&
+        (scope == REPORT_PER_NUMA || (scope == REPORT_EACH && !both(alignment->has_sockets))))
+        return (struct domain){ LEVEL_NUMA, value->numa, box };
     if (scope != REPORT_TOTAL && both(alignment->has_sockets))
         return (struct domain){ SCOPE_SOCKET, value->socket, box };
     return (struct domain){ LEVEL_TOTAL, 0, box };

@@ -211,7 +211,7 @@ static bool read_place(struct reader *reader, struct place *place)
     uint64_t box;
 
     if (!place_from_name(place, reader->cells[SCOPE]))
-        return bad_cell(reader, SCOPE, "total, or a CPU, core, L3, node or socket");
+        return bad_cell(reader, SCOPE, "total, or a CPU, core, L3, node, socket or NUMA node");
     if (underscore && text_to_number_in_base(underscore + 1, 10, &box) && box < INT32_MAX) {
         place->box = (int32_t)box;
         *underscore = '\0';

@@ -299,6 +299,8 @@ struct count meter_blank_count(const struct meter *meter, const struct tally *ta
     const struct measurement_spec *spec = &meter->spec;
     struct count count = count_for_tally(spec->machine, spec->events, tally);
 
+    count.place.numa = numa_node_of(&meter->numa, spec->machine, spec->events->items[tally->event].pmu, tally,
+                                    &count.place.numa_inferred);
     if (meter->result->events[tally->event].gauge)
         count.scale /= GAUGE_STEPS;
     if (tally->instance && !tally->instance->absent &&
@@ -312,6 +314,7 @@ bool meter_close(struct meter *meter, struct error *err)
     result_end(meter->result);
     passes_free(&meter->passes);
     meter->spec.request->ceded = NULL;
+    numa_map_free(&meter->numa);
     ranks_free(&meter->ranks);
     return claim_close(&meter->claim, err);
 }

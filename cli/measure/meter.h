@@ -2,6 +2,7 @@
 #ifndef CLI_MEASURE_METER_H
 #define CLI_MEASURE_METER_H
 
+#include "arch/pmu/numa.h"
 #include "cli/measure/journal/ranks.h"
 #include "cli/measure/journal/settings.h"
 #include "cli/measure/spec.h"
@@ -19,6 +20,7 @@ struct meter {
     struct result *result;
     struct claim claim;
     struct ranks ranks;
+    struct numa_map numa;
     struct passes passes;
     size_t pass_count;
     size_t lasting_entries;  /* of the journal: the settings, which outlast the passes */

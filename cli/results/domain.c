@@ -5,16 +5,18 @@
 
 const char *level_name(unsigned level)
 {
-    return level == LEVEL_TOTAL ? "total" : scope_name((enum scope)level);
+    return level == LEVEL_TOTAL ? "total" : level == LEVEL_NUMA ? "numa" : scope_name((enum scope)level);
 }
 
 uint32_t place_id(const struct place *place, unsigned level)
 {
-    return level == LEVEL_TOTAL ? 0 : cpu_domain(&place->cpu, (enum scope)level);
+    return level == LEVEL_TOTAL ? 0 : level == LEVEL_NUMA ? place->numa : cpu_domain(&place->cpu, (enum scope)level);
 }
 
 struct domain domain_around(const struct place *place, struct grain grain)
 {
+    if (grain.level == LEVEL_NUMA && place->numa == UNKNOWN_ID)
+        grain.level = SCOPE_SOCKET;
     struct domain domain = { grain.level, place_id(place, grain.level), grain.by_box ? place->box : ALL_BOXES };
 
     if (domain.id == UNKNOWN_ID) {
@@ -50,7 +52,7 @@ bool place_from_name(struct place *place, const char *name)
         uint64_t id;
 
         if (digits && text_to_number_in_base(digits, 10, &id) && id < UNKNOWN_ID) {
-            *place = place_known_as((enum scope)level, (uint32_t)id);
+            *place = place_known_as(level, (uint32_t)id);
             return true;
         }
     }

@@ -6,13 +6,9 @@
 #include "base/memory.h"
 #include "cli/results/result.h"
 
-enum {
-    LEVEL_TOTAL = SCOPE_SOCKET + 1
-};
-
 /* How finely to sum. */
 struct grain {
-    unsigned level; /* an enum scope, or LEVEL_TOTAL */
+    unsigned level; /* an enum scope, LEVEL_NUMA or LEVEL_TOTAL */
     bool by_box;
 };
 
@@ -27,7 +23,7 @@ struct domain {
 /* UNKNOWN_ID where the place does not say. */
 uint32_t place_id(const struct place *place, unsigned level);
 
-/* The domain of that grain around a place; the total where the place does not say. */
+/* The domain of that grain around a place; the total where the place does not say, but the socket for a NUMA node. */
 struct domain domain_around(const struct place *place, struct grain grain);
 
 int domain_compare(struct domain a, struct domain b);
@@ -36,7 +32,7 @@ int domain_compare(struct domain a, struct domain b);
 struct label domain_name(struct domain domain);
 bool place_from_name(struct place *place, const char *name);
 
-/* "cpu", "core", "l3", "node", "socket" or "total". */
+/* "cpu", "core", "l3", "node", "socket", "numa" or "total". */
 const char *level_name(unsigned level);
 
 #endif

@@ -40,7 +40,7 @@ static bool parse(struct cpuset *ids, const char *text)
     const char *list = text ? strchr(text, ' ') : NULL;
 
     *ids = (struct cpuset){ 0 };
-    return list && text_has_word_of_length("cpu core l3 node socket", text, (size_t)(list - text)) &&
+    return list && text_has_word_of_length("cpu core l3 node socket numa", text, (size_t)(list - text)) &&
            cpuset_parse(ids, list + 1, &(struct error){ 0 });
 }
 
@@ -66,7 +66,7 @@ static int compare_series(const void *left, const void *right)
     return a->origin != b->origin ? ORDER(a->origin, b->origin) : ORDER(a->event, b->event);
 }
 
-static void put_ids(json_t *places, const struct result_event *event, enum scope scope, const struct cpuset *ids)
+static void put_ids(json_t *places, const struct result_event *event, unsigned scope, const struct cpuset *ids)
 {
     char *list = cpuset_format(ids);
     char *text = xasprintf("%s %s", level_name(scope), list);

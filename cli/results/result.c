@@ -29,7 +29,7 @@ bool status_from_name(const char *name, enum count_status *status)
     return false;
 }
 
-struct place place_known_as(enum scope scope, uint32_t id)
+struct place place_known_as(unsigned scope, uint32_t id)
 {
     return (struct place){ .scope = id == UNKNOWN_ID ? SCOPE_CPU : scope,
                            .cpu = { .id = scope == SCOPE_CPU ? id : UNKNOWN_ID,
@@ -37,7 +37,8 @@ struct place place_known_as(enum scope scope, uint32_t id)
                                     .l3 = scope == SCOPE_L3 ? id : UNKNOWN_ID,
                                     .node = scope == SCOPE_NODE ? id : UNKNOWN_ID,
                                     .socket = scope == SCOPE_SOCKET ? id : UNKNOWN_ID },
-                           .box = ALL_BOXES };
+                           .box = ALL_BOXES,
+                           .numa = scope == LEVEL_NUMA ? id : UNKNOWN_ID };
 }
 
 const char *result_keep_code(struct result *result, const char *code)

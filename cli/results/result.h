@@ -71,16 +71,25 @@ struct result_event {
 
 #define UNKNOWN_ID UINT32_MAX
 
+/* The levels that go on from enum scope. A NUMA node has no fixed rank among those: it may be part of a socket, or
+ * several. */
+enum {
+    LEVEL_NUMA = SCOPE_SOCKET + 1,
+    LEVEL_TOTAL
+};
+
 /* Where a count was taken. Ids finer than `scope` are those of the CPU that reached it. Those that a file does not give
  * are UNKNOWN_ID. */
 struct place {
-    enum scope scope;
+    unsigned scope; /* an enum scope; or LEVEL_NUMA, where a file has only that sum */
     struct cpu cpu;
-    int32_t box; /* negative where the unit is not numbered */
+    int32_t box;        /* negative where the unit is not numbered */
+    uint32_t numa;      /* the one NUMA node that the counter belongs to */
+    bool numa_inferred; /* from the number of its box */
 };
 
 /* The place of a count that a file has only for that CPU, core... or, with UNKNOWN_ID, only as a total. */
-struct place place_known_as(enum scope scope, uint32_t id);
+struct place place_known_as(unsigned scope, uint32_t id);
 
 struct region {
     char *name; /* nested names are joined by '/' */

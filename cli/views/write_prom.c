@@ -52,12 +52,24 @@ static void print_label(FILE *out, const char *name, const char *text)
     free(safe);
 }
 
+/* The socket of the first place that was seen in this one's domain. */
+static size_t *socket_of(struct samples *samples, const struct place *place, unsigned level)
+{
+    return map_enter(&samples->sockets, (uint32_t[]){ level, place_id(place, level) }, sizeof(uint32_t[2]),
+                     place->cpu.socket);
+}
+
 static void find_sockets(struct samples *samples, const struct count *counts, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        for (unsigned level = counts[i].place.scope; level < SCOPE_SOCKET; level++)
-            map_enter(&samples->sockets, (uint32_t[]){ level, place_id(&counts[i].place, level) }, sizeof(uint32_t[2]),
-                      counts[i].place.cpu.socket);
+    for (size_t i = 0; i < count; i++) {
+        const struct place *place = &counts[i].place;
+        size_t *of_numa = socket_of(samples, place, LEVEL_NUMA);
+
+        if (*of_numa != place->cpu.socket) /* a NUMA node may span sockets */
+            *of_numa = UNKNOWN_ID;
+        for (unsigned level = place->scope; level < SCOPE_SOCKET; level++)
+            socket_of(samples, place, level);
+    }
 }
 
 /* Each begins with a comma. */

@@ -47,7 +47,7 @@ class RealPerf(harness.TestCase):
         cpu = min(os.sched_getaffinity(0))
         harness.require(harness.run(["perf", "stat", "-C", cpu, *EVENTS, "true"]).returncode == 0, "needs perf -C")
         modes = {"-A": f"cpu{cpu}", "--per-core": "core0", "--per-die": "node0", "--per-socket": "socket",
-                 "--per-node": "node", "-r2": "total", "-I20 -A": f"cpu{cpu}", "-I20 --summary": "total",
+                 "--per-node": "numa", "-r2": "total", "-I20 -A": f"cpu{cpu}", "-I20 --summary": "total",
                  "-I20 --per-socket": "socket", "-r2 --table": "total"}
         for (mode, scope), layout in itertools.product(modes.items(), LAYOUTS[:3]):
             with self.subTest(mode=mode, layout=layout):

@@ -37,12 +37,13 @@ static const struct habit option_habits[] = {
     { "-f", OPT_FORCE, "use --force" },
     { "-v -V --verbose -n --dry-run", OPT_PIN, "'msrstat plan' shows every register operation, and writes none" },
     { "--per-node --per-die --per-cache --per-thread --per-cpu", OPT_NO_AGGR,
-      "-A shows each CPU, L3, channel and box; --per-core and --per-socket sum them" },
+      "-A shows each CPU, L3, channel and box; --per-core, --per-socket and --per-numa sum them" },
     { "--all-user --all-kernel", OPT_EVENT, "put :u or :k after each event, as in -e '{cycles,instructions}:u'" },
     { "--model --machine", OPT_PAUSE_WATCHDOG,
       "it counts on this machine only; for another, use 'msrstat plan --model' or 'MSRSTAT_SIM=MODEL msrstat-sim'" },
     { "--multiplex", OPT_ONLY_PASS, "use --passes: the sets that take turns are the same" },
-    { "-I --interval -r --repeat -D --delay --duration --pin --pin-threads --as-caller -A --per-core --per-socket",
+    { "-I --interval -r --repeat -D --delay --duration --pin --pin-threads --as-caller -A --per-core --per-socket "
+      "--per-numa",
       OPT_ONLY_PASS, "leave it out: it does not change how the counters are set up" },
     { "-e --event", OPT_NAMES, "use 'msrstat list events PATTERN'" },
 };

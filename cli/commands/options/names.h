@@ -38,6 +38,7 @@
     X(OPT_PASSES, "passes") \
     X(OPT_PAUSE_WATCHDOG, "pause-watchdog") \
     X(OPT_PER_CORE, "per-core") \
+    X(OPT_PER_NUMA, "per-numa") \
     X(OPT_PER_SOCKET, "per-socket") \
     X(OPT_PERF_EVENT, "perf-event") \
     X(OPT_PIN, "pin") \

@@ -132,13 +132,20 @@ struct output *table_output_from_arguments(const struct arguments *arguments, en
 
 bool scope_from_arguments(const struct arguments *arguments, enum report_scope *scope, struct error *err)
 {
-    *scope = arguments_have(arguments, OPT_NO_AGGR)      ? REPORT_EACH
-             : arguments_have(arguments, OPT_PER_CORE)   ? REPORT_PER_CORE
-             : arguments_have(arguments, OPT_PER_SOCKET) ? REPORT_PER_SOCKET
-                                                         : REPORT_TOTAL;
-    return arguments_exclusive(arguments, OPT_NO_AGGR, OPT_PER_CORE, err) &&
-           arguments_exclusive(arguments, OPT_NO_AGGR, OPT_PER_SOCKET, err) &&
-           arguments_exclusive(arguments, OPT_PER_CORE, OPT_PER_SOCKET, err);
+    static const enum option_id options[] = { [REPORT_EACH] = OPT_NO_AGGR,
+                                              [REPORT_PER_CORE] = OPT_PER_CORE,
+                                              [REPORT_PER_SOCKET] = OPT_PER_SOCKET,
+                                              [REPORT_PER_NUMA] = OPT_PER_NUMA };
+
+    *scope = REPORT_TOTAL;
+    for (enum report_scope each = REPORT_EACH; each < ARRAY_SIZE(options); each++) {
+        if (!arguments_have(arguments, options[each]))
+            continue;
+        if (*scope != REPORT_TOTAL)
+            return arguments_exclusive(arguments, options[*scope], options[each], err);
+        *scope = each;
+    }
+    return true;
 }
 
 /* Of several outputs, --format is for those whose ending names no format. */

@@ -17,7 +17,8 @@
     { OPT_SHOW_ARGUMENTS, 0, NULL, "let a page show the command's arguments, not just its program", false }, \
     { OPT_NO_AGGR, 'A', NULL, "show each CPU, channel and box", false }, \
     { OPT_PER_CORE, 0, NULL, "sum by core", false }, \
-    { OPT_PER_SOCKET, 0, NULL, "sum by socket", false }
+    { OPT_PER_SOCKET, 0, NULL, "sum by socket", false }, \
+    { OPT_PER_NUMA, 0, NULL, "sum by NUMA node", false }
 /* clang-format on */
 
 /* The index in `formats` (ended by NULL) of --format, or else of -o's ending, or else 0. An ending that promises
@@ -35,7 +36,7 @@ struct output *output_from_arguments(const struct arguments *arguments, struct e
 struct output *table_output_from_arguments(const struct arguments *arguments, enum table_format *format,
                                            struct error *err);
 
-/* -A, --per-core or --per-socket, or else the total. */
+/* -A, --per-core, --per-socket or --per-numa, or else the total. */
 bool scope_from_arguments(const struct arguments *arguments, enum report_scope *scope, struct error *err);
 
 /* OPTIONS_REPORT; without -o the report goes to standard error if it is live, else to standard output. NULL on failure.

@@ -174,7 +174,7 @@ static struct place place_of(struct perf_run *run, const struct perf_row *row)
     const bool is_l3 = strstr(label, "-L3-") != NULL;
 
     if (label[0] != 'S')
-        return place_known_as(label[0] == 'N' ? SCOPE_NODE : SCOPE_CPU, id);
+        return place_known_as(label[0] == 'N' ? LEVEL_NUMA : (unsigned)SCOPE_CPU, id);
     if (!strchr(label, '-') || (strchr(label, 'L') && !is_l3))
         return place_known_as(SCOPE_SOCKET, id);
     struct place place = place_known_as(is_l3                ? SCOPE_L3

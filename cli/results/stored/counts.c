@@ -19,6 +19,8 @@ static const struct member series_members[] = {
     { "l3", offsetof(struct count, place.cpu.l3), MEMBER_ID },
     { "node", offsetof(struct count, place.cpu.node), MEMBER_ID },
     { "socket", offsetof(struct count, place.cpu.socket), MEMBER_ID },
+    { "numa", offsetof(struct count, place.numa), MEMBER_ID },
+    { "numa_inferred", offsetof(struct count, place.numa_inferred), MEMBER_FLAG },
     { "core_type", offsetof(struct count, place.cpu.type), MEMBER_CORE_TYPE },
     { "box", offsetof(struct count, place.box), MEMBER_SIGNED_ID },
     MEMBER(struct count, left_out, MEMBER_FLAG),

@@ -37,7 +37,7 @@ json_t *member_to_json(const void *structure, const struct member *member)
     case MEMBER_SHARE:
         return *(const double *)value == (kind == MEMBER_FACTOR) ? NULL : json_real(*(const double *)value);
     case MEMBER_SCOPE:
-        return json_string(level_name(*(const enum scope *)value));
+        return json_string(level_name(*(const unsigned *)value));
     case MEMBER_CORE_TYPE:
         return *(const enum core_type *)value ? json_string(core_types[*(const enum core_type *)value].name) : NULL;
     case MEMBER_TEXT:
@@ -77,11 +77,11 @@ json_t *array_to_json(const void *items, size_t count, size_t size, const struct
     return array;
 }
 
-static bool scope_from_json(enum scope *scope, const json_t *json)
+static bool scope_from_json(unsigned *scope, const json_t *json)
 {
     for (unsigned level = SCOPE_CPU; json_is_string(json) && level < LEVEL_TOTAL; level++)
         if (text_equal(json_string_value(json), level_name(level))) {
-            *scope = (enum scope)level;
+            *scope = level;
             return true;
         }
     return false;

@@ -15,7 +15,7 @@ enum member_kind {
     MEMBER_REGISTER,   /* uint64_t, in hexadecimal */
     MEMBER_FACTOR,     /* double; default 1 */
     MEMBER_SHARE,      /* double, from 0 to 1 */
-    MEMBER_SCOPE,      /* enum scope; always written */
+    MEMBER_SCOPE,      /* unsigned, a level; always written */
     MEMBER_CORE_TYPE,  /* enum core_type */
     MEMBER_TEXT,       /* char *; default "" */
     MEMBER_MAYBE_TEXT, /* char *; default NULL */

@@ -94,7 +94,8 @@ const struct rows *schema_evaluate(struct schema *schema, const struct result *r
 {
     if (!notes_have(&result->notes, NOTE_OWN_TOTALS))
         return evaluate(schema, result, frame);
-    const struct frame one_level = frame_at_level(frame, report_level(schema->scope));
+    const struct frame one_level =
+        frame_at_level(frame, schema->scope == REPORT_PER_NUMA ? SCOPE_SOCKET : report_level(schema->scope));
     const struct rows *rows = evaluate(schema, result, &one_level);
 
     free(one_level.counts);

@@ -7,7 +7,8 @@ unsigned report_level(enum report_scope scope)
     static const unsigned levels[] = { [REPORT_TOTAL] = LEVEL_TOTAL,
                                        [REPORT_EACH] = SCOPE_CPU,
                                        [REPORT_PER_CORE] = SCOPE_CORE,
-                                       [REPORT_PER_SOCKET] = SCOPE_SOCKET };
+                                       [REPORT_PER_SOCKET] = SCOPE_SOCKET,
+                                       [REPORT_PER_NUMA] = LEVEL_NUMA };
 
     return levels[scope];
 }

@@ -10,7 +10,8 @@ enum report_scope {
     REPORT_TOTAL,
     REPORT_EACH,
     REPORT_PER_CORE,
-    REPORT_PER_SOCKET
+    REPORT_PER_SOCKET,
+    REPORT_PER_NUMA
 };
 
 enum row_kind {

@@ -67,6 +67,8 @@ static struct grain grain_for(const struct builder *builder, const struct event_
         grain.by_box &= reach->boxed && event->box == first->box && text_equal(event->pmu, first->pmu);
         unknown_levels |= reach->unknown_levels;
     }
+    if (grain.level == LEVEL_NUMA && (unknown_levels & BIT(LEVEL_NUMA)))
+        grain.level = SCOPE_SOCKET;
     while (unknown_levels >> grain.level & 1)
         grain.level++;
     return grain;

@@ -78,7 +78,7 @@ void grouping_build(struct grouping *grouping, const struct frame *frame, struct
 /* Every count of a region repeats the calls made at its place, so each of the finest places is taken once. */
 void grouping_build_calls(struct grouping *grouping, const struct frame *frame, unsigned level)
 {
-    enum scope finest = SCOPE_SOCKET;
+    unsigned finest = LEVEL_NUMA;
     struct map callers = { 0 };
 
     for (size_t i = 0; i < frame->count; i++)

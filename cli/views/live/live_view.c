@@ -12,7 +12,8 @@
 
 #define KEYS "q quit  s scope  < > column  o order  p pause  n notes  h help"
 
-static const char help[] = "s            show cores, CPUs, the cores of each socket, or channels and boxes\n"
+static const char help[] = "s            show cores, CPUs, the cores of each socket, channels and boxes,\n"
+                           "             or the cores or the shared units of each NUMA node\n"
                            "< >          choose the column that has the bar and the history\n"
                            "tab          choose it in the other table\n"
                            "o            sort by it: highest first, lowest first, or by place\n"
@@ -29,9 +30,8 @@ static const char help[] = "s            show cores, CPUs, the cores of each soc
 static const struct {
     enum report_scope scope;
     bool of_shared_units;
-} scopes[] = {
-    { REPORT_PER_CORE, false }, { REPORT_EACH, false }, { REPORT_PER_SOCKET, false }, { REPORT_EACH, true }
-};
+} scopes[] = { { REPORT_PER_CORE, false }, { REPORT_EACH, false },     { REPORT_PER_SOCKET, false },
+               { REPORT_EACH, true },      { REPORT_PER_NUMA, false }, { REPORT_PER_NUMA, true } };
 
 enum page {
     PAGE_VALUES,
