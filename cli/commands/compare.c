@@ -2,12 +2,21 @@
 #include "cli/commands/options/metrics.h"
 #include "cli/compare/gate.h"
 #include "cli/compare/machine.h"
+#include "cli/compare/page.h"
 #include "cli/formats/foreign/foreign.h"
 #include "cli/formats/load.h"
 #include "cli/formats/overwrite.h"
 #include "cli/print/output.h"
 
 #include <stdlib.h>
+
+enum {
+    AS_PAGE = TABLE_JSON + 1
+};
+
+static const char *const formats[] = {
+    [TABLE_TEXT] = "text", [TABLE_CSV] = "csv", [TABLE_JSON] = "json", [AS_PAGE] = "html", NULL
+};
 
 struct inputs {
     struct result results[SIDES];
@@ -90,8 +99,7 @@ static int status_of(const struct comparison *comparison, struct error *err)
 }
 
 static int compare_inputs(const struct inputs *inputs, const struct arguments *arguments,
-                          struct compare_options *options, enum table_format format, struct output *output,
-                          struct error *err)
+                          struct compare_options *options, size_t format, struct output *output, struct error *err)
 {
     const struct speller *speller = inputs->speller.catalogue ? &inputs->speller : NULL;
     FILE *out = output_stream(output, err);
@@ -109,7 +117,10 @@ static int compare_inputs(const struct inputs *inputs, const struct arguments *a
     notes_add_all(&comparison.notes, &inputs->notes);
     const bool decided = !inputs->gate.count || gate_apply(&inputs->gate, &comparison, options, err);
 
-    comparison_print(&comparison, format, out);
+    if (format == AS_PAGE)
+        comparison_print_as_page(&comparison, out);
+    else
+        comparison_print(&comparison, (enum table_format)format, out);
     const int status = output_commit(output, err) && decided ? status_of(&comparison, err) : STATUS_TROUBLE;
 
     comparison_free(&comparison);
@@ -138,10 +149,10 @@ static int compare_main(const struct arguments *arguments, struct error *err)
     struct inputs inputs = { 0 };
     struct output *output = NULL;
     int status = STATUS_TROUBLE;
-    enum table_format format = TABLE_TEXT;
+    size_t format = TABLE_TEXT;
 
-    if (read_options(&options, &inputs.gate, arguments, err))
-        output = table_output_from_arguments(arguments, &format, err);
+    if (read_options(&options, &inputs.gate, arguments, err) && format_from_arguments(arguments, formats, &format, err))
+        output = output_from_arguments(arguments, err);
     if (output && load_inputs(&inputs, arguments, err))
         status = compare_inputs(&inputs, arguments, &options, format, output, err);
     catalogue_close(inputs.speller.catalogue);
@@ -166,7 +177,8 @@ static const struct option_spec options[] = {
     { OPT_NO_AGGR, 'A', NULL, "compare each CPU, socket and box that both files have", false },
     { OPT_PER_SOCKET, 0, NULL, "compare each socket", false },
     { OPT_PER_NUMA, 0, NULL, "compare each NUMA node", false },
-    OPTIONS_TABLE,
+    OPTION_FORMAT("text, csv, json or html"),
+    OPTION_OUTPUT,
     { 0 },
 };
 

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/compare/verdicts.h"
+#include "cli/compare/wording.h"
 #include "cli/print/number.h"
 #include "cli/print/prose.h"
 #include "cli/results/codes.h"
@@ -233,6 +234,21 @@ static void print_gate(const struct comparison *comparison, FILE *out)
         fputs("The gate passes.\n", out);
 }
 
+void comparison_print_outcome(const struct comparison *comparison, FILE *out)
+{
+    print_tally(comparison, out);
+    print_gate(comparison, out);
+}
+
+struct table comparison_table(const struct comparison *comparison)
+{
+    struct table table = { LIST(columns, column_count, text_columns) };
+
+    for (size_t i = 0; i < comparison->count; i++)
+        add_text_row(&table, comparison, &comparison->rows[i]);
+    return table;
+}
+
 static void print_text(const struct comparison *comparison, const struct table *table, FILE *out)
 {
     for (unsigned side = 0; side < SIDES; side++) {
@@ -243,8 +259,7 @@ static void print_text(const struct comparison *comparison, const struct table *
     fprintf(out, "%sThe ratio is B/A, and the tolerance %Lg%%.\n\n",
             comparison->simulated ? "Counts of a simulated machine are made up. " : "", 100 * comparison->tolerance);
     table_print(table, TABLE_TEXT, out);
-    print_tally(comparison, out);
-    print_gate(comparison, out);
+    comparison_print_outcome(comparison, out);
     if (comparison->notes.count)
         fputc('\n', out);
     notes_print(&comparison->notes, "", out);
@@ -268,11 +283,11 @@ static void print_json(const struct comparison *comparison, const struct table *
 
 void comparison_print(const struct comparison *comparison, enum table_format format, FILE *out)
 {
-    struct table table = format == TABLE_TEXT ? (struct table){ LIST(columns, column_count, text_columns) }
+    struct table table = format == TABLE_TEXT ? comparison_table(comparison)
                                               : (struct table){ LIST(columns, column_count, script_columns) };
 
-    for (size_t i = 0; i < comparison->count; i++)
-        (format == TABLE_TEXT ? add_text_row : add_script_row)(&table, comparison, &comparison->rows[i]);
+    for (size_t i = 0; format != TABLE_TEXT && i < comparison->count; i++)
+        add_script_row(&table, comparison, &comparison->rows[i]);
     if (format == TABLE_TEXT)
         print_text(comparison, &table, out);
     else if (format == TABLE_JSON)

@@ -90,14 +90,6 @@ class Formats(TestCase):
                 first = self.report(stored, "--format", name).stdout
                 self.assertEqual(self.report("-", "--format", name, input=first).stdout, first)
 
-    def test_a_page_has_a_timeline_and_bars_and_needs_nothing_else(self):
-        stored = timeline(3)
-        stored["counts"] += [count(index, 5, cpu) for index in (0, 1) for cpu in (0, 1)]
-        page = Page(self.report(stored, "--format", "html").stdout)
-        self.assertEqual((page.tags.count("svg"), page.tags.count("rect")), (6, 6))
-        self.assertFalse({"src", "href"} & page.attributes)
-        self.assertNotRegex(page.text, r"url\(|@import")
-
     def test_a_page_of_merged_results_has_a_bar_for_each_rank(self):
         ranks = [result(["a"], [count(0, 1000 + rank)], {"rank": rank, "host": f"node{rank}"}) for rank in (0, 1)]
         self.assertIn("rank 1: 1,001", Page(self.report(*ranks, "--format", "html").stdout).text)

@@ -48,7 +48,7 @@ class Windows(stored_results.TestCase):
         stored = result(["a"], [count(0, 100, interval=1, time_ns=SECOND),
                                 count(0, 10, seconds=0.1, interval=2, time_ns=11 * SECOND // 10)])
         page = harness.msrstat("report", "--format", "html", "--metric", "volume[B]=64*a", self.save(stored)).stdout
-        figure = re.search(r'(?s)<figcaption>(volume.*?)</figcaption>.*?<path class="c0" d="(.*?)"', page)
+        figure = re.search(r'(?s)<figcaption><b>(volume.*?)</figcaption>.*?<path class="curve c0" d="(.*?)"', page)
         caption, path = figure.groups()
         self.assertIn("per second", caption)
         self.assertEqual(len(set(re.findall(r" ([\d.]+)H", path))), 1)
