@@ -65,7 +65,7 @@ static bool check_exists(struct reg reg, struct error *err)
     const bool exists = reg.space == SPACE_MSR       ? reg.device < MAX_CPUS && reg.address <= UINT32_MAX
                         : reg.space == SPACE_PCI     ? reg.address < PCI_CONFIG_BYTES
                         : reg.space == SPACE_SETTING ? setting_path(reg.address) != NULL
-                                                     : reg.space == SPACE_MMIO;
+                                                     : reg.space == SPACE_MMIO || reg.space == SPACE_HWMON;
 
     return exists || error_set(err, REMEDY("check the file that names it"), "there can be no such thing as %s",
                                reg_name(reg).text);
@@ -75,6 +75,14 @@ static bool setting_done(int result, const char *verb, struct reg reg, struct er
 {
     return result == 0 || error_set(err, REMEDY("it takes root, and a kernel whose own PMU driver is running"),
                                     "cannot %s %s: %s", verb, setting_path(reg.address), strerror(-result));
+}
+
+static bool read_hwmon(struct reg reg, uint64_t *value, struct error *err)
+{
+    const int result = sysfs_read_number(value, "%s", reg_name(reg).text);
+
+    return result == 0 || error_set(err, REMEDY("see whether 'sensors' shows it"), "cannot read %s: %s",
+                                    reg_name(reg).text, strerror(-result));
 }
 
 bool access_read(struct access *access, struct reg reg, uint64_t *value, struct error *err)
@@ -88,6 +96,8 @@ bool access_read(struct access *access, struct reg reg, uint64_t *value, struct 
         return pci_config_read(access->pci, reg.device, (uint32_t)reg.address, reg.bytes, value, err);
     case SPACE_MMIO:
         return mmio_read(access->mmio, reg.address, reg.bytes, value, err);
+    case SPACE_HWMON:
+        return read_hwmon(reg, value, err);
     default:
         return setting_done(sysfs_read_number(value, "%s", setting_paths[reg.address]), "read", reg, err);
     }
@@ -112,6 +122,8 @@ bool access_write(struct access *access, struct reg reg, uint64_t value, struct 
         return pci_write(access, reg, value, err);
     case SPACE_MMIO:
         return mmio_write(access->mmio, reg.address, reg.bytes, value, err);
+    case SPACE_HWMON:
+        return error_set(err, REMEDY("check the file that names it"), "%s is only read", reg_name(reg).text);
     default:
         return setting_done(sysfs_write_number(setting_path(reg.address), value), "write", reg, err);
     }
@@ -218,5 +230,7 @@ struct label reg_name(struct reg reg)
         return label_of("offset 0x%" PRIx64 " of PCI %s", reg.address, pci_name(reg.device).text);
     if (reg.space == SPACE_MMIO)
         return label_of("physical address 0x%" PRIx64, reg.address);
+    if (reg.space == SPACE_HWMON)
+        return label_of("/sys/class/hwmon/hwmon%" PRIu64 "/temp%" PRIu64 "_input", reg.device, reg.address);
     return label_of("%s", setting_path(reg.address) ? setting_path(reg.address) : "an unknown kernel setting");
 }

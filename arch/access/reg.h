@@ -10,6 +10,7 @@ enum space {
     SPACE_PCI,
     SPACE_MMIO,
     SPACE_SETTING, /* a kernel switch, so that it is planned, journalled and restored like a register */
+    SPACE_HWMON,   /* a temperature that a kernel driver gives, in millidegrees; only read */
 };
 
 enum setting {
@@ -22,8 +23,8 @@ enum setting {
 struct reg {
     enum space space;
     uint8_t bytes;    /* MSR: 8. PCI: 4, or 8 for two dwords (1 and 2 in recipes). MMIO: 4 or 8 */
-    uint64_t device;  /* MSR: the CPU. PCI: a PCI_FUNCTION(). Else 0 */
-    uint64_t address; /* MSR number, config offset, physical address or enum setting */
+    uint64_t device;  /* MSR: the CPU. PCI: a PCI_FUNCTION(). hwmon: its number. Else 0 */
+    uint64_t address; /* MSR number, config offset, physical address, enum setting or sensor number */
 };
 
 static inline struct reg reg_msr(uint32_t cpu, uint32_t address)
@@ -38,9 +39,11 @@ static inline struct reg reg_setting(enum setting setting)
 
 static inline const char *space_name(enum space space)
 {
-    static const char *const names[] = {
-        [SPACE_MSR] = "msr", [SPACE_PCI] = "pci", [SPACE_MMIO] = "mmio", [SPACE_SETTING] = "setting"
-    };
+    static const char *const names[] = { [SPACE_MSR] = "msr",
+                                         [SPACE_PCI] = "pci",
+                                         [SPACE_MMIO] = "mmio",
+                                         [SPACE_SETTING] = "setting",
+                                         [SPACE_HWMON] = "hwmon" };
 
     return names[space];
 }

@@ -42,6 +42,8 @@ typedef bool probe_hook(struct machine *machine, struct access *access, struct p
 probe_hook amd_probe_core, amd_probe_l3, amd_probe_node_unit, amd_probe_wide_df, amd_probe_umc, amd_probe_msr,
     amd_probe_power;
 
+const struct unit_source *amd_health_units(const struct generation *generation, size_t *count);
+
 /* clang-format off */
 #define ZEN_ENERGY_UNITS \
     { .unit = &zen_power, .probe = amd_probe_power }, \

@@ -109,6 +109,7 @@ const struct vendor amd_vendor = {
     .has_pmu = has_pmu,
     .place_cpu = place_cpu,
     .read_tsc_hz = read_tsc_hz,
+    .health_units = amd_health_units,
 };
 
 const struct vendor hygon_vendor = {
@@ -118,4 +119,5 @@ const struct vendor hygon_vendor = {
     .has_pmu = has_pmu,
     .place_cpu = place_cpu,
     .read_tsc_hz = read_tsc_hz,
+    .health_units = amd_health_units,
 };

@@ -85,6 +85,11 @@ bool intel_probe_clocks(struct machine *machine, struct access *access, struct p
             return false;
         if (!(power[ECX] & HAS_APERF_AND_MPERF))
             counters &= ~(BIT(CLOCK_APERF) | BIT(CLOCK_MPERF) | BIT(CLOCK_PPERF));
+        /* Linux lists it only up to Ice Lake among servers, and trusts it only where it answers. */
+        if ((counters & BIT(CLOCK_PPERF)) && machine->cpu_count &&
+            !access_read(access, reg_msr(machine->cpus[0].id, clocks[CLOCK_PPERF].address), &(uint64_t){ 0 },
+                         &(struct error){ 0 }))
+            counters &= ~BIT(CLOCK_PPERF);
         /* No CPUID bit vouches for it. */
         if (machine->generation == &intel_unknown)
             counters &= ~BIT(CLOCK_SMI);

@@ -2,6 +2,7 @@
 
 #include "arch/access/access.h"
 #include "arch/intel/features.h"
+#include "arch/intel/health.h"
 
 enum {
     LAST_WESTMERE = 0x2f,
@@ -115,4 +116,5 @@ const struct vendor intel_vendor = {
     .has_pmu = has_pmu,
     .place_cpu = place_cpu,
     .read_tsc_hz = read_tsc_hz,
+    .health_units = intel_health_units,
 };

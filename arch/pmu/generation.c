@@ -67,13 +67,15 @@ struct product generation_product(const struct generation *generation)
 void machine_adopt(struct machine *machine, const struct generation *generation)
 {
     const struct generation *described = generation_with_units(generation);
+    size_t health_count;
+    const struct unit_source *health = vendor_find(machine->identity.vendor)->health_units(generation, &health_count);
 
     machine->generation = generation;
-    machine->pmu_count = described->unit_count;
+    machine->pmu_count = described->unit_count + health_count;
     machine->pmus = xcalloc(machine->pmu_count, sizeof *machine->pmus);
     for (size_t i = 0; i < machine->pmu_count; i++) {
-        machine->pmus[i].source = &described->units[i];
-        machine->pmus[i].unit = described->units[i].unit;
+        machine->pmus[i].source = i < described->unit_count ? &described->units[i] : &health[i - described->unit_count];
+        machine->pmus[i].unit = machine->pmus[i].source->unit;
     }
 }
 

@@ -70,6 +70,8 @@ struct vendor {
     bool (*place_cpu)(const struct machine *machine, struct access *access, struct cpu *cpu, struct cpuset *alike,
                       struct error *err);
     bool (*read_tsc_hz)(const struct machine *machine, struct access *access, uint64_t *hz, struct error *err);
+    /* The generation's units of idle states, heat and throttling, which come after those that it lists itself. */
+    const struct unit_source *(*health_units)(const struct generation *generation, size_t *count);
 };
 
 extern const struct vendor amd_vendor, hygon_vendor, intel_vendor;

@@ -26,6 +26,7 @@ PMUS = {
         ("upi", "QPI, UPI"), ("pcu", "PCU"), ("ubox", "UBox")]},
 }
 COLUMNS = {column for column, _, _ in PMUS.values()}
+HEALTH_UNITS = ("thermal", "cstate_core", "cstate_pkg", "throttle", "frequency")
 
 
 def documented_rows():
@@ -53,14 +54,15 @@ class SupportTable(harness.TestCase):
     def setUpClass(cls):
         models = harness.msrstat("list", "models", "--format", "json", status=0).json()
         cls.generations = [model for model in models if model["name"] == model["generation"]]
-        # The temperature has a sentence in place of a column.
+        # The units of the group health have a page in place of columns.
         cls.with_temperature = [generation for generation in cls.generations if "thermal" in generation["units"]]
-        for generation in cls.with_temperature:
-            generation["units"] = generation["units"].replace("thermal", "")
+        for generation in cls.generations:
+            generation["units"] = " ".join(unit for unit in generation["units"].split() if unit not in HEALTH_UNITS)
 
-    def test_the_intel_generations_with_energy_have_a_temperature(self):
+    def test_known_amd_generations_and_those_of_intel_with_energy_have_a_temperature(self):
         self.assertEqual(self.with_temperature, [each for each in self.generations
-                                                 if "power" in each["units"] and "Intel" in each["identity"]])
+                                                 if ("power" in each["units"] if "Intel" in each["identity"]
+                                                     else "unknown" not in each["name"])])
 
     def generation_of(self, model):
         heading = harness.msrstat("plan", "--model", model, "-C", "0", "-e", "msr/tsc/", status=0).stdout
@@ -121,7 +123,7 @@ class SupportTable(harness.TestCase):
                 recorded = "\npci " in text and any("device" in instance for instance in instances)
             else:
                 recorded = not name.startswith("power") or row["energy_domains"]
-            if instances and recorded and name != "thermal":
+            if instances and recorded and name not in HEALTH_UNITS:
                 yield PMUS[name][0]
 
     def test_layer_4_is_claimed_where_the_unit_is_found_on_a_real_machines_dump(self):

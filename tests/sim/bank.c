@@ -7,7 +7,7 @@
 #include <assert.h>
 #include <string.h>
 
-#define MAX_BANKS 12
+#define MAX_BANKS 24
 #define ENERGY_AT_BOOT 0x100000 /* Linux takes a domain that reads 0 for one that is not wired up */
 
 static struct bank banks[MAX_BANKS];

@@ -12,7 +12,7 @@
 #define NAME_SIZE 24
 #define PATH_SIZE 160
 
-static const struct file *const lists[] = { device_files, topology_files, system_files };
+static const struct file *const lists[] = { device_files, topology_files, system_files, hwmon_files };
 
 static uint32_t index_count(const char *pattern)
 {
@@ -20,11 +20,17 @@ static uint32_t index_count(const char *pattern)
 
     if (!placeholder)
         return 1;
+    if (placeholder[1] == 's' || placeholder[1] == 'h')
+        return scope_count(PER_NODE);
     return placeholder[1] == 'c' ? cpu_count() : placeholder[1] == 'n' ? scope_count(PER_NUMA_NODE) : pci_count();
 }
 
 static void name_of(char placeholder, uint32_t index, char name[NAME_SIZE])
 {
+    if (placeholder == 's' || placeholder == 'h') { /* hwmon numbers follow no order */
+        snprintf(name, NAME_SIZE, placeholder == 's' ? "%x" : "%u", placeholder == 's' ? 0x18 + index : 40 - index);
+        return;
+    }
     if (placeholder != 'p' && placeholder != 'b') {
         snprintf(name, NAME_SIZE, "%u", placeholder == 'N' ? scope_of(PER_NUMA_NODE, index) : index);
         return;
@@ -60,7 +66,7 @@ static uint32_t candidates(const char *pattern, const char *path, uint32_t *firs
     for (; *path && *pattern != '%'; pattern++, path++)
         if (*pattern != *path)
             return 0;
-    if (!*path || pattern[1] == 'p' || pattern[1] == 'b')
+    if (!*path || strchr("pbsh", pattern[1]))
         return count;
     char *rest;
     const unsigned long number = strtoul(path, &rest, 10);

@@ -27,7 +27,8 @@ struct device {
 struct file {
     /*
      * May hold one of %c (a CPU), %n (a NUMA node), %p (a PCI function as sysfs names it) and %b (as /proc/bus/pci
-     * does); and after %c, %N for that CPU's NUMA node.
+     * does); and after %c, %N for that CPU's NUMA node. Or it holds %s and %h: the PCI slot of an AMD node, and the
+     * number of its hwmon device.
      */
     const char *pattern;
     void (*print)(FILE *out, uint32_t index, unsigned argument); /* NULL, without a device: prints `text` */
@@ -40,7 +41,7 @@ struct file {
 };
 
 /* Each list ends with a NULL pattern. */
-extern const struct file device_files[], topology_files[], system_files[];
+extern const struct file device_files[], topology_files[], system_files[], hwmon_files[];
 
 /* -EISDIR for a directory. */
 int files_find(const char *path, struct node *node);

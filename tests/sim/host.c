@@ -63,6 +63,7 @@ bool host_start(struct error *err)
         if (sim.model.uncore)
             intel_uncore_build();
     }
+    health_build();
     pci_build();
     activity_start();
     affinity_start();

@@ -66,6 +66,8 @@ static const struct option known[] = {
     { "fail", AT(fail), true, .most = UINT64_MAX },
     { "kill", AT(kill), true, .most = UINT64_MAX },
     { "broken", AT(broken), true, .most = UINT32_MAX, .words = { "off" } },
+    { "k10temp", AT(k10temp), true, .words = { "normal", "none", "offset" } },
+    { "warmer", AT(warmer), true, .most = 100 },
     { "torn", AT(torn), true, .words = { "off", "on" } },
 };
 

@@ -38,6 +38,10 @@ enum {
     PART_VERSION_5
 };
 enum {
+    K10TEMP_NONE = 1,
+    K10TEMP_OFFSET
+};
+enum {
     PERMISSION_NONE = 1,
     PERMISSION_NO_RAWIO
 };
@@ -50,7 +54,7 @@ struct options {
     uint64_t sockets, cores, threads, small, low_power, numa, stepping, part;
     uint64_t exact, clock, speed, global, pci, discovery, tsx_abort, stat, rdpmc_boolean, buddy_detector, freeze_hidden;
     uint64_t watchdog, rdpmc, boot, no_driver, no_cpuid, permission, lockdown, writes_off, mem_closed;
-    uint64_t no_pmu, writes_dropped, msr_safe, miscount, fail, kill, broken, torn;
+    uint64_t no_pmu, writes_dropped, msr_safe, miscount, fail, kill, broken, torn, k10temp, warmer;
 
     struct cpuset offline, cpuset, affinity; /* the last two are empty for "all" */
     struct cpuset missing, phantom;

@@ -11,6 +11,9 @@
 void amd_build(void);
 void intel_core_build(void);
 void intel_uncore_build(void);
+void health_build(void); /* after the others */
+
+bool amd_has_prefetch_control(void);
 
 /* The fields that every select but the UMC's has in the same place. */
 struct event event_in_select(uint64_t select);

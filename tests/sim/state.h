@@ -13,8 +13,8 @@
 #include <pthread.h>
 #include <sys/types.h>
 
-#define MAX_CELLS 96
-#define MAX_STATE_BOXES ((size_t)4 * MAX_CPUS)
+#define MAX_CELLS 112
+#define MAX_STATE_BOXES ((size_t)5 * MAX_CPUS)
 #define MAX_FLOWS 32768
 #define MAX_LOG 524288
 #define MAX_PROCESSES 1024

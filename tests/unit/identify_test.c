@@ -14,6 +14,12 @@ static void assert_found_again(const struct machine *machine, struct unit_regist
     assert_int_equal(found.index, wanted.index);
 }
 
+/* A status bit, or the TSC as another unit reads it. */
+static bool shares_its_register(const struct free_counter *counter)
+{
+    return counter->width == 1 || (counter->address == MSR_TSC && counter->select);
+}
+
 static void check_instance(const struct machine *machine, struct pmu *pmu, const struct instance *instance)
 {
     const uint32_t cpu = instance_cpu(machine, pmu, instance, &machine->online)->id;
@@ -23,6 +29,8 @@ static void check_instance(const struct machine *machine, struct pmu *pmu, const
         struct unit_register at = { pmu, instance, runs_free ? REGISTER_FREE_COUNTER : REGISTER_COUNTER,
                                     lowest_bit(rest), 0 };
 
+        if (runs_free && shares_its_register(&pmu->unit->free_counters[at.index]))
+            continue;
         assert_found_again(machine, at, unit_register_reg(&at, cpu));
         if (runs_free || at.index >= FIRST_FIXED_COUNTER)
             continue;

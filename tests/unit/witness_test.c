@@ -400,8 +400,10 @@ static void check_free_counter(const struct address_check *at, unsigned index)
     const struct free_counter *counter = &at->subject->unit->free_counters[index];
     const char *name = text_equal(counter->name, "energy-core") ? "energy-cores" : counter->name;
 
-    if (text_equal(name, "tsc"))
-        return; /* the model computes it, and has no cell for it */
+    if (counter->address == 0x10 || at->instance->space == SPACE_HWMON)
+        return;              /* the model computes it, and has no cell for it */
+    if (counter->width == 1) /* a bit of a status register */
+        name = counter->address == 0x1b1 ? "temp-pkg" : "limit reasons";
     const struct model_register found = check_register(at, REGISTER_FREE_COUNTER, index, name, 0);
 
     expect(counter->readout.kind == COUNTER_GAUGE || found.width == counter->width, at->subject, "%s has %u bits", name,
@@ -458,6 +460,8 @@ static double real_rate(const struct subject *subject)
 
     if (text_after(name, "power"))
         return 1000 * 65536.0; /* a platform's 1 kW, in 2^-16 J */
+    if (text_equal(name, "throttle"))
+        return 1024; /* all of the time, in its usual unit */
     if (text_equal(name, "msr"))
         return 1e4; /* SMIs of 100 microseconds, back to back */
     if (text_after(name, "uncore_"))

@@ -1,5 +1,6 @@
 #include "cli/commands/list/topics.h"
 
+#include "arch/events/free_descriptions.h"
 #include "arch/pmu/generation.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -90,7 +91,8 @@ static void add_free_counters(struct listing *listing, const struct unit *unit)
                                                .terms = terms,
                                                .scale = counter->scale,
                                                .unit_name = counter->unit_name,
-                                               .description = "" };
+                                               .description =
+                                                   free_counter_description(unit->perf_name, counter->name) };
 
         add_event(listing, &entry);
         free(terms);
@@ -272,6 +274,8 @@ static void add_model(struct listing *listing, const struct vendor *vendor, cons
                       const struct product *product, const char *name)
 {
     const struct generation *described = generation_with_units(generation);
+    size_t health_count;
+    const struct unit_source *health = vendor->health_units(generation, &health_count);
     char *units = NULL;
 
     if (!matches(listing, name) && !matches(listing, generation->name) && !matches(listing, generation->title))
@@ -282,6 +286,8 @@ static void add_model(struct listing *listing, const struct vendor *vendor, cons
         if (i == 0 || type == CORE_ANY || product->other_cores[type])
             append_word(&units, described->units[i].unit->perf_name);
     }
+    for (size_t i = 0; i < health_count; i++)
+        append_word(&units, health[i].unit->perf_name);
     table_add_text(&listing->table, name);
     table_add_text(&listing->table, generation->name);
     table_add(&listing->table, "%s-%" PRIu32 "-%" PRIX32 "-%" PRIX32, vendor->id, product->family, product->model,

@@ -47,7 +47,9 @@ static void add_row(struct plan_listing *listing, const char *kind, const struct
     if (reg.bytes && reg.space == SPACE_MSR)
         table_add(table, "cpu%" PRIu64, reg.device);
     else if (reg.bytes)
-        table_add_text(table, reg.space == SPACE_PCI ? pci_name(reg.device).text : "memory");
+        table_add_text(table, reg.space == SPACE_PCI     ? pci_name(reg.device).text
+                              : reg.space == SPACE_HWMON ? "hwmon"
+                                                         : "memory");
     else
         table_add_text(table, NULL);
     add_hex(table, reg.bytes, reg.address);

@@ -1,4 +1,5 @@
 /* A plan as a POSIX shell script for msr-tools, setpci and BusyBox's devmem, which is also a recipe. */
+#include "arch/access/access.h"
 #include "arch/access/regmap.h"
 #include "arch/pmu/codec.h"
 #include "arch/pmu/label.h"
@@ -44,6 +45,8 @@ static struct label read_command(struct reg reg, unsigned dword)
         return label_of("rdmsr -p %" PRIu64 " -c 0x%" PRIx64, reg.device, reg.address);
     if (reg.space == SPACE_PCI)
         return label_of("setpci -s %s %s", pci_name(reg.device).text, pci_register(reg, dword).text);
+    if (reg.space == SPACE_HWMON)
+        return label_of("cat %s", reg_name(reg).text);
     return label_of("busybox devmem 0x%" PRIx64 " %u", reg.address, 8U * reg.bytes);
 }
 

@@ -40,6 +40,8 @@ static bool is_addressable(struct reg reg)
         return bit_count(reg.bytes) == 1;
     case SPACE_MMIO:
         return (reg.bytes == 4 || reg.bytes == 8) && reg.address % reg.bytes == 0;
+    case SPACE_HWMON:
+        return true;
     default:
         return reg.address <= SETTING_RDPMC_ATOM;
     }
@@ -55,7 +57,7 @@ bool reg_from_json(struct reg *reg, const json_t *json)
     if (!json_is_string(json) || snprintf(words, sizeof words, "%s", json_string_value(json)) >= (int)sizeof words)
         return false;
     strsep(&rest, " ");
-    while (space < SPACE_SETTING && !text_equal(words, space_name(space)))
+    while (space < SPACE_HWMON && !text_equal(words, space_name(space)))
         space++;
     if (!text_equal(words, space_name(space)) || !next_number(&rest, &bytes) || bytes > 8 ||
         !next_number(&rest, &reg->device) || !next_number(&rest, &reg->address) || rest)

@@ -50,7 +50,12 @@ static uint32_t highest_extended(void)
 {
     const enum era era = sim.model.core;
 
-    return EXTENDED + (!is_amd() ? 8 : era == FAM10H ? 0x1b : era <= ZEN1 ? 0x1f : era <= ZEN3 ? 0x20 : 0x28);
+    return EXTENDED + (!is_amd()       ? 8
+                       : era == FAM10H ? 0x1b
+                       : era <= ZEN1   ? 0x1f
+                       : era == ZEN2   ? 0x20
+                       : era == ZEN3   ? 0x21
+                                       : 0x28);
 }
 
 static uint64_t text_word(const char *text)
@@ -209,6 +214,8 @@ static struct leaf amd_leaf(uint32_t cpu, uint32_t leaf, uint32_t subleaf)
     case EXTENDED + 0x1e:
         return (struct leaf){ apic_id(cpu), (cpu_position(cpu).core & 0xff) | (sim.options->threads - 1) << 8,
                               scope_of(PER_NODE, cpu) | (nodes - 1) << 8, 0 };
+    case EXTENDED + 0x21:
+        return (struct leaf){ .eax = flag(amd_has_prefetch_control() && has_pmu(), 13) };
     case EXTENDED + 0x22:
         return has_pmu() ? perfmon_v2() : (struct leaf){ 0 };
     default:
