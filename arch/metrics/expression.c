@@ -15,7 +15,8 @@ static const struct {
     size_t takes;
 } kinds[] = {
     [STEP_NUMBER] = { "", 0 },       [STEP_OPERAND] = { "$", 0 },
-    [STEP_SUMMED] = { "summed", 0 }, [STEP_LOAD] = { "load", 0 },
+    [STEP_SUMMED] = { "summed", 0 }, [STEP_NONZERO] = { "nonzero", 0 },
+    [STEP_CORES] = { "cores", 0 },   [STEP_LOAD] = { "load", 0 },
     [STEP_SAVE] = { "save", 1 },     [STEP_TIME] = { "time", 0 },
     [STEP_TSC_HZ] = { "tsc_hz", 0 }, [STEP_NEGATE] = { "neg", 1 },
     [STEP_NOT] = { "!", 1 },         [STEP_ADD] = { "+", 2 },
@@ -34,9 +35,14 @@ size_t step_takes(enum postfix_kind kind)
     return kinds[kind].takes;
 }
 
+bool step_takes_census(enum postfix_kind kind)
+{
+    return kind == STEP_SUMMED || kind == STEP_NONZERO || kind == STEP_CORES;
+}
+
 bool step_names_operand(enum postfix_kind kind)
 {
-    return kind == STEP_OPERAND || kind == STEP_SUMMED;
+    return kind == STEP_OPERAND || step_takes_census(kind);
 }
 
 static long double apply_to_two(enum postfix_kind kind, long double a, long double b)
@@ -173,10 +179,23 @@ bool expression_has(const struct expression *expression, enum postfix_kind kind)
     return false;
 }
 
+bool expression_takes_census(const struct expression *expression)
+{
+    for (size_t i = 0; i < expression->count; i++)
+        if (step_takes_census(expression->steps[i].kind))
+            return true;
+    return false;
+}
+
+static size_t census_value(enum postfix_kind kind, const struct census *census)
+{
+    return kind == STEP_SUMMED ? census->summed : kind == STEP_NONZERO ? census->nonzero : census->cores;
+}
+
 static long double input_value(const struct postfix_step *step, const struct expression_inputs *inputs)
 {
-    if (step->kind == STEP_SUMMED)
-        return inputs->summed ? (long double)inputs->summed[step->operand] : 1;
+    if (step_takes_census(step->kind))
+        return inputs->censuses ? (long double)census_value(step->kind, &inputs->censuses[step->operand]) : 1;
     const long double value = step->kind == STEP_NUMBER    ? step->number
                               : step->kind == STEP_OPERAND ? inputs->operands[step->operand]
                               : step->kind == STEP_TIME    ? inputs->seconds

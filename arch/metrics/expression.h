@@ -15,9 +15,11 @@ enum {
 enum postfix_kind {
     STEP_NUMBER,
     STEP_OPERAND,
-    STEP_SUMMED, /* how many counts an operand is the sum of */
-    STEP_LOAD,   /* a value that was saved */
-    STEP_SAVE,   /* keeps a copy of the top of the stack, so that a shared part is worked out once */
+    STEP_SUMMED, /* these three are of an operand's census */
+    STEP_NONZERO,
+    STEP_CORES,
+    STEP_LOAD, /* a value that was saved */
+    STEP_SAVE, /* keeps a copy of the top of the stack, so that a shared part is worked out once */
     STEP_TIME,
     STEP_TSC_HZ,
     STEP_NEGATE,
@@ -55,6 +57,7 @@ struct expression {
 /* How many values a step takes from the stack. Each leaves one. */
 size_t step_takes(enum postfix_kind kind);
 
+bool step_takes_census(enum postfix_kind kind);
 bool step_names_operand(enum postfix_kind kind);
 
 /* What an operator makes of them. NAN stands for a division by zero and INFINITY for an overflow; either spoils all
@@ -70,10 +73,19 @@ struct expression *expression_from_postfix(const char *text, size_t operand_coun
 
 bool expression_has(const struct expression *expression, enum postfix_kind kind);
 
+bool expression_takes_census(const struct expression *expression);
+
+/* What an operand is the sum of. */
+struct census {
+    size_t summed;  /* counts */
+    size_t nonzero; /* of those, the ones that are not 0 */
+    size_t cores;   /* that they were taken on; 0 for a unit that cores share */
+};
+
 struct expression_inputs {
     const long double *operands;
     long double seconds, tsc_hz;
-    const size_t *summed; /* for each operand; NULL if each is a single count */
+    const struct census *censuses; /* for each operand; NULL if each is a single count */
 };
 
 /* False if the value depends on a division by zero. It allocates nothing. */

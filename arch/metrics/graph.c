@@ -46,9 +46,9 @@ size_t graph_add(struct graph *graph, struct postfix_step step, const size_t *ta
     return append(graph, node);
 }
 
-size_t graph_add_summed(struct graph *graph, size_t operand)
+size_t graph_add_census(struct graph *graph, enum postfix_kind kind, size_t operand)
 {
-    const struct postfix_step step = { .kind = STEP_SUMMED, .operand = graph->nodes[operand].step.operand };
+    const struct postfix_step step = { .kind = kind, .operand = graph->nodes[operand].step.operand };
 
     return graph_add(graph, step, NULL);
 }
@@ -64,8 +64,8 @@ size_t graph_add_expression(struct graph *graph, const struct expression *expres
             saved[step->operand] = stack[height];
         else if (step->kind == STEP_LOAD || step->kind == STEP_OPERAND)
             stack[height] = (step->kind == STEP_LOAD ? saved : operands)[step->operand];
-        else if (step->kind == STEP_SUMMED)
-            stack[height] = graph_add_summed(graph, operands[step->operand]);
+        else if (step_takes_census(step->kind))
+            stack[height] = graph_add_census(graph, step->kind, operands[step->operand]);
         else
             stack[height] = graph_add(graph, *step, &stack[height]);
         height++;

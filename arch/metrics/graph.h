@@ -23,7 +23,7 @@ struct graph {
 size_t graph_add(struct graph *graph, struct postfix_step step, const size_t *taken);
 size_t graph_add_number(struct graph *graph, double number);
 size_t graph_add_fault(struct graph *graph, size_t fault);
-size_t graph_add_summed(struct graph *graph, size_t operand); /* of the node of an operand */
+size_t graph_add_census(struct graph *graph, enum postfix_kind kind, size_t operand); /* of the node of an operand */
 
 /* `operands` are the nodes of the expression's operands. */
 size_t graph_add_expression(struct graph *graph, const struct expression *expression, const size_t *operands);

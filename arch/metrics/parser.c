@@ -55,7 +55,9 @@ static const struct builtin {
     { "max", TERM_STEP, STEP_MAX },
     { "d_ratio", TERM_STEP, STEP_RATIO },
     { .name = "has_event", .term = TERM_HAS_EVENT },
-    { .name = "summed", .term = TERM_SUMMED },
+    { "summed", TERM_CENSUS, STEP_SUMMED },
+    { "nonzero", TERM_CENSUS, STEP_NONZERO },
+    { "cores", TERM_CENSUS, STEP_CORES },
     { .name = "boxes", .term = TERM_BOXES },
     { .name = "source_count", .term = TERM_BOXES },
 };
@@ -185,22 +187,25 @@ static bool parse_braced(struct parser *parser, enum term_kind kind)
     return true;
 }
 
-static bool parse_event_argument(struct parser *parser, enum term_kind kind)
+static bool parse_event_argument(struct parser *parser, const struct builtin *builtin)
 {
-    if (peek(parser) == '{')
-        return parse_braced(parser, kind);
+    const bool is_braced = peek(parser) == '{';
     const char *at = parser->next;
 
-    if (!is_name_character(*at))
+    if (is_braced && !parse_braced(parser, builtin->term))
+        return false;
+    if (!is_braced && !is_name_character(*at))
         return expected(parser, "the name of an event");
-    emit_name(parser, kind, take_name(parser), at);
+    if (!is_braced)
+        emit_name(parser, builtin->term, take_name(parser), at);
+    parser->tree->terms[parser->tree->count - 1].step.kind = builtin->step;
     return true;
 }
 
 static bool parse_builtin(struct parser *parser, const struct builtin *builtin)
 {
     if (builtin->term != TERM_STEP)
-        return require(parser, '(') && parse_event_argument(parser, builtin->term) && require(parser, ')');
+        return require(parser, '(') && parse_event_argument(parser, builtin) && require(parser, ')');
     if (step_takes(builtin->step) && !(require(parser, '(') && parse_choice(parser) && require(parser, ',') &&
                                        parse_choice(parser) && require(parser, ')')))
         return false;
@@ -239,7 +244,8 @@ static bool parse_name(struct parser *parser)
     struct term *term = emit_name(parser, *name == '#' ? TERM_CONSTANT : TERM_NAME, name, at);
 
     if (*parser->next == '(') {
-        error_record(parser->err, REMEDY("the functions are min, max, d_ratio, has_event, boxes and summed"),
+        error_record(parser->err,
+                     REMEDY("the functions are min, max, d_ratio, has_event, boxes, summed, nonzero and cores"),
                      "there is no function '%.80s'", name);
         return blame(parser, at);
     }

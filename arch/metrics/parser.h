@@ -19,7 +19,7 @@ enum term_kind {
     TERM_LINK,      /* another tree: a `let` name, or one of LIKWID's counters */
     TERM_CONSTANT,  /* of the machine; its name starts with '#' */
     TERM_HAS_EVENT, /* these are functions of an event's name */
-    TERM_SUMMED,
+    TERM_CENSUS,    /* its step says which number */
     TERM_BOXES
 };
 

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* A term on its way into the graph. */
@@ -129,19 +130,19 @@ static size_t add_boxes(const struct place_in_formula *at, const struct candidat
     return graph_add_number(&at->view->graph, (double)boxes);
 }
 
-static size_t add_summed(const struct place_in_formula *at, const struct candidate *candidate)
+static size_t add_census(const struct place_in_formula *at, const struct candidate *candidate)
 {
     const char *pmu = candidate->core_type == CORE_ANY ? NULL : candidate->pmu;
 
     if (candidate->events.count != 1)
         return refuse(at, REMEDY("name one of its boxes or modes"), "is stored as several events");
-    return graph_add_summed(&at->view->graph,
+    return graph_add_census(&at->view->graph, at->term->step.kind,
                             add_leaf(at, (struct leaf){ candidate->events.items[0], candidate, pmu }));
 }
 
 static size_t add_expansion(const struct place_in_formula *at, const struct syntax_tree *expansion)
 {
-    if (at->term->kind == TERM_BOXES || at->term->kind == TERM_SUMMED)
+    if (at->term->kind == TERM_BOXES || at->term->kind == TERM_CENSUS)
         return refuse(at, REMEDY("name one of its events"), "stands for several events");
     return add_terms((struct place_in_formula){ at->binder, at->view, expansion, .expands = true });
 }
@@ -157,8 +158,8 @@ static size_t add_event(const struct place_in_formula *at)
         return add_expansion(at, lookup->expansion);
     if (!meaning)
         return refuse_core_types(at);
-    if (at->term->kind == TERM_SUMMED)
-        return add_summed(at, meaning);
+    if (at->term->kind == TERM_CENSUS)
+        return add_census(at, meaning);
     return at->term->kind == TERM_BOXES ? add_boxes(at, meaning) : add_candidate(at, meaning);
 }
 
@@ -173,7 +174,9 @@ static size_t add_constant(const struct place_in_formula *at)
 {
     const struct lookup *lookup = look_up(at->binder, at->term->name);
 
-    return lookup->failure ? add_fault(at, lookup->failure) : graph_add(&at->view->graph, lookup->constant, NULL);
+    if (lookup->failure || isnan(lookup->constant.number))
+        return add_fault(at, lookup->failure);
+    return graph_add(&at->view->graph, lookup->constant, NULL);
 }
 
 static size_t add_reference(const struct place_in_formula *at, const struct syntax_tree *tree)
@@ -265,7 +268,7 @@ static size_t add_term(const struct place_in_formula *at, const size_t *taken)
     case TERM_HAS_EVENT:
         return add_has_event(at);
     case TERM_BOXES:
-    case TERM_SUMMED:
+    case TERM_CENSUS:
         return add_event(at);
     default:
         return at->expands || at->binder->group->kind == GROUP_OF_COUNTS ? add_event(at) : add_name(at);

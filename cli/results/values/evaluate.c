@@ -28,7 +28,7 @@ static void apply_formula(struct report_row *row, const struct metric *metric, c
                           uint64_t tsc_hz)
 {
     const struct expression_inputs inputs = { schema->values, (long double)row->span_ns / NS_PER_SECOND,
-                                              (long double)tsc_hz, schema->summed };
+                                              (long double)tsc_hz, schema->censuses };
 
     if (metric->uses_tsc && !tsc_hz)
         fail_row(row, COUNT_UNAVAILABLE, "tsc-unknown");
@@ -56,7 +56,7 @@ static void evaluate_metric(const struct schema *schema, const struct result *re
 
     if (metric->operands.count == 0)
         row->span_ns = frame_span(frame, frame->counts->pass);
-    if (status_has_value(row->status) && expression_has(metric->expression, STEP_SUMMED) && !has_every_place(result))
+    if (status_has_value(row->status) && expression_takes_census(metric->expression) && !has_every_place(result))
         fail_row(row, COUNT_UNAVAILABLE, "boxes-unknown");
     if (status_has_value(row->status))
         apply_formula(row, metric, schema, tsc_hz);
@@ -78,7 +78,7 @@ static const struct rows *evaluate(struct schema *schema, const struct result *r
         row->codes = NULL;
         row->interval = frame->interval;
         row->time_ns = frame->time_ns;
-        operands_gather(&schema->sources[i].operands, result->multiplexed, schema->values, schema->summed, row);
+        operands_gather(&schema->sources[i].operands, result->multiplexed, schema->values, schema->censuses, row);
         row->value = row->kind == ROW_METRIC ? 0 : schema->values[0];
         if (row->kind == ROW_METRIC)
             evaluate_metric(schema, result, frame, i);

@@ -13,10 +13,10 @@ enum {
 
 /* One event, while the origins are added up. */
 struct operand {
-    struct sums rest;   /* of the origins that are yet to be added */
-    struct sums passes; /* of the present origin: a sum for each pass that counted it */
-    long double value;  /* of the present origin */
-    size_t terms;       /* of the origins so far; 0 if all of them left it out */
+    struct sums rest;     /* of the origins that are yet to be added */
+    struct sums passes;   /* of the present origin: a sum for each pass that counted it */
+    long double value;    /* of the present origin */
+    struct census census; /* of the origins so far; it sums nothing if all of them left it out */
 };
 
 /* What one origin gives to a row. */
@@ -186,6 +186,16 @@ static size_t next_origin(struct operand *operands, size_t count)
     return present;
 }
 
+/* Under multiplexing, a set may have had no turn. */
+static size_t most_nonzero(const struct sums *passes)
+{
+    size_t most = 0;
+
+    for (size_t i = 0; i < passes->count; i++)
+        most = MAX(most, passes->items[i].nonzero);
+    return most;
+}
+
 /* A job lasts as long as its longest rank. */
 static void add_origin(struct part part, long double *values, struct report_row *row, bool first)
 {
@@ -197,8 +207,10 @@ static void add_origin(struct part part, long double *values, struct report_row 
 
         if (!sum)
             continue;
-        operand->terms += sum->terms;
-        values[i] += sum->gauge ? (operand->value - values[i]) * sum->terms / operand->terms : operand->value;
+        operand->census.summed += sum->terms;
+        operand->census.nonzero += most_nonzero(&operand->passes);
+        operand->census.cores += sum->cores;
+        values[i] += sum->gauge ? (operand->value - values[i]) * sum->terms / operand->census.summed : operand->value;
     }
     row->status = status_worse(row->status, part.status);
     row->coverage = MIN(row->coverage, part.coverage);
@@ -217,7 +229,7 @@ static void pass_over_origin(const struct part *part)
     }
 }
 
-void operands_gather(const struct operands *operands, bool multiplexed, long double *values, size_t *summed,
+void operands_gather(const struct operands *operands, bool multiplexed, long double *values, struct census *censuses,
                      struct report_row *row)
 {
     struct operand few[FEW_OPERANDS];
@@ -247,8 +259,8 @@ void operands_gather(const struct operands *operands, bool multiplexed, long dou
             incomplete = true;
         }
     for (size_t i = 0; i < blank.count; i++) {
-        summed[i] = blank.operands[i].terms;
-        if (!summed[i])
+        censuses[i] = blank.operands[i].census;
+        if (!censuses[i].summed)
             row->status = status_worse(row->status, added ? COUNT_UNAVAILABLE : COUNT_NOT_COUNTED);
     }
     if (added && incomplete)

@@ -2,6 +2,7 @@
 #ifndef CLI_RESULTS_VALUES_OPERANDS_H
 #define CLI_RESULTS_VALUES_OPERANDS_H
 
+#include "arch/metrics/expression.h"
 #include "cli/results/values/rows.h"
 #include "cli/results/values/sums.h"
 
@@ -16,10 +17,10 @@ struct operands {
 
 /*
  * Takes each origin's values from one of its passes (with multiplexing, from all sets that have them all), or failing
- * that from their rates, and adds the origins up. Gives the row all but its value. `values` and `summed` have
+ * that from their rates, and adds the origins up. Gives the row all but its value. `values` and `censuses` have
  * room for each event.
  */
-void operands_gather(const struct operands *operands, bool multiplexed, long double *values, size_t *summed,
+void operands_gather(const struct operands *operands, bool multiplexed, long double *values, struct census *censuses,
                      struct report_row *row);
 
 #endif

@@ -265,7 +265,7 @@ static void build(struct schema *schema, const struct result *result, const stru
     for (size_t i = 0; i < result->metrics.count; i++)
         most_operands = MAX(most_operands, result->metrics.items[i].operands.count);
     schema->values = xcalloc(most_operands, sizeof *schema->values);
-    schema->summed = xcalloc(most_operands, sizeof *schema->summed);
+    schema->censuses = xcalloc(most_operands, sizeof *schema->censuses);
     schema->tsc_agrees = true;
     for (size_t i = 0; i < frame->count; i++) {
         *ARRAY_APPEND(schema->series, schema->series_count) = series_of(&frame->counts[i]);
@@ -306,6 +306,6 @@ void schema_free(struct schema *schema)
     free(schema->sources);
     free(schema->series);
     free(schema->values);
-    free(schema->summed);
+    free(schema->censuses);
     *schema = (struct schema){ .scope = schema->scope };
 }

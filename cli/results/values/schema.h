@@ -23,9 +23,9 @@ struct schema {
     struct rows rows;
     struct row_source *sources; /* by row */
     size_t source_count;
-    long double *values; /* room for the operands of any row */
-    size_t *summed;      /* and for how many counts each is the sum of */
-    bool tsc_agrees;     /* among its origins */
+    long double *values;     /* room for the operands of any row */
+    struct census *censuses; /* and for what each is the sum of */
+    bool tsc_agrees;         /* among its origins */
 };
 
 /* Makes it the schema of this frame, unless it is already. The frame has counts: those of one repeat and region. */

@@ -143,6 +143,7 @@ static void add_count(struct sum *sum, struct windows *windows, const struct res
         codes_add(&sum->codes, "not-summable");
     }
     sum->status = status_worse(sum->status, status);
+    sum->nonzero += count->value != 0;
     sum->gauge = event->gauge;
     sum->value += event->gauge ? (value - sum->value) / sum->terms : value;
     sum->coverage += coverage;
@@ -171,8 +172,21 @@ static void finish_sum(struct sum *sum, const struct windows *windows)
     sum->span_ns = (uint64_t)MIN(MAX(span_ns, windows->shortest_ns), windows->longest_ns);
 }
 
+/* Whether the count is the first of its core in the sum. `last_sums` has, by core, the index + 1 of the last sum. */
+static bool adds_core(size_t *last_sums, const struct count *count, size_t sum)
+{
+    const uint32_t core = count->place.cpu.core;
+    const bool took_part = !count->left_out && (count->value || count->span_ns || count->counted_ns);
+
+    if (count->place.scope > SCOPE_CORE || core >= MAX_CPUS || !took_part || last_sums[core] == sum + 1)
+        return false;
+    last_sums[core] = sum + 1;
+    return true;
+}
+
 void grouping_fill(struct grouping *grouping, const struct result *result, const struct frame *frame)
 {
+    size_t *last_sums = xcalloc(MAX_CPUS, sizeof *last_sums);
     size_t next = 0;
 
     for (size_t i = 0; i < grouping->sums.count; i++) {
@@ -188,9 +202,11 @@ void grouping_fill(struct grouping *grouping, const struct result *result, const
                 add_calls(sum, count);
             else
                 add_count(sum, &windows, &result->events[count->event], count);
+            sum->cores += adds_core(last_sums, count, i);
         }
         finish_sum(sum, &windows);
     }
+    free(last_sums);
 }
 
 void grouping_free(struct grouping *grouping)

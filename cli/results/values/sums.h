@@ -17,7 +17,8 @@ struct sum_key {
 struct sum {
     struct sum_key key;
     enum count_status status;
-    size_t terms;      /* 0 if all its counts are left out */
+    size_t terms;          /* 0 if all its counts are left out */
+    size_t nonzero, cores; /* as in struct census */
     long double value; /* in the event's unit, and scaled up to span_ns. A long double holds any 64-bit count exactly */
     long double coverage;
     uint64_t span_ns;      /* each count has a window of its own: `value` over this is the sum of their rates */
