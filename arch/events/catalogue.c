@@ -1,9 +1,11 @@
 #include "arch/events/catalogue.h"
 
-#include "arch/events/catalogue/table.h"
+#include "arch/events/catalogue/checkout.h"
 #include "arch/pmu/codec.h"
+#include "arch/pmu/event.h"
 #include "arch/pmu/generation.h"
 #include "base/memory.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -12,6 +14,7 @@
 struct catalogue {
     const struct machine *machine;
     struct event_table built_in, descriptions, loaded;
+    struct event_table vendor; /* read only for its descriptions */
     struct rows loaded_rows;
     char **kept; /* the texts that entries point into */
     size_t kept_count;
@@ -32,6 +35,7 @@ struct catalogue *catalogue_open(const struct machine *machine)
     catalogue->built_in = event_table_embedded(path);
     catalogue->descriptions = event_table_embedded("arch/events/descriptions.tsv");
     catalogue->loaded = (struct event_table){ .begin = catalogue->built_in.end, .end = catalogue->built_in.end };
+    catalogue->vendor = catalogue->loaded;
     free(path);
     return catalogue;
 }
@@ -53,19 +57,56 @@ static const char *keep(struct catalogue *catalogue, char *text)
     return text;
 }
 
-bool catalogue_load_json(struct catalogue *catalogue, const char *path, struct notes *notes, struct error *err)
+static char *copy_to_line_end(const char *text)
+{
+    return xstrndup(text, strcspn(text, "\n"));
+}
+
+static struct event_table table_of(struct catalogue *catalogue, struct rows *rows)
 {
     char *text;
     size_t length;
-
-    if (!rows_read_json(&catalogue->loaded_rows, catalogue->machine, path, notes, err))
-        return false;
     FILE *out = xmemstream(&text, &length);
 
-    rows_write(&catalogue->loaded_rows, true, out);
+    rows_write(rows, true, out);
     fclose(out);
-    catalogue->loaded = (struct event_table){ .begin = keep(catalogue, text), .end = text + length };
+    return (struct event_table){ .begin = keep(catalogue, text), .end = text + length };
+}
+
+bool catalogue_load_json(struct catalogue *catalogue, const char *path, struct notes *notes, struct error *err)
+{
+    if (!rows_read_json(&catalogue->loaded_rows, catalogue->machine, path, notes, err))
+        return false;
+    catalogue->loaded = table_of(catalogue, &catalogue->loaded_rows);
     return true;
+}
+
+bool catalogue_source(struct catalogue *catalogue, size_t index, struct catalogue_source *source)
+{
+    for (const char *line = catalogue->built_in.head; line < catalogue->built_in.begin; line = event_table_next(line)) {
+        const char *columns = text_after(line, EVENT_SOURCE_LINE);
+
+        if (!columns || index-- > 0)
+            continue;
+        char *rest = copy_to_line_end(columns);
+
+        source->name = keep(catalogue, strsep(&rest, "\t"));
+        source->version = strsep(&rest, "\t");
+        source->part = rest;
+        return true;
+    }
+    return false;
+}
+
+bool catalogue_load_descriptions(struct catalogue *catalogue, const char *checkout, struct error *err)
+{
+    struct rows rows = { 0 };
+    const bool ok = checkout_read_sources(&rows, catalogue, catalogue->machine, checkout, err);
+
+    if (ok)
+        catalogue->vendor = table_of(catalogue, &rows);
+    rows_free(&rows);
+    return ok;
 }
 
 bool catalogue_check_cpus(const struct catalogue *catalogue, const struct cpuset *cpus, struct error *err)
@@ -79,11 +120,6 @@ bool catalogue_check_cpus(const struct catalogue *catalogue, const struct cpuset
                              "the loaded events are for %s cores, and CPU %u is of another type",
                              catalogue->loaded_rows.design, cpu->id);
     return true;
-}
-
-static char *copy_to_line_end(const char *text)
-{
-    return xstrndup(text, strcspn(text, "\n"));
 }
 
 static struct parsed parse(const char *line)
@@ -136,27 +172,58 @@ static const char *own_description(struct catalogue *catalogue, const char *name
     return description;
 }
 
-static struct catalogue_entry lasting_entry(struct catalogue *catalogue, const char *line)
+/* The line with this name and PMU, or NULL. */
+static const char *line_of(struct event_table table, const char *pmu, const char *name)
 {
-    struct parsed parsed = parse(line);
+    for (const char *line = event_table_seek(table, name); line < table.end && event_table_compare(line, name) == 0;
+         line = event_table_next(line))
+        if (event_table_compare(strchrnul(line, '\t') + 1, pmu) == 0)
+            return line;
+    return NULL;
+}
+
+static struct catalogue_entry parse_and_keep(struct catalogue *catalogue, const char *line)
+{
+    const struct parsed parsed = parse(line);
 
     keep(catalogue, parsed.line);
     keep(catalogue, parsed.terms);
-    if (!*parsed.entry.description)
-        parsed.entry.description = own_description(catalogue, parsed.entry.name);
     return parsed.entry;
+}
+
+static const char *description_of(struct catalogue *catalogue, const char *pmu, const char *name)
+{
+    const char *own = own_description(catalogue, name);
+    const char *vendors_line = *own ? NULL : line_of(catalogue->vendor, pmu, name);
+
+    return vendors_line ? parse_and_keep(catalogue, vendors_line).description : own;
+}
+
+const char *catalogue_description_of_code(struct catalogue *catalogue, const struct unit *unit,
+                                          struct encoding encoding)
+{
+    char *code = codec_perf_string(unit, ALL_BOXES, encoding);
+    char *key = xasprintf("%s/%s", generation_with_events(catalogue->machine->generation)->name, code);
+    const char *description = own_description(catalogue, key);
+
+    free(key);
+    free(code);
+    return description;
+}
+
+static struct catalogue_entry lasting_entry(struct catalogue *catalogue, const char *line)
+{
+    struct catalogue_entry entry = parse_and_keep(catalogue, line);
+
+    if (!*entry.description)
+        entry.description = description_of(catalogue, entry.pmu, entry.name);
+    return entry;
 }
 
 /* Whether a loaded event has this built-in line's name and unit. */
 static bool is_hidden(const struct catalogue *catalogue, const char *line)
 {
-    const size_t pmu = strcspn(line, "\t") + 1;
-
-    for (const char *loaded = event_table_seek(catalogue->loaded, line);
-         loaded < catalogue->loaded.end && event_table_compare(loaded, line) == 0; loaded = event_table_next(loaded))
-        if (event_table_compare(loaded + pmu, line + pmu) == 0)
-            return true;
-    return false;
+    return line_of(catalogue->loaded, strchrnul(line, '\t') + 1, line) != NULL;
 }
 
 static void walk(struct catalogue *catalogue, const char *name, bool whole, catalogue_visitor *visit, void *context)

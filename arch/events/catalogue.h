@@ -15,7 +15,7 @@ struct catalogue_entry {
     double scale;      /* the vendor's factor to unit_name; 0 if none */
     const char *unit_name;
     const char *errata;      /* the vendor's numbers, separated by commas */
-    const char *description; /* our own line, or that of loaded JSON */
+    const char *description; /* that of loaded JSON, else our own line, else the vendor's if that is loaded */
     bool is_default;         /* the umask meant where its event is named alone */
     bool deprecated;
     /* Umask bits of `terms` that are only the default of another group of umasks, as "all cores" is beside "any read".
@@ -28,6 +28,23 @@ void catalogue_close(struct catalogue *catalogue);
 
 /* A file, or a folder of files, of perf's or Intel's event JSON. Its events hide built-in ones of the same name. */
 bool catalogue_load_json(struct catalogue *catalogue, const char *path, struct notes *notes, struct error *err);
+
+/* Takes the vendor's texts, and nothing else, from a perfmon checkout or a Linux tree. */
+bool catalogue_load_descriptions(struct catalogue *catalogue, const char *checkout, struct error *err);
+
+/* Our own line on a code that this CPU's table has no name for; empty if there is none. */
+const char *catalogue_description_of_code(struct catalogue *catalogue, const struct unit *unit,
+                                          struct encoding encoding);
+
+/* Where some of the built-in events came from. */
+struct catalogue_source {
+    const char *name;    /* "perfmon" */
+    const char *version; /* "V1.39" */
+    const char *part;    /* a folder of its checkout, or one of libpfm4's PMUs */
+};
+
+/* False beyond the last. */
+bool catalogue_source(struct catalogue *catalogue, size_t index, struct catalogue_source *source);
 
 /* Fails if events were loaded for one core type of an unknown model, and one of `cpus` is of another. */
 bool catalogue_check_cpus(const struct catalogue *catalogue, const struct cpuset *cpus, struct error *err);

@@ -1,10 +1,13 @@
 #include "arch/events/catalogue/checkout.h"
 
+#include "arch/pmu/generation.h"
 #include "base/memory.h"
 #include "base/text.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Intel writes some offcore events in two ways that perf does not. Returns perf's name for those, or else NULL. */
 static char *perf_offcore_name(const char *name)
@@ -37,4 +40,41 @@ bool checkout_read(struct rows *rows, const struct machine *machine, const char 
     }
     free(path);
     return ok;
+}
+
+static bool has_folder(const char *checkout, const char *folder)
+{
+    char *path = xasprintf("%s/%s", checkout, folder);
+    const bool found = access(path, F_OK) == 0;
+
+    free(path);
+    return found;
+}
+
+bool checkout_read_sources(struct rows *rows, struct catalogue *catalogue, const struct machine *machine,
+                           const char *checkout, struct error *err)
+{
+    struct catalogue_source source, wanted = { 0 };
+    struct notes ignored = { 0 };
+    bool ok =
+        access(checkout, X_OK) == 0 || error_set(err, REMEDY("name the top of a perfmon checkout or a Linux tree"),
+                                                 "cannot open %s: %s", checkout, strerror(errno));
+
+    for (size_t i = 0; ok && catalogue_source(catalogue, i, &source); i++) {
+        if (text_equal(source.name, LIBPFM_SOURCE))
+            continue;
+        wanted = source;
+        if (has_folder(checkout, source.part))
+            ok = checkout_read(rows, machine, checkout, source.part, &ignored, err);
+    }
+    notes_free(&ignored);
+    if (!ok || rows->count)
+        return ok;
+    if (!wanted.name)
+        return error_set(err, REMEDY("leave out --descriptions"),
+                         "neither perfmon nor Linux describes the events of %s", machine->generation->title);
+    error_record(err, "", "%s has no folder %s", checkout, wanted.part);
+    error_remedy(err, "name the top of a checkout of %s that is new enough for %s", wanted.name,
+                 machine->generation->title);
+    return false;
 }

@@ -11,4 +11,8 @@
 bool checkout_read(struct rows *rows, const struct machine *machine, const char *checkout, const char *folder,
                    struct notes *notes, struct error *err);
 
+/* The same for each of the catalogue's sources that the checkout has. It must have one. */
+bool checkout_read_sources(struct rows *rows, struct catalogue *catalogue, const struct machine *machine,
+                           const char *checkout, struct error *err);
+
 #endif

@@ -9,6 +9,7 @@ import collections
 import csv
 import ctypes
 import io
+import itertools
 import os
 import pathlib
 import re
@@ -25,6 +26,7 @@ GENERATIONS = [line.split() for line in """
     zen3            zen3            amd64_fam19h_zen3 amd64_fam19h_zen3
     zen4            zen4c,zen4      amd64_fam19h_zen4 -
     zen5            zen5            amd64_fam1ah_zen5 amd64_fam1ah_zen5
+    zen6            -               -       -
     nehalem         nehalem         nhm     nhm
     nehalem-client  nehalem         nhm     nhm
     nehalem-ex      nehalemEX       nhm_ex  -
@@ -55,6 +57,12 @@ GENERATIONS = [line.split() for line in """
     alderlake       -               adl_glc,adl_grt -
     alderlake-n     -               adl_grt -
     meteorlake      -               -       -
+    arrowlake       -               -       -
+    lunarlake       -               -       -
+    pantherlake     -               -       -
+    novalake        -               -       -
+    clearwaterforest -               -       -
+    diamondrapids   -               -       -
 """.strip().splitlines()]
 
 LIBPFM_UNCORE = ["_nb", "_l3", "_unc", *(f"_unc_{box}" for box in
@@ -311,6 +319,18 @@ def lacks(vendor_names, versions):
             yield event, "", f"{umask}=-"
 
 
+def read_others(remade):
+    """The present table as write() takes it, without the generations in `remade`."""
+    entries = collections.defaultdict(list)
+    for line in OUTPUT.read_text().splitlines():
+        if not line.startswith("#"):
+            event, tool, generations, pmu, code, umasks = line.split("\t")
+            for umask, generation in itertools.product(umasks.split(), generations.split()):
+                if generation not in remade:
+                    entries[event, tool, pmu, code, umask].append(generation)
+    return entries
+
+
 def write(entries):
     """`entries` maps (event, tool, pmu, code, umask) to generations; umasks with the same ones share a line."""
     lines = collections.defaultdict(list)
@@ -327,10 +347,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--libpfm", nargs="+", required=True, help="shared libraries, the oldest first")
     parser.add_argument("--likwid", nargs="+", required=True, type=pathlib.Path, help="source trees, the oldest first")
+    parser.add_argument("--only", nargs="+", choices=[line[0] for line in GENERATIONS], metavar="GENERATION",
+                        help="remake these, and keep the lines of the others")
     options = parser.parse_args()
     libraries = [Libpfm(path) for path in options.libpfm]
-    entries = collections.defaultdict(list)
+    entries = read_others(options.only) if options.only else collections.defaultdict(list)
     for generation, tables, cores, uncore in GENERATIONS:
+        if options.only and generation not in options.only:
+            continue
         vendor_names = collections.defaultdict(list)
         for row in msrstat("list", "events", "--model", generation):
             if row["pmu"] not in ("msr", "power", "power_core"):

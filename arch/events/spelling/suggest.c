@@ -1,4 +1,5 @@
 /* What to try instead of a name that does not exist. */
+#include "arch/events/search.h"
 #include "arch/events/spelling/dialects.h"
 #include "arch/events/spelling/rules.h"
 #include "arch/pmu/codec.h"
@@ -15,7 +16,8 @@ enum {
 
 struct ranking {
     const char *wanted;
-    size_t limit; /* the most edits that make a likeness */
+    struct search words; /* of `wanted`: a name that has them all is like it too */
+    size_t limit;        /* the most edits that make a likeness */
     struct {
         char *name;
         size_t cost;
@@ -30,7 +32,7 @@ static void rank(struct ranking *ranking, const char *name)
     size_t place = MAX_SUGGESTIONS;
 
     if (cost > ranking->limit) {
-        if (wanted_length < 3 || !strcasestr(name, ranking->wanted))
+        if (wanted_length < 3 || !ranking->words.count || !SEARCH_FINDS(&ranking->words, name))
             return;
         cost = ranking->limit + gap;
     }
@@ -144,8 +146,10 @@ static bool unknown_name(const struct speller *speller, const char *name, struct
         return false;
     struct ranking ranking = { .wanted = name, .limit = 1 + strlen(name) / 4 };
 
+    search_add(&ranking.words, name, "_.: ");
     catalogue_with_prefix(speller->catalogue, "", rank_entry, &ranking);
     rank_aliases(&ranking, speller->machine);
+    search_free(&ranking.words);
     if (offer(&ranking, err))
         error_remedy(err, "%s If not, load the vendor's list with --events-json", err->remedy);
     return false;
