@@ -17,7 +17,7 @@ static const struct writer {
     interval_writer *interval;
     totals_writer *totals;
     bool has_only_counts; /* so it needs no rows */
-    bool is_page;         /* it is written whole, and shows intervals summed to the total */
+    bool is_page;         /* it is written whole, and shows intervals summed by socket */
     bool shows_latest;    /* each interval replaces the one before */
 } writers[] = {
     [REPORT_TEXT] = { text_write_interval, text_write_totals },
@@ -60,7 +60,7 @@ static struct view view_of(const struct report *report, struct output *output, e
                           .state = { .scope = options->scope,
                                      .pivot.scope = options->scope,
                                      .shows_arguments = options->shows_arguments },
-                          .schema.scope = writers[format].is_page ? REPORT_TOTAL : options->scope };
+                          .schema.scope = writers[format].is_page ? REPORT_PER_SOCKET : options->scope };
 }
 
 static void view_free(struct view *view)

@@ -76,6 +76,15 @@ class Opening(PageCase):
 
 
 class Charts(PageCase):
+    def test_each_socket_has_a_curve_of_its_values(self):
+        values = {0: [1, 2, 0.5], 8: [3, 3, 4]}
+        figure = over_time(self.page(timeline(lambda cpu, number: values[cpu][number], values, 3)))["ipc"]
+        self.assertEqual([key.parent.text for key in figure.all("span", "key")], ["socket0", "socket1"])
+        for curve, expected in zip(pages.curves(figure), values.values(), strict=True):
+            self.assert_close([part for step in curve for part in step],
+                              [part for second, value in enumerate(expected) for part in (second, second + 1, value)],
+                              0.01)
+
     def test_a_disturbed_interval_is_a_marked_gap(self):
         figure = over_time(self.page(timeline(lambda cpu, number: (1, None, 2)[number], [0], 3)))["ipc"]
         self.assert_close([start for start, _, _ in pages.curves(figure)[0]], [0, 2], 0.01)
