@@ -178,8 +178,9 @@ static bool check_place(const struct discovery_table *table, struct pci_config *
     const char *obstacle = iomem_obstacle(map, config, table->address, table->size);
 
     return !obstacle ||
-           error_set(err, FIRMWARE_REMEDY, "PCI device %s puts the uncore discovery table at 0x%" PRIx64 ", in %s",
-                     pci_name(table->function).text, table->address, obstacle);
+           error_set(err, FIRMWARE_REMEDY, "%s puts the uncore discovery table at 0x%" PRIx64 ", in %s",
+                     table->function ? label_of("PCI device %s", pci_name(table->function).text).text : "an MSR",
+                     table->address, obstacle);
 }
 
 static bool read_table(struct discovery_table *table, struct pci_config *config, const struct iomem *map,
@@ -198,6 +199,7 @@ static bool read_table(struct discovery_table *table, struct pci_config *config,
                          table->address);
     table->size = (slots + 1) * stride;
     table->global_control = bits_of(words[0], 63, 62) == DISCOVERY_MSR ? words[1] : 0;
+    table->mapped_global_control = bits_of(words[0], 63, 62) == DISCOVERY_MMIO ? words[1] : 0;
     if (!check_size(table, err) || !check_place(table, config, map, err))
         return false;
     for (uint64_t slot = 1; slot <= slots; slot++) {

@@ -27,9 +27,10 @@ struct discovered_box {
 };
 
 struct discovery_table {
-    uint64_t function; /* the device that points at it */
+    uint64_t function; /* the device that points at it; 0 where an MSR does */
     uint64_t address, size;
-    uint64_t global_control; /* the MSR that can freeze all its boxes; 0 if the heading names none */
+    uint64_t global_control;        /* the MSR that can freeze all its boxes; 0 if the heading names none */
+    uint64_t mapped_global_control; /* or its physical address, where it is in memory */
     struct discovered_box *boxes;
     size_t box_count;
 };

@@ -7,6 +7,9 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#define HAS_UNIT "has-"
+#define LACKS_UNIT "lacks-"
+
 enum {
     LONGEST_KEY = 64
 };
@@ -48,6 +51,17 @@ static bool generation_matches(const char *pattern, const struct subject *subjec
     return false;
 }
 
+/* A unit that cannot be probed may be there all the same. */
+static bool may_have(const struct pmu *pmu)
+{
+    return pmu && !pmu->not_fitted && (pmu->instance_count || error_is_set(&pmu->unavailable));
+}
+
+static bool lacks(const struct pmu *pmu)
+{
+    return !pmu || pmu->not_fitted;
+}
+
 static bool word_matches(char *word, const struct subject *subject)
 {
     const struct machine *machine = subject->machine;
@@ -65,6 +79,10 @@ static bool word_matches(char *word, const struct subject *subject)
         return count_without_l3(machine, type) > 0;
     if (text_equal(pattern, "all-lack-l3"))
         return count_without_l3(machine, type) > 0 && count_without_l3(machine, type) == cpuset_count(&machine->asked);
+    if (text_after(pattern, HAS_UNIT))
+        return may_have(machine_pmu(machine, text_after(pattern, HAS_UNIT)));
+    if (text_after(pattern, LACKS_UNIT))
+        return lacks(machine_pmu(machine, text_after(pattern, LACKS_UNIT)));
     if (*pattern < 'A' || *pattern > 'Z')
         return generation_matches(pattern, subject);
     snprintf(perf_id, sizeof perf_id, "%s-%u-%02X-%X", identity->vendor, identity->family, identity->model,
@@ -95,6 +113,20 @@ static bool keys_match(const char *keys, const struct subject *subject)
             matches = !against;
     }
     return matches;
+}
+
+void cpu_key_probe(const char *keys, struct machine *machine, struct access *access)
+{
+    for (size_t length; keys += strspn(keys, " !"), (length = word_length(keys)) > 0; keys += length) {
+        char word[LONGEST_KEY];
+
+        snprintf(word, sizeof word, "%.*s", (int)length, keys);
+        const char *name = text_after(word, text_after(word, HAS_UNIT) ? HAS_UNIT : LACKS_UNIT);
+        struct pmu *pmu = name ? machine_pmu(machine, name) : NULL;
+
+        if (pmu)
+            machine_probe_pmu(machine, access, pmu);
+    }
 }
 
 bool cpu_key_matches(const char *keys, const struct machine *machine, enum core_type type)

@@ -19,4 +19,7 @@ bool cpu_key_matches(const char *keys, const struct machine *machine, enum core_
 /* For data that lists the codes of one event table: a generation that has its own table does not inherit that. */
 bool cpu_key_matches_table(const char *keys, const struct machine *machine, enum core_type type);
 
+/* Probes the units that words such as has-hbm and lacks-imc ask about. */
+void cpu_key_probe(const char *keys, struct machine *machine, struct access *access);
+
 #endif

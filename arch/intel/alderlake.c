@@ -1,16 +1,19 @@
 /* Alder Lake to Meteor Lake, and the later parts that have their cores. */
+#include "arch/intel/client_memory.h"
 #include "arch/intel/cove.h"
 #include "arch/intel/free_running.h"
 
 static const struct unit_source alderlake_units[] = {
     HYBRID_SOURCE(intel_golden_cove_big, CORE_BIG),
     HYBRID_SOURCE(intel_gracemont_small, CORE_SMALL),
+    ALDERLAKE_IMC_SOURCES,
     ENERGY_SOURCE(intel_skylake_energy),
     SKYLAKE_CLOCKS_SOURCE,
 };
 
 static const struct unit_source alderlake_n_units[] = {
     CORE_SOURCE(intel_gracemont),
+    ALDERLAKE_IMC_SOURCES,
     ENERGY_SOURCE(intel_skylake_energy),
     SKYLAKE_CLOCKS_SOURCE,
 };
@@ -18,6 +21,7 @@ static const struct unit_source alderlake_n_units[] = {
 static const struct unit_source meteorlake_units[] = {
     HYBRID_SOURCE(intel_redwood_cove_big, CORE_BIG),
     HYBRID_SOURCE(intel_crestmont_small, CORE_SMALL),
+    ALDERLAKE_IMC_SOURCES,
     ENERGY_SOURCE(intel_skylake_energy),
     SKYLAKE_CLOCKS_SOURCE,
 };
@@ -50,6 +54,7 @@ const struct generation intel_alderlake_n = {
 
 static const struct unit_source bartlettlake_units[] = {
     HYBRID_SOURCE(intel_golden_cove_big, CORE_BIG),
+    ALDERLAKE_IMC_SOURCES,
     ENERGY_SOURCE(intel_skylake_energy),
     SKYLAKE_CLOCKS_SOURCE,
 };

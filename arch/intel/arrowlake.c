@@ -1,5 +1,6 @@
 /* Arrow Lake to Nova Lake. Sources: mapfile.csv of Intel's perfmon tables for the models; Linux arch/x86/events/rapl.c
  * and drivers/powercap for the energy counters. */
+#include "arch/intel/client_memory.h"
 #include "arch/intel/cove.h"
 #include "arch/intel/free_running.h"
 #include "arch/intel/lioncove.h"
@@ -13,6 +14,7 @@ static const struct unit_source arrowlake_units[] = {
       .core_type = CORE_LOW_POWER,
       .design = "crestmont",
       .probe = intel_probe_core },
+    ALDERLAKE_IMC_SOURCES,
     OTHER_UNITS,
 };
 
@@ -34,6 +36,7 @@ const struct generation intel_arrowlake = {
 static const struct unit_source lunarlake_units[] = {
     VERSION_6_SOURCE(intel_lion_cove_big, CORE_BIG),
     VERSION_6_SOURCE(intel_skymont_small, CORE_SMALL),
+    ALDERLAKE_IMC_SOURCES,
     OTHER_UNITS,
 };
 
@@ -52,9 +55,12 @@ const struct generation intel_lunarlake = {
     TABLES(lunarlake, lunarlake_units),
 };
 
+static const struct listed_boxes pantherlake_controllers = LISTED_CONTROLLERS(0x201e);
+
 static const struct unit_source pantherlake_units[] = {
     VERSION_6_SOURCE(intel_lion_cove_big, CORE_BIG),
     VERSION_6_SOURCE(intel_darkmont_small, CORE_SMALL),
+    PANTHERLAKE_IMC_SOURCES(pantherlake_controllers),
     OTHER_UNITS,
 };
 
@@ -72,9 +78,12 @@ const struct generation intel_pantherlake = {
     TABLES(pantherlake, pantherlake_units),
 };
 
+static const struct listed_boxes novalake_controllers = LISTED_CONTROLLERS(0x711);
+
 static const struct unit_source novalake_units[] = {
     VERSION_6_SOURCE(intel_panther_cove_big, CORE_BIG),
     VERSION_6_SOURCE(intel_arctic_wolf_small, CORE_SMALL),
+    PANTHERLAKE_IMC_SOURCES(novalake_controllers),
     OTHER_UNITS,
 };
 

@@ -108,10 +108,16 @@ struct listed_boxes {
     uint16_t type;
     uint32_t usual_count;         /* what a nominal machine has; 0: one for each core */
     bool report_missing;          /* a number that the table skips is listed as absent */
-    uint32_t usual_address;       /* of the box control there, unless msr_step says it or it is in memory */
+    uint32_t usual_address;       /* of the box control there, unless msr_step says it; in memory, an offset */
+    uint8_t usual_place;          /* of the first box there, if it is a PCI function */
+    const char *usual_brand;      /* not NULL: a nominal machine has them only if its brand has this word */
+    const char *optional;         /* not NULL: what they count, which a machine may well lack: "HBM" */
+    bool some_sockets;            /* a socket may lack them while others have them */
+    const char *doubt;            /* not NULL: a sentence on what rests on one source */
+    uint32_t table_msr;           /* not 0: it has the table's address, and no PCI device does */
     uint32_t first_msr, last_msr; /* where such a box can be, if it is in MSRs */
     uint32_t msr_step;            /* not 0: the boxes are this far apart from first_msr on, and have the unit's rows */
-    uint16_t uncounted_type;      /* not 0: boxes of this type are HBM channels, which totals leave out */
+    uint16_t hbm_type;            /* not 0: boxes of this type are HBM channels, whose traffic these do not see */
     uint32_t count_msr;           /* where it is not 0 and does not read 0, it overrides the table */
 };
 
@@ -119,6 +125,7 @@ struct listed_boxes {
 struct firmware_tables {
     struct discovery discovery;
     struct iomem map;
+    struct error empty_socket; /* of the first socket that has no box */
 };
 
 /* Adds one entry's box, or says why no such box can be. The probe's context is a struct firmware_tables. */

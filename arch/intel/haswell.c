@@ -1,5 +1,6 @@
 /* Haswell and Broadwell, whose uncores differ only in device ids and constraints. */
 #include "arch/intel/boxes.h"
+#include "arch/intel/client_memory.h"
 #include "arch/intel/core.h"
 #include "arch/intel/free_running.h"
 #include "arch/intel/uncore.h"
@@ -166,12 +167,14 @@ static const struct pci_boxes broadwell_de_channels = CHANNELS(broadwell_ubox, 0
 
 static const struct unit_source haswell_units[] = {
     CORE_SOURCE(haswell_core),
+    SANDYBRIDGE_IMC_SOURCE,
     ENERGY_SOURCE(intel_haswell_energy),
     CLOCKS_SOURCE,
 };
 
 static const struct unit_source broadwell_units[] = {
     CORE_SOURCE(broadwell_core),
+    SANDYBRIDGE_IMC_SOURCE,
     ENERGY_SOURCE(intel_haswell_energy),
     CLOCKS_SOURCE,
 };

@@ -1,7 +1,9 @@
 /* Ice Lake, Tiger Lake and Rocket Lake. */
 #include "arch/intel/boxes.h"
+#include "arch/intel/client_memory.h"
 #include "arch/intel/core.h"
 #include "arch/intel/free_running.h"
+#include "arch/intel/stacks.h"
 #include "arch/intel/uncore.h"
 
 static const struct field core_fields[] = { CORE_FIELDS, TSX_FIELDS, MEMORY_FIELDS, FRONT_END_FIELD };
@@ -68,6 +70,20 @@ static const struct unit upi = {
     LIST(gates, gate_count, upi_gates),
 };
 
+static const struct field m2m_fields[] = {
+    BOX_EVENT, FORMAT("umask", BITS(15, 8), BITS(39, 32)), BOX_EDGE, BOX_ENABLE, BOX_INVERT, BOX_THRESHOLD(31),
+};
+static const struct gate m2m_gates[] = { BOX_CONTROL(0x438), SKYLAKE_SOCKET_CONTROL };
+
+static const struct unit m2m = {
+    M2M_BOX,
+    .control = { 0x468, 8 },
+    .counter = { 0x440, 8 },
+    .control_bytes = 8,
+    LIST(fields, field_count, m2m_fields),
+    LIST(gates, gate_count, m2m_gates),
+};
+
 #define UBOX_DEVICE .id = 0x3450, .node_id_offset = 0xc0, .node_map_offset = 0xd4
 
 static const struct ubox_layout ubox_device = { UBOX_DEVICE };
@@ -102,8 +118,25 @@ static const struct pci_boxes links = {
     .usual_count = 3,
 };
 
+static const struct pci_boxes bridges = {
+    .ubox = &ubox_device,
+    .boxes = { { 0x344a, PLACE(0x0c, 0) },
+               { 0x344a, PLACE(0x0d, 0) },
+               { 0x344a, PLACE(0x0e, 0) },
+               { 0x344a, PLACE(0x0f, 0) } },
+    .usual_count = 4,
+};
+
 static const struct unit_source client_units[] = {
     CORE_SOURCE(core),
+    SANDYBRIDGE_IMC_SOURCE,
+    ENERGY_SOURCE(intel_skylake_energy),
+    SKYLAKE_CLOCKS_SOURCE,
+};
+
+static const struct unit_source tigerlake_units[] = {
+    CORE_SOURCE(core),
+    FREE_RUNNING_IMC_SOURCE,
     ENERGY_SOURCE(intel_skylake_energy),
     SKYLAKE_CLOCKS_SOURCE,
 };
@@ -115,6 +148,8 @@ static const struct unit_source sp_units[] = {
     PCI_SOURCE(upi, links),
     SINGLE_BOX_SOURCE(intel_skylake_pcu),
     SINGLE_BOX_SOURCE(intel_skylake_ubox),
+    PCI_SOURCE(m2m, bridges),
+    { .unit = &intel_icelake_iio, .probe = intel_probe_icelake_stacks },
     ENERGY_SOURCE(intel_haswell_ep_energy),
     SKYLAKE_CLOCKS_SOURCE,
 };
@@ -125,6 +160,8 @@ static const struct unit_source d_units[] = {
     MAPPED_SOURCE(imc, d_channels),
     SINGLE_BOX_SOURCE(intel_skylake_pcu),
     SINGLE_BOX_SOURCE(intel_skylake_ubox),
+    PCI_SOURCE(m2m, bridges),
+    { .unit = &intel_icelake_iio, .probe = intel_probe_icelake_stacks },
     ENERGY_SOURCE(intel_haswell_ep_energy),
     SKYLAKE_CLOCKS_SOURCE,
 };
@@ -143,12 +180,13 @@ const struct generation intel_icelake = {
 static const struct model_range tigerlake_models[] = { MODEL(0x8c), MODEL(0x8d) };
 static const struct product tigerlake_products[] = {
     CLIENT(.name = "tigerlake", .brand = "Intel Tiger Lake", .model = 0x8c, .stepping = 1, .tsc_mhz = 2800),
+    CLIENT(.name = "tigerlake-h", .brand = "Intel Tiger Lake-H", .model = 0x8d, .stepping = 1, .tsc_mhz = 2300),
 };
 
 const struct generation intel_tigerlake = {
     .name = "tigerlake",
     .title = "Intel Tiger Lake",
-    TABLES(tigerlake, client_units),
+    TABLES(tigerlake, tigerlake_units),
 };
 
 static const struct model_range rocketlake_models[] = { MODEL(0xa7) };

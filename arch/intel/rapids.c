@@ -4,6 +4,7 @@
 #include "arch/intel/cove.h"
 #include "arch/intel/free_running.h"
 #include "arch/intel/lioncove.h"
+#include "arch/intel/stacks.h"
 #include "arch/intel/uncore.h"
 
 enum box_type {
@@ -11,8 +12,12 @@ enum box_type {
     TYPE_PCU = 4,
     TYPE_UBOX = 5,
     TYPE_IMC = 6,
+    TYPE_M2M = 7,
     TYPE_UPI = 8,
-    TYPE_HBM = 14 /* on Sapphire Rapids */
+    TYPE_CXL_LINK = 12,
+    TYPE_CXL_DATA = 13,
+    TYPE_HBM = 14, /* on Sapphire Rapids */
+    TYPE_B2CMI = 16
 };
 
 /* The uncore's MSRs: first the CHAs, then the other boxes. */
@@ -39,6 +44,10 @@ static const struct field upi_fields[] = {
     BOX_EVENT, FORMAT("umask", BITS(15, 8), BITS(55, 32)), BOX_EDGE, BOX_INVERT, BOX_THRESHOLD(31),
 };
 
+static const struct constraint cxl_link_constraints[] = {
+    EVENT_ON(0x02, 0x0f), EVENT_ON(0x05, 0x0f), EVENTS_ON(0x40, 0x43, 0xf0), EVENT_ON(0x4b, 0xf0), EVENT_ON(0x52, 0xf0),
+};
+
 static const struct filter_rule cha_filters[] = { THREAD_FILTER(16, MASK(9, 0)) };
 
 /* clang-format off */
@@ -49,6 +58,18 @@ static const struct filter_rule cha_filters[] = { THREAD_FILTER(16, MASK(9, 0)) 
     LIST(gates, gate_count, gates_)
 #define PLAIN(gates_) LIST(fields, field_count, plain_fields), LIST(gates, gate_count, gates_)
 #define MSR_ROWS .control = { 2, 1 }, .counter = { 8, 1 }
+#define BRIDGE_ROWS(gates_)                                                                                            \
+    .control = { 0x30, 8 }, .counter = { 0x08, 8 }, .control_bytes = 8, LIST(fields, field_count, upi_fields),         \
+    LIST(gates, gate_count, gates_)
+#define CXL_ROWS .numbered = true, .space = SPACE_MMIO, .control = { 0x50, 8 }, .counter = { 0x08, 8 }
+#define CXL_LINK(gates_)                                                                                               \
+    BOX("cxlcm", "CXL link", 8, 48), CXL_ROWS, PLAIN(gates_), LIST(constraints, constraint_count, cxl_link_constraints)
+#define CXL_DATA(gates_) BOX("cxldp", "CXL data path", 4, 48), CXL_ROWS, PLAIN(gates_)
+
+#define BRIDGES(type_, count)                                                                                          \
+    .type = (type_), .usual_count = (count), .usual_address = 0x438, .usual_place = PLACE(0x0c, 0)
+#define CXL_PORTS(type_)                                                                                               \
+    .type = (type_), .usual_count = 4, .usual_address = 0x100 * (type_), .optional = "CXL port", .some_sockets = true
 
 #define CHAS .type = TYPE_CHA, .first_msr = FIRST_CHA_MSR, .last_msr = FIRST_OTHER_MSR - 1, .msr_step = 0x10
 #define OTHER_BOX(type_, usual)                                                                                        \
@@ -69,6 +90,16 @@ static const struct unit sapphire_cha = { CHA(sapphire_gates), .probed_msrs = { 
 static const struct unit sapphire_imc = { MMIO_IMC_BOX, PLAIN(sapphire_gates) };
 static const struct unit sapphire_pcu = { PCU_BOX, MSR_ROWS, PLAIN(sapphire_gates),
                                           LIST(constraints, constraint_count, sapphire_pcu_constraints) };
+
+static const struct unit sapphire_m2m = { M2M_BOX, BRIDGE_ROWS(sapphire_gates) };
+static const struct unit sapphire_iio = { LISTED_IIO(sapphire_gates) };
+static const struct unit sapphire_cxl_link = { CXL_LINK(sapphire_gates) };
+static const struct unit sapphire_cxl_data = { CXL_DATA(sapphire_gates) };
+
+static const struct unit sapphire_hbm = {
+    BOX("hbm", "HBM channel", 4, 48), .numbered = true,       .space = SPACE_MMIO,
+    .control = { 0x40, 4 },           .counter = { 0x08, 8 }, PLAIN(sapphire_gates),
+};
 
 static const struct unit sapphire_upi = {
     UPI_BOX,
@@ -94,11 +125,27 @@ static const struct listed_boxes sapphire_chas = { .ubox = &ubox_device, CHAS, .
 static const struct listed_boxes sapphire_channels = {
     .ubox = &ubox_device,
     .type = TYPE_IMC,
-    .uncounted_type = TYPE_HBM,
+    .hbm_type = TYPE_HBM,
     .usual_count = 8,
     .report_missing = true,
 };
 static const struct listed_boxes sapphire_pcus = { .ubox = &ubox_device, OTHER_BOX(TYPE_PCU, 0x2fc0) };
+static const struct listed_boxes sapphire_bridges = { .ubox = &ubox_device, BRIDGES(TYPE_M2M, 4) };
+static const struct listed_boxes sapphire_stacks = { .ubox = &ubox_device,
+                                                     LISTED_STACKS(SAPPHIRE_FIRST_STACK_MSR, 12) };
+static const struct listed_boxes sapphire_cxl_links = { .ubox = &ubox_device, CXL_PORTS(TYPE_CXL_LINK) };
+static const struct listed_boxes sapphire_cxl_paths = { .ubox = &ubox_device, CXL_PORTS(TYPE_CXL_DATA) };
+static const struct listed_boxes sapphire_hbm_channels = {
+    .ubox = &ubox_device,
+    .type = TYPE_HBM,
+    .usual_count = 32,
+    .usual_address = 0x100 * TYPE_HBM,
+    .usual_brand = "Max",
+    .optional = "HBM",
+    .report_missing = true,
+    .doubt = "that an HBM command moves 32 bytes is from Intel PCM alone; LIKWID's groups take 64 bytes on 16 of the "
+             "32 channels, which agrees only where traffic is even",
+};
 
 /* The table's UPI entries are broken, so the devices are looked for by id. */
 static const struct pci_boxes sapphire_links = {
@@ -110,13 +157,24 @@ static const struct pci_boxes sapphire_links = {
     .usual_count = 4,
 };
 
+#define SAPPHIRE_UNCORE                                                                                                \
+    LISTED_SOURCE(sapphire_cha, sapphire_chas), LISTED_SOURCE(sapphire_imc, sapphire_channels),                        \
+        PCI_SOURCE(sapphire_upi, sapphire_links), LISTED_SOURCE(sapphire_pcu, sapphire_pcus),                          \
+        SINGLE_BOX_SOURCE(sapphire_ubox), LISTED_SOURCE(sapphire_m2m, sapphire_bridges),                               \
+        STACKS_SOURCE(sapphire_iio, NULL, sapphire_stacks), LISTED_SOURCE(sapphire_cxl_link, sapphire_cxl_links),      \
+        LISTED_SOURCE(sapphire_cxl_data, sapphire_cxl_paths)
+
+static const struct unit_source emerald_units[] = {
+    CORE_SOURCE(intel_golden_cove),
+    SAPPHIRE_UNCORE,
+    ENERGY_SOURCE(intel_sapphirerapids_energy),
+    SKYLAKE_CLOCKS_SOURCE,
+};
+
 static const struct unit_source sapphire_units[] = {
     CORE_SOURCE(intel_golden_cove),
-    LISTED_SOURCE(sapphire_cha, sapphire_chas),
-    LISTED_SOURCE(sapphire_imc, sapphire_channels),
-    PCI_SOURCE(sapphire_upi, sapphire_links),
-    LISTED_SOURCE(sapphire_pcu, sapphire_pcus),
-    SINGLE_BOX_SOURCE(sapphire_ubox),
+    SAPPHIRE_UNCORE,
+    LISTED_SOURCE(sapphire_hbm, sapphire_hbm_channels),
     ENERGY_SOURCE(intel_sapphirerapids_energy),
     SKYLAKE_CLOCKS_SOURCE,
 };
@@ -124,6 +182,7 @@ static const struct unit_source sapphire_units[] = {
 static const struct model_range sapphirerapids_models[] = { MODEL(0x8f) };
 static const struct product sapphirerapids_products[] = {
     SERVER(.name = "sapphirerapids", .brand = "Intel Sapphire Rapids", .model = 0x8f, .stepping = 8, .tsc_mhz = 3700),
+    SERVER(.name = "xeon-max", .brand = "Intel Xeon Max", .model = 0x8f, .stepping = 8, .tsc_mhz = 2200),
 };
 
 const struct generation intel_sapphirerapids = {
@@ -140,7 +199,7 @@ static const struct product emeraldrapids_products[] = {
 const struct generation intel_emeraldrapids = {
     .name = "emeraldrapids",
     .title = "Intel Emerald Rapids",
-    TABLES(emeraldrapids, sapphire_units),
+    TABLES(emeraldrapids, emerald_units),
 };
 
 /* ---- Granite Rapids and Sierra Forest */
@@ -152,6 +211,8 @@ static const struct gate granite_global_gates[] = { UNIT_CONTROL(0), SOCKET_CONT
 #define GRANITE_IMC(gates_) MMIO_IMC_BOX, PLAIN(gates_)
 #define GRANITE_PCU(gates_) PCU_BOX, .numbered = true, MSR_ROWS, PLAIN(gates_)
 #define GRANITE_UBOX(gates_) U_BOX(48), MSR_ROWS, PLAIN(gates_)
+#define GRANITE_B2CMI(gates_)                                                                                          \
+    BOX("b2cmi", "mesh to memory bridge", 4, 48), .numbered = true, .space = SPACE_PCI, BRIDGE_ROWS(gates_)
 #define GRANITE_UPI(gates_)                                                                                            \
     UPI_BOX, .control = { 0x38, 8 }, .counter = { 0x08, 8 }, LIST(fields, field_count, upi_fields),                    \
     LIST(gates, gate_count, gates_)
@@ -168,6 +229,10 @@ GRANITE_UNIT(granite_imc, GRANITE_IMC);
 GRANITE_UNIT(granite_pcu, GRANITE_PCU);
 GRANITE_UNIT(granite_ubox, GRANITE_UBOX);
 GRANITE_UNIT(granite_upi, GRANITE_UPI);
+GRANITE_UNIT(granite_b2cmi, GRANITE_B2CMI);
+GRANITE_UNIT(granite_iio, LISTED_IIO);
+GRANITE_UNIT(granite_cxl_link, CXL_LINK);
+GRANITE_UNIT(granite_cxl_data, CXL_DATA);
 
 static const struct listed_boxes granite_chas = { CHAS };
 static const struct listed_boxes granite_channels = {
@@ -180,14 +245,23 @@ static const struct listed_boxes sierra_channels = {
     .usual_count = 8,
     .report_missing = true,
 };
-static const struct listed_boxes granite_links = { .type = TYPE_UPI, .usual_count = 4, .usual_address = 0x318 };
+static const struct listed_boxes granite_links = {
+    .type = TYPE_UPI, .usual_count = 4, .usual_address = 0x318, .usual_place = PLACE(1, 1)
+};
+static const struct listed_boxes granite_bridges = { BRIDGES(TYPE_B2CMI, 12) };
+static const struct listed_boxes granite_stacks = { LISTED_STACKS(GRANITE_FIRST_STACK_MSR, 16) };
+static const struct listed_boxes granite_cxl_links = { CXL_PORTS(TYPE_CXL_LINK) };
+static const struct listed_boxes granite_cxl_paths = { CXL_PORTS(TYPE_CXL_DATA) };
 static const struct listed_boxes granite_pcus = { OTHER_BOX(TYPE_PCU, 0x2fc0) };
 static const struct listed_boxes granite_uboxes = { OTHER_BOX(TYPE_UBOX, 0x3ff0) };
 
 #define GRANITE_UNCORE(channels)                                                                                       \
     GRANITE_SOURCE(granite_cha, granite_chas), GRANITE_SOURCE(granite_imc, channels),                                  \
         GRANITE_SOURCE(granite_upi, granite_links), GRANITE_SOURCE(granite_pcu, granite_pcus),                         \
-        GRANITE_SOURCE(granite_ubox, granite_uboxes), ENERGY_SOURCE(intel_graniterapids_energy)
+        GRANITE_SOURCE(granite_ubox, granite_uboxes), GRANITE_SOURCE(granite_b2cmi, granite_bridges),                  \
+        STACKS_SOURCE(granite_iio, granite_iio_variants, granite_stacks),                                              \
+        GRANITE_SOURCE(granite_cxl_link, granite_cxl_links), GRANITE_SOURCE(granite_cxl_data, granite_cxl_paths),      \
+        ENERGY_SOURCE(intel_graniterapids_energy)
 
 static const struct unit_source granite_units[] = {
     CORE_SOURCE(intel_redwood_cove),

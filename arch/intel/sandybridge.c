@@ -1,5 +1,6 @@
 /* Sandy Bridge and Ivy Bridge. */
 #include "arch/intel/boxes.h"
+#include "arch/intel/client_memory.h"
 #include "arch/intel/core.h"
 #include "arch/intel/free_running.h"
 #include "arch/intel/uncore.h"
@@ -123,6 +124,7 @@ static const struct pci_boxes links = {
 
 static const struct unit_source client_units[] = {
     CORE_SOURCE(client_core),
+    SANDYBRIDGE_IMC_SOURCE,
     ENERGY_SOURCE(intel_sandybridge_energy),
     CLOCKS_SOURCE,
 };
@@ -262,6 +264,7 @@ static const struct pci_boxes ivy_links = {
 
 static const struct unit_source ivy_client_units[] = {
     CORE_SOURCE(ivy_client_core),
+    SANDYBRIDGE_IMC_SOURCE,
     ENERGY_SOURCE(intel_sandybridge_energy),
     CLOCKS_SOURCE,
 };

@@ -1,8 +1,10 @@
 /* Skylake to Comet Lake, and Skylake-SP to Cooper Lake. */
 #include "arch/intel/boxes.h"
+#include "arch/intel/client_memory.h"
 #include "arch/intel/core.h"
 #include "arch/intel/features.h"
 #include "arch/intel/free_running.h"
+#include "arch/intel/stacks.h"
 #include "arch/intel/uncore.h"
 
 static const struct field core_fields[] = { CORE_FIELDS, ANY_THREAD_FIELD, TSX_FIELDS, MEMORY_FIELDS, FRONT_END_FIELD };
@@ -132,6 +134,10 @@ static const struct unit upi = {
     LIST(gates, gate_count, upi_gates),
 };
 
+static const struct gate m2m_gates[] = { BOX_CONTROL(0x258), SKYLAKE_SOCKET_CONTROL };
+
+static const struct unit m2m = { M2M_BOX, .control = { 0x228, 8 }, .counter = { 0x200, 8 }, PLAIN_BOX(m2m_gates) };
+
 static const struct ubox_layout ubox_device = {
     .id = 0x2014,
     .node_id_offset = 0xc0,
@@ -166,8 +172,15 @@ static const struct pci_boxes links = {
     .twins_from_stepping = 10, /* Cooper Lake has six links */
 };
 
+static const struct pci_boxes bridges = {
+    .ubox = &ubox_device,
+    .boxes = { { 0x2066, PLACE(0x08, 0) }, { 0x2066, PLACE(0x09, 0) } },
+    .usual_count = 2,
+};
+
 static const struct unit_source client_units[] = {
     CORE_SOURCE(core),
+    SANDYBRIDGE_IMC_SOURCE,
     ENERGY_SOURCE(intel_skylake_energy),
     SKYLAKE_CLOCKS_SOURCE,
 };
@@ -179,6 +192,8 @@ static const struct unit_source server_units[] = {
     PCI_SOURCE(upi, links),
     SINGLE_BOX_SOURCE(intel_skylake_pcu),
     SINGLE_BOX_SOURCE(intel_skylake_ubox),
+    PCI_SOURCE(m2m, bridges),
+    { .unit = &intel_skylake_iio, .data = &ubox_device, .probe = intel_probe_skylake_stacks },
     ENERGY_SOURCE(intel_haswell_ep_energy),
     SKYLAKE_CLOCKS_SOURCE,
 };

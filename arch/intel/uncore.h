@@ -16,6 +16,7 @@
 #define PCU_BOX BOX("pcu", "power control unit", 4, 48), .space = SPACE_MSR
 #define U_BOX(width) BOX("ubox", "utility box", 2, width), .space = SPACE_MSR
 #define UPI_BOX BOX("upi", "UPI link", 4, 48), .numbered = true, .space = SPACE_PCI, .control_bytes = 8
+#define M2M_BOX BOX("m2m", "mesh to memory bridge", 4, 48), .numbered = true, .space = SPACE_PCI
 
 #define BANDED_PCU_BOX PCU_BOX, LIST(filter_rules, filter_rule_count, intel_pcu_band_filters)
 

@@ -57,7 +57,7 @@ static bool read_lines(struct group *group, const struct counting_site *site, st
     if (!ok && !error_is_set(err))
         error_record(err, REMEDY("check that this is the right file"), "%s is empty", lines->name);
     ok = ok && (group_is_likwid(lines->text) ? group_read_likwid(group, site, lines, err)
-                                             : group_read_native(group, site->machine, lines, err));
+                                             : group_read_native(group, site, lines, err));
     if (ok && group->event_count + group->formula_count == 0)
         ok = error_set(err, REMEDY("'msrstat list groups' shows what this CPU can give"),
                        "the group %s has no event or metric for %s", lines->name, site->machine->generation->title);
@@ -76,14 +76,16 @@ bool group_load_memory(struct group *group, const struct machine *machine, const
     return read_lines(group, &(struct counting_site){ .machine = machine }, &lines, err);
 }
 
-static bool load_builtin(struct group *group, const struct machine *machine, const char *name, const char *asked,
+static bool load_builtin(struct group *group, const struct counting_site *site, const char *name, const char *asked,
                          struct error *err)
 {
     char *path = xasprintf(GROUP_FOLDER "%s.txt", name);
     const struct embedded_file *file = embedded_find(path);
+    struct lines lines;
 
     free(path);
-    if (!group_load_memory(group, machine, name, file->text, file->size, err))
+    lines_open_memory(&lines, name, file->text, file->size, GROUP_LIMITS);
+    if (!read_lines(group, site, &lines, err))
         return false;
     if (!text_equal_any_case(name, asked))
         notes_add(&group->notes, NOTE_INFO, "group-alias",
@@ -122,7 +124,7 @@ static bool load(struct group *group, const struct counting_site *site, const ch
     while (found < count && !text_equal_any_case(builtins[found].name, name) && !has_alias(builtins[found], name))
         found++;
     if (found < count)
-        ok = load_builtin(group, site->machine, builtins[found].name, name, err);
+        ok = load_builtin(group, site, builtins[found].name, name, err);
     else if (strchr(name, '/') || access(name, F_OK) == 0)
         ok = load_file(group, site, name, err);
     else

@@ -43,8 +43,11 @@ struct reg register_of(const struct unit *unit, const struct instance *instance,
         address = unit->free_counters[index].gate_address;
         break;
     case REGISTER_GATE:
+        if (unit->gates[index].in_memory)
+            return (struct reg){ .space = SPACE_MMIO, .bytes = 4, .address = instance->global_control };
         if (unit->gates[index].kind == GATE_RELEASE)
-            return reg_msr(cpu, unit->gates[index].address ? unit->gates[index].address : instance->global_control);
+            return reg_msr(cpu, unit->gates[index].address ? unit->gates[index].address
+                                                           : (uint32_t)instance->global_control);
         address = unit->gates[index].address;
         break;
     case REGISTER_SECOND:

@@ -49,7 +49,8 @@ struct instance {
     uint8_t width;
     bool full_width_alias;
     uint64_t lacking_bits;   /* of the unit's control, which this CPU does not have */
-    uint32_t global_control; /* the MSR of a GATE_RELEASE whose address firmware gives */
+    uint64_t global_control; /* the address of a GATE_RELEASE, where firmware gives it */
+    char root_bus[12];       /* the PCI bus that an I/O stack serves, as "0000:17"; empty if it is not known */
     uint8_t spare_among;     /* not 0: one box in each group of this many is absent by design */
     double scale;            /* of its free counters */
     bool absent;             /* its device exists, but has no hardware behind it */
@@ -71,6 +72,7 @@ struct pmu {
     const struct unit_source *source;
     bool probed;
     struct error unavailable; /* set if it cannot count here */
+    bool not_fitted;          /* it cannot, because firmware lists no such box: nothing goes uncounted */
     struct error unread;      /* the first read that failed in machine_probe_busy */
     struct instance *instances;
     size_t instance_count;

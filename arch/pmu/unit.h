@@ -177,6 +177,7 @@ struct gate {
     uint32_t address;
     uint64_t bits;
     uint64_t frozen;
+    bool in_memory;                          /* a GATE_RELEASE that is not an MSR, but at a physical address */
     uint64_t write_only;                     /* bits that hold their state, but may read as 0 all the same */
     uint64_t reset_controls, reset_counters; /* strobes that msrstat never uses itself, but recipes do */
 };

@@ -8,6 +8,7 @@ runs on CPU 0 for 2 s:
     8e9 double and 4e9 single FLOPs
     4.8e8 lines read from DRAM and 2.4e8 written; 3e8 local and 1e8 remote requests; 5.76e9 bytes sent on links
     a read from memory waits 70 ns if it is local and 110 ns if it is remote
+    6.4e9 bytes in from PCIe devices and 3.2e9 out; 9.6e9 bytes in from CXL memory and 1.6e9 out
     200 J in the package, 120 J in cores, 30 J in DRAM
     of the slots, 40% retire, 10% are speculated, 20% wait for the front end and 30% for the back end
 """
@@ -27,6 +28,10 @@ VALUES = {
     "intensity": 12 / 46.08, "intensity_dp": 8 / 46.08, "intensity_sp": 4 / 46.08,
     "remote_share": 25, "local_bandwidth": 9.6, "remote_bandwidth": 3.2, "link_bandwidth": 2.88,
     "mem_latency": 80, "mem_latency_local": 70, "mem_latency_remote": 110,
+    "pcie_in_bandwidth": 3.2, "pcie_out_bandwidth": 1.6, "pcie_in_volume": 6.4, "pcie_out_volume": 3.2,
+    "mmio_in_bandwidth": 0.2, "mmio_out_bandwidth": 0.1,
+    "cxl_in_bandwidth": 4.8, "cxl_out_bandwidth": 0.8, "cxl_in_volume": 9.6, "cxl_out_volume": 1.6,
+    "cxl_cache_in_bandwidth": 0.32, "cxl_cache_out_bandwidth": 0.64,
     "package_power": 100, "core_power": 60, "dram_power": 15,
     "package_energy": 200, "core_energy": 120, "dram_energy": 30,
     "retiring": 40, "bad_speculation": 10, "frontend_bound": 20, "backend_bound": 30,
@@ -183,6 +188,23 @@ SKYLAKE_LATENCY = slice_latency("0", "0x21,filter1=0x40433", "0x21,filter1=0x404
 DEMAND_READS = "0xc817fe01", "0xc816fe01", "0xc8177e01"
 RAPIDS_LATENCY, FOREST_LATENCY = slice_latency("1", *DEMAND_READS), slice_latency("1", "0xc827fe01")
 
+NARROW_TOTALS = Part(on("totals:0.0", {"1": 4.8e8, "2": 2.4e8}), BY_DIRECTION)
+WIDE_TOTALS = Part(spread("totals:0.{}", ["1"] * 2, 4.8e8) + spread("totals:0.{}", ["2"] * 2, 2.4e8), BY_DIRECTION)
+HALF_LINES = Part(spread("mc:0.{}", ["0x3a"] * 2, 9.6e8) + spread("mc:0.{}", ["0x3b"] * 2, 4.8e8), BY_DIRECTION)
+
+# ---- pcie and cxl
+
+PCIE = "pcie_in_bandwidth pcie_out_bandwidth pcie_in_volume pcie_out_volume"
+CXL = "cxl_in_bandwidth cxl_out_bandwidth cxl_in_volume cxl_out_volume"
+STACKS = Part(spread("iio:0.{}", [f"0x83/1,port={n}" for n in range(4)], 1.5e9)
+              + spread("iio:0.{}", [f"0x83/4,port={n}" for n in range(4)], 7.5e8)
+              + on("iio:0.5", {"0xc0/4": 1e8, "0xc0/1": 5e7}),
+              {"pcie": PCIE + " mmio_in_bandwidth mmio_out_bandwidth"})
+CXL_MEMORY = Part(spread("cxlcm:0.{}", ["0x41/0x10"] * 2, 1.5e8) + spread("cxldp:0.{}", ["2/0x20"] * 2, 2.5e7),
+                  {"cxl": CXL})
+CXL_CACHES = Part(CXL_MEMORY.traffic + on("cxlcm:0.3", {"0x41/4": 1e7, "2/4": 2e7}),
+                  {"cxl": CXL + " cxl_cache_in_bandwidth cxl_cache_out_bandwidth"})
+
 # ---- energy
 
 
@@ -333,12 +355,26 @@ MODELS = {
     "intel-unknown": [INTEL, L3_ONLY],
 }
 
+# Intel's units beyond the memory channels of servers.
+for names, parts in {
+    "sandybridge ivybridge haswell broadwell skylake icelake rocketlake alderlake-n": [NARROW_TOTALS],
+    "tigerlake alderlake bartlettlake": [WIDE_TOTALS],
+    "meteorlake arrowlake-u arrowlake lunarlake pantherlake novalake": [HALF_LINES],
+    "skylake-sp cascadelake icelake-sp icelake-d": [STACKS],
+    "sapphirerapids emeraldrapids": [STACKS, CXL_CACHES],
+    "graniterapids sierraforest clearwaterforest": [STACKS, CXL_MEMORY],
+}.items():
+    MODELS.update({name: [*MODELS[name], *parts] for name in names.split()})
+
 # By model and CPU. Arctic Wolf's width is not known, so any must give the same shares. Arrow Lake's CPU 14 has no L3.
 SMALL_CORES = {
     ("alderlake", 12): GRACEMONT, ("meteorlake", 12): CRESTMONT, ("arrowlake-u", 12): CRESTMONT,
     ("arrowlake", 6): SKYMONT, ("arrowlake", 14): [part for part in CRESTMONT if part is not L3_ONLY],
     ("lunarlake", 4): SKYMONT, ("pantherlake", 4): SKYMONT, ("novalake", 4): [INTEL, L3_ONLY, skymont_topdown(2.2e10)],
 }
+# The memory controllers count for every core.
+SMALL_CORES = {(model, cpu): [*parts, *(part for part in MODELS[model] if "mem" in part.groups)]
+               for (model, cpu), parts in SMALL_CORES.items()}
 
 
 def workload(parts, cpu=0):

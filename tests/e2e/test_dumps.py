@@ -14,7 +14,7 @@ LACKING = {
     "ipc": set(), "clock": set(), "branch": set(), "cache": set(), "tlb": set(),
     "energy": OLD,
     "topdown": OLD | {"zen1", "zen2", "zen3", "hygon"},
-    "mem": CLIENTS,
+    "mem": {"westmere-ex"},
     "numa": CLIENTS | {"broadwell-de", "icelake-d"},
 }
 

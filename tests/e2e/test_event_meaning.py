@@ -131,8 +131,8 @@ class Gaps(harness.TestCase):
                                                  status=2).stderr)
 
     def test_an_event_of_another_unit_names_that_unit_and_advises_no_raw_code(self):
-        refusal = self.refusal("UNC_IIO_DATA_REQ_OF_CPU.MEM_READ.PART0")
-        self.assertIn("msrstat does not program the IIO", refusal)
+        refusal = self.refusal("UNC_I_CLOCKTICKS")
+        self.assertIn("msrstat does not program the IRP", refusal)
         self.assertNotIn("event=CODE", refusal)
 
     def test_a_name_that_msrstat_lacks_is_not_said_to_be_missing_from_the_cpu(self):

@@ -191,7 +191,7 @@ class LikwidsFormat(GroupFile):
         self.assertEqual((len(counts), counts.value("IPC")), (5, 2))
 
     def test_a_box_clock_that_msrstat_lacks_costs_only_its_own_metrics(self):
-        counts = self.count("sapphirerapids", "EVENTSET\nFIXC0 INSTR_RETIRED_ANY\nM2MC0 M2M_CLOCKTICKS\nMETRICS\n"
-                            "Uncore [MHz] 1.E-06*M2MC0/time\nTwice 2*FIXC0\n", ["inject cpu:0 0xc0 8"])
+        counts = self.count("sapphirerapids", "EVENTSET\nFIXC0 INSTR_RETIRED_ANY\nMDF0C0 MDF_CLOCKTICKS\nMETRICS\n"
+                            "Uncore [MHz] 1.E-06*MDF0C0/time\nTwice 2*FIXC0\n", ["inject cpu:0 0xc0 8"])
         self.assertEqual((counts.value("Twice"), counts.rows("Uncore")), (16, []))
         self.assertIn("event-left-out", counts.codes("Twice"))

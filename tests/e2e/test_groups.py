@@ -3,8 +3,8 @@
 from tests.e2e import group_traffic as traffic
 from tests.e2e import harness
 
-GROUPS = ["branch", "cache", "clock", "energy", "flops", "flops_dp", "flops_sp", "ipc", "latency", "latency_local",
-          "latency_remote", "mem", "numa", "roofline",
+GROUPS = ["branch", "cache", "clock", "cxl", "energy", "flops", "flops_dp", "flops_sp", "ipc", "latency", "latency_local",
+          "latency_remote", "mem", "numa", "pcie", "roofline",
           "roofline_dp", "roofline_sp", "tlb", "topdown"]
 EIGHT_CHANNELS_ON_FOUR_COUNTERS = {"rome", "milan"}
 MPERF, APERF = "msr=0xe7", "msr=0xe8"
@@ -13,7 +13,8 @@ MPERF, APERF = "msr=0xe7", "msr=0xe8"
 def metrics_of(counts):
     """The rows whose names are no event's."""
     known = {*traffic.VALUES, *traffic.LEVEL_2, "smt_contention"}
-    return {row["name"]: float(row["value"] or "nan") for row in counts if row["name"] in known}
+    return {row["name"]: float(row["value"] or "nan") for row in counts
+            if row["name"] in known and not (row["pmu"].startswith("cpu_") and row["status"] == "not-counted")}
 
 
 class GroupTest(harness.TestCase):

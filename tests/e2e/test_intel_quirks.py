@@ -25,16 +25,6 @@ class Uncore(harness.TestCase):
         self.assertEqual(counts.value("cas_count_read"), 70)
         self.assertIn("absent", counts.codes("cas_count_read"))
 
-    def test_memory_traffic_beside_hbm_says_that_it_is_ddr_only(self):
-        for description, warned in ("sapphirerapids:part=hbm", True), ("sapphirerapids", False):
-            counts = self.machine(description).count("-C", 0, "-g", "mem", workload=["inject imc:0 5/0xcf 10"])
-            self.assertEqual("hbm-uncounted" in counts.codes("mem_bandwidth"), warned)
-
-    def test_with_hbm_alone_the_refusal_names_it(self):
-        refusal = self.machine("sapphirerapids:part=hbm,missing=0-7").msrstat("run", "-C", 0, "-g", "mem",
-                                                                              workload=["exit 0"], status=125)
-        self.assertIn("has only HBM", harness.unwrapped(refusal.stderr))
-
     def test_sierra_forests_ubox_counts(self):
         machine = self.machine("sierraforest:sockets=2")
         counts = machine.count("-a", "-e", "uncore_ubox/event=1,name=u/", workload=["inject ubox:all 1 50"])

@@ -23,10 +23,21 @@ PMUS = {
     "uncore": ("uncore", "event=0x42", "uncore:0 0x42"),
     **{f"uncore_{box}": (column, "event=0x42", f"{box}:0.0 0x42") for box, column in [
         ("cbox", "CBo, CHA"), ("cha", "CBo, CHA"), ("imc", "IMC"), ("ha", "HA"), ("qpi", "QPI, UPI"),
-        ("upi", "QPI, UPI"), ("pcu", "PCU"), ("ubox", "UBox")]},
+        ("upi", "QPI, UPI"), ("pcu", "PCU"), ("ubox", "UBox"), ("m2m", "M2M, B2CMI"), ("b2cmi", "M2M, B2CMI"),
+        ("iio", "IIO"), ("cxlcm", "CXL"), ("cxldp", "CXL"), ("hbm", "HBM")]},
+    "uncore_imc_free_running": ("IMC", "data_read", "totals:0.0 1"),
 }
 COLUMNS = {column for column, _, _ in PMUS.values()}
 HEALTH_UNITS = ("thermal", "cstate_core", "cstate_pkg", "throttle", "frequency")
+
+
+def trials_of(units):
+    """A client's uncore_imc is another unit than a server's."""
+    trials = {pmu: PMUS[pmu] for pmu in units}
+    if "uncore_imc" in units and "uncore_pcu" not in units:
+        programmable = "uncore_imc_free_running" in units
+        trials["uncore_imc"] = ("IMC", "event=0x42", "mc:0.0 0x42") if programmable else ("IMC", "data_reads", "totals:0.0 1")
+    return trials
 
 
 def documented_rows():
@@ -92,9 +103,9 @@ class SupportTable(harness.TestCase):
 
     def columns_that_count(self, generation):
         """Those that give what was injected."""
-        machine = self.machine(generation["name"] + ":clock=manual")
+        machine = self.machine(generation["name"] + ":clock=manual" + ",part=hbm" * ("hbm" in generation["units"]))
         package_energy = "0x611" if generation["identity"].startswith("GenuineIntel") else "0xc001029b"
-        events = {f"{pmu}/{PMUS[pmu][1]}/": PMUS[pmu] for pmu in generation["units"].split()}
+        events = {f"{pmu}/{trial[1]}/": trial for pmu, trial in trials_of(generation["units"].split()).items()}
         first = {row["type"]: row["cpu"] for row in reversed(machine.msrstat("list", "cpus", "--format", "csv").csv())}
         traffic = [f"inject {what.format(package_energy=package_energy, **first)} 100"
                    for *_, what in events.values() if what]

@@ -22,6 +22,8 @@ enum measure {
     READ_LINES,
     WRITTEN_LINES,
     LINES,
+    READ_HALVES, /* of lines */
+    WRITTEN_HALVES,
 };
 
 /* A counter sees the sum of the rows whose umask it has, under `care`. */
@@ -153,6 +155,14 @@ static const struct row rows[] = {
     { ERA(GNR), KIND_IMC, 0x06, WITH(0xc1), READ_RATE, OTHER },
     { ERA(GNR), KIND_IMC, 0x06, WITH(0xd0), WRITE_RATE, OTHER },
     { ERAS(SPR, GNR), KIND_IMC, 0x01, ANY, 80000, CLOCK },
+    { INTEL, KIND_MC_TOTALS, 0x01, ANY, READ_RATE, READ_LINES },
+    { INTEL, KIND_MC_TOTALS, 0x02, ANY, WRITE_RATE, WRITTEN_LINES },
+    { INTEL, KIND_MC_TOTALS, 0x03, ANY, READ_RATE + WRITE_RATE, OTHER },
+    { INTEL, KIND_MC, 0x22, ANY, READ_RATE, READ_LINES },
+    { INTEL, KIND_MC, 0x23, ANY, WRITE_RATE, WRITTEN_LINES },
+    { INTEL, KIND_MC, 0x3a, ANY, 2 * READ_RATE, READ_HALVES },
+    { INTEL, KIND_MC, 0x3b, ANY, 2 * WRITE_RATE, WRITTEN_HALVES },
+    { INTEL, KIND_MC, 0x3c, ANY, 2 * (READ_RATE + WRITE_RATE), OTHER },
     { INTEL, KIND_CHA, 0x34, ANY, 2000, MISSES },
     { INTEL, KIND_CHA, 0x35, ANY, 1000, MISSES },
     { INTEL, KIND_CHA, 0x36, ANY, 200000, OTHER },
@@ -291,6 +301,8 @@ static uint64_t amount_of(enum measure measure, const struct host_work *work)
         [MISSES] = work->cache_misses,
         [READ_LINES] = work->dram_read_bytes / LINE_BYTES,
         [WRITTEN_LINES] = work->dram_write_bytes / LINE_BYTES,
+        [READ_HALVES] = 2 * work->dram_read_bytes / LINE_BYTES,
+        [WRITTEN_HALVES] = 2 * work->dram_write_bytes / LINE_BYTES,
         [LINES] = (work->dram_read_bytes + work->dram_write_bytes) / LINE_BYTES,
     };
 

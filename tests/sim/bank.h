@@ -74,6 +74,13 @@ enum kind {
     KIND_IMC,
     KIND_HA,
     KIND_UPI,
+    KIND_M2M, /* or B2CMI */
+    KIND_IIO,
+    KIND_HBM,
+    KIND_CXLCM,
+    KIND_CXLDP,
+    KIND_MC, /* a client's memory controller */
+    KIND_MC_TOTALS,
     KIND_SHARED, /* registers of a core or a package that belong to no box; reached as cpu:N */
 };
 

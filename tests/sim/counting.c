@@ -40,6 +40,8 @@ static bool sees(const struct selection *selection, const struct happening *what
 
     if (set->free_cell || real->free_cell)
         return set->free_cell == real->free_cell;
+    if (selection->closed_ports & BIT(what->port % 64))
+        return false;
     for (unsigned q = 0; q < QUALIFIER_COUNT; q++)
         if ((what->given & BIT(q)) && set->qualifiers[q] != real->qualifiers[q])
             return false;

@@ -23,10 +23,12 @@ struct happening {
     uint64_t given;         /* bit q: qualifier q must be equal */
     uint64_t ignored_umask; /* bits that may differ */
     uint64_t in_kernel;
+    uint64_t port; /* of an I/O stack */
 };
 
 struct selection {
     struct event event;
+    uint64_t closed_ports;
     bool user, kernel;
     bool any_thread; /* sees the whole core */
     bool node_wide;  /* Fam10h: sees the northbridge, not the core */

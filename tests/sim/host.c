@@ -9,6 +9,7 @@
 #include "tests/sim/kept.h"
 #include "tests/sim/pci.h"
 #include "tests/sim/silicon.h"
+#include "tests/sim/silicon/intel_client.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -62,6 +63,7 @@ bool host_start(struct error *err)
         intel_core_build();
         if (sim.model.uncore)
             intel_uncore_build();
+        intel_client_build();
     }
     health_build();
     pci_build();

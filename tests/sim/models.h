@@ -41,7 +41,7 @@ enum era {
 struct model {
     const char *name, *alias;
     uint32_t family, model, stepping;
-    enum era core, uncore; /* the EX parts, and clients from Sandy Bridge on, have no uncore here */
+    enum era core, uncore; /* the EX parts, and clients from Sandy Bridge on, have no server uncore */
     uint32_t cores, threads;
     uint32_t mhz;      /* of the TSC */
     uint32_t channels; /* of memory, a node */
@@ -49,6 +49,7 @@ struct model {
     uint32_t nodes;    /* a socket; 0 is 1 */
     uint32_t l3_cores; /* where a node's cores decide how many L3s it has */
     enum era small_core;
+    bool has_hbm;
     enum era low_power_core; /* a second small design, whose cores come last */
 
     /* What a dump may say of its machine; 0 leaves it to the above. */

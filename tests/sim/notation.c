@@ -15,10 +15,25 @@ static const struct {
     const char *name, *older_name;
     bool has_boxes;
 } kinds[] = {
-    [KIND_CPU] = { .name = "cpu" },     [KIND_NB] = { .name = "nb" },       [KIND_DF] = { .name = "df" },
-    [KIND_L3] = { .name = "l3" },       [KIND_UMC] = { "umc", NULL, true }, [KIND_UNCORE] = { .name = "uncore" },
-    [KIND_PCU] = { .name = "pcu" },     [KIND_UBOX] = { .name = "ubox" },   [KIND_CHA] = { "cha", "cbox", true },
-    [KIND_IMC] = { "imc", NULL, true }, [KIND_HA] = { "ha", NULL, true },   [KIND_UPI] = { "upi", "qpi", true },
+    [KIND_CPU] = { .name = "cpu" },
+    [KIND_NB] = { .name = "nb" },
+    [KIND_DF] = { .name = "df" },
+    [KIND_L3] = { .name = "l3" },
+    [KIND_UMC] = { "umc", NULL, true },
+    [KIND_UNCORE] = { .name = "uncore" },
+    [KIND_PCU] = { .name = "pcu" },
+    [KIND_UBOX] = { .name = "ubox" },
+    [KIND_CHA] = { "cha", "cbox", true },
+    [KIND_IMC] = { "imc", NULL, true },
+    [KIND_HA] = { "ha", NULL, true },
+    [KIND_UPI] = { "upi", "qpi", true },
+    [KIND_M2M] = { "m2m", "b2cmi", true },
+    [KIND_IIO] = { "iio", NULL, true },
+    [KIND_HBM] = { "hbm", NULL, true },
+    [KIND_CXLCM] = { "cxlcm", NULL, true },
+    [KIND_CXLDP] = { "cxldp", NULL, true },
+    [KIND_MC] = { "mc", NULL, true },
+    [KIND_MC_TOTALS] = { "totals", NULL, true },
 };
 
 bool parse_number(const char *text, uint64_t *number, struct error *err)
@@ -135,8 +150,9 @@ static bool parse_term(const char *name, const char *value, struct what *what, s
     const struct {
         const char *name;
         uint64_t *number;
-    } numbers[] = { { "cmask", &event->cmask }, { "inv", &event->invert }, { "edge", &event->edge },
-                    { "eq", &event->equal },    { "msr", &what->msr },     { "joules", &what->msr } };
+    } numbers[] = { { "cmask", &event->cmask }, { "inv", &event->invert },         { "edge", &event->edge },
+                    { "eq", &event->equal },    { "port", &what->happening.port }, { "msr", &what->msr },
+                    { "joules", &what->msr } };
 
     what->in_joules |= text_equal(name, "joules");
     if (text_equal(name, "mode") && (text_equal(value, "kernel") || text_equal(value, "user"))) {

@@ -43,7 +43,7 @@ static const struct option known[] = {
     { "discovery", AT(discovery), .words = { "normal", "none", "wild", "huge", "gaps", "split", "no-global" } },
     { "part", AT(part),
       .words = { "normal", "two-dies", "no-mispredicts", "large-l3", "new-model", "no-tsx", "no-any-thread", "hbm",
-                 "third-channel", "version-5" } },
+                 "third-channel", "no-cxl", "medium-die", "version-5" } },
     { "freeze", AT(freeze_hidden), .words = { "normal", "hidden" } },
     { "tsx-abort", AT(tsx_abort), .words = { "off", "on" } },
     { "stat", AT(stat), .words = { "off", "on" } },

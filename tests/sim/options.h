@@ -35,6 +35,8 @@ enum {
     PART_NO_ANY_THREAD,
     PART_HBM,
     PART_THIRD_CHANNEL,
+    PART_NO_CXL,
+    PART_MEDIUM_DIE,
     PART_VERSION_5
 };
 enum {

@@ -189,7 +189,8 @@ static void dump_box(FILE *out, struct place place)
 
     place_boot_cells(place, boot);
     for (const struct reg *reg = bank->regs; reg < bank->regs + bank->reg_count; reg++) {
-        if (reg->alias || reg->cell == CELL_NONE || (reg->cell >= FIRST_FREE_CELL && reg->cell < COUNTING_CELLS))
+        if (reg->alias || reg->cell == CELL_NONE || bank->kind == KIND_MC_TOTALS ||
+            (reg->cell >= FIRST_FREE_CELL && reg->cell < COUNTING_CELLS))
             continue;
         for (unsigned i = 0; i < reg->count; i++) {
             const uint64_t value = location_read((struct location){ place, reg, reg->cell + i, 0 });

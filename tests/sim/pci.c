@@ -5,6 +5,8 @@
 #include "tests/sim/counting.h"
 #include "tests/sim/physical.h"
 #include "tests/sim/silicon.h"
+#include "tests/sim/silicon/intel_client.h"
+#include "tests/sim/silicon/intel_stacks.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -93,7 +95,7 @@ static const struct generation generations[] = {
 
 static const struct slot imc_bases = { 0x3451, AT(0, 1) }; /* Ice Lake's */
 
-static struct pci_function functions[2 + MAX_SOCKETS * 20 + MAX_DUMP_FUNCTIONS];
+static struct pci_function functions[2 + MAX_SOCKETS * 48 + MAX_DUMP_FUNCTIONS];
 static uint32_t function_count;
 
 static uint32_t bus_order(uint32_t socket)
@@ -118,7 +120,10 @@ static uint32_t bus_of(enum pci_role role, enum kind kind)
     const enum era era = sim.model.uncore;
 
     if (era == SKL)
-        return role == PCI_UBOX ? 0 : role == PCI_CHA_MASK ? 0x07 : kind == KIND_IMC ? buses_per_socket() - 6 : 0x1b;
+        return role == PCI_UBOX                       ? 0
+               : role == PCI_CHA_MASK                 ? 0x07
+               : kind == KIND_IMC || kind == KIND_M2M ? buses_per_socket() - 6
+                                                      : 0x1b;
     if (role == PCI_DISCOVERY)
         return 0x0a;
     return buses_per_socket() - (era <= BDW || role == PCI_CHA_MASK ? 1 : 2);
@@ -144,8 +149,14 @@ static struct pci_function function_at(uint32_t socket, struct slot slot, enum p
 
 static struct slot slot_of(enum kind kind, uint32_t box)
 {
-    const struct generation *generation = &generations[sim.model.uncore];
+    const enum era era = sim.model.uncore;
+    const struct generation *generation = &generations[era];
 
+    if (kind == KIND_M2M)
+        return (struct slot){ era == SKL   ? 0x2066
+                              : era == ICL ? 0x344a
+                                           : 0x324a,
+                              (uint8_t)AT((era == SKL ? 0x08 : 0x0c) + box, 0) };
     return (kind == KIND_IMC ? generation->imc : kind == KIND_HA ? generation->ha : generation->links)[box];
 }
 
@@ -164,6 +175,18 @@ static void add_function(uint32_t socket, struct slot slot, enum pci_role role)
         functions[function_count++] = function_at(socket, slot, role, KIND_SHARED);
 }
 
+/* The first socket's first is the host bridge. */
+static void add_stack_roots(uint32_t socket)
+{
+    for (uint64_t rest = stacks_present(); rest; rest &= rest - 1) {
+        struct pci_function root = function_at(socket, (struct slot){ 0x09a2, AT(0, 0) }, PCI_STACK, KIND_SHARED);
+
+        root.box.box = lowest_bit(rest);
+        root.bus = stack_bus(socket, root.box.box);
+        functions[root.domain || root.bus ? function_count++ : 0] = root;
+    }
+}
+
 static void add_socket(uint32_t socket)
 {
     const enum era era = sim.model.uncore;
@@ -174,6 +197,10 @@ static void add_socket(uint32_t socket)
     add_function(socket, generations[era].other, PCI_OTHER);
     if (era == ICL)
         add_function(socket, imc_bases, PCI_IMC_BASES);
+    if (era >= ICL)
+        add_stack_roots(socket);
+    if (era >= SPR)
+        add_function(socket, (struct slot){ 0x09a6, AT(3, 0) }, PCI_STACK_LIST);
     if (era >= SPR && sim.options->discovery != DISCOVERY_NONE)
         add_function(socket, (struct slot){ DISCOVERY_ID, AT(0, 1) }, PCI_DISCOVERY);
     if (era >= SPR && sim.options->discovery == DISCOVERY_SPLIT)
@@ -380,7 +407,13 @@ static uint64_t role_dword(const struct pci_function *function, uint64_t offset)
         return locate_in_box(function->box, offset, &location) ? location_read_part(location, 4) : 0;
     case PCI_UBOX:
         return ubox_dword(function, offset);
+    case PCI_STACK:
+        return offset == 0x3f4 ? function->socket | (function->box.box & 7) << 4 : 0;
+    case PCI_STACK_LIST:
+        return stack_list_dword(function->socket, offset);
     case PCI_CHA_MASK:
+        if (offset == 0x94 && sim.model.uncore == SPR) /* which die it is */
+            return sim.options->part == PART_MEDIUM_DIE ? 0x40 : 0xc0;
         return offset == 0x9c || offset == 0xa0 ? low_bits(intel_cha_count()) >> 8 * (offset - 0x9c) : 0;
     case PCI_IMC_BASES:
         if (offset == 0xd0)
@@ -401,6 +434,8 @@ uint32_t pci_peek(uint32_t index, uint64_t offset)
 
     if (recorded && function->role != PCI_BOX)
         return (uint32_t)recorded->values[0];
+    if (address == 0 && offset == 0x48 && client_window()) /* bit 0 enables it */
+        return (uint32_t)client_window() | (sim.options->pci != PCI_HIDDEN);
     switch (offset) {
     case 0x00:
         return function->vendor | function->device << 16;

@@ -12,7 +12,9 @@ enum pci_role {
     PCI_UBOX,
     PCI_CHA_MASK,
     PCI_IMC_BASES,
-    PCI_DISCOVERY
+    PCI_DISCOVERY,
+    PCI_STACK, /* on the root bus of the stack in box.box */
+    PCI_STACK_LIST
 };
 
 struct pci_function {

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "tests/sim/bus.h"
 #include "tests/sim/pci.h"
+#include "tests/sim/silicon/intel_client.h"
 
 #include <inttypes.h>
 
@@ -55,8 +56,8 @@ static uint64_t socket_at(uint64_t address)
 
 static bool in_controllers(uint64_t address)
 {
-    return sim.model.uncore >= ICL && socket_at(address) < sim.options->sockets &&
-           address % DEVICE_MEMORY_STEP < CONTROLLERS_SIZE;
+    return client_has_address(address) || (sim.model.uncore >= ICL && socket_at(address) < sim.options->sockets &&
+                                           address % DEVICE_MEMORY_STEP < CONTROLLERS_SIZE);
 }
 
 static bool in_discovery_table(uint64_t address)
@@ -68,13 +69,14 @@ static bool in_discovery_table(uint64_t address)
 /* Finds the registers of channels that are not there, too. */
 static bool locate_in_any_channel(uint64_t address, struct location *location)
 {
-    const struct bank *imc = bank_of_kind(KIND_IMC);
+    const uint32_t socket = client_has_address(address) ? 0 : (uint32_t)socket_at(address);
+    const struct bank *bank;
 
-    if (!in_controllers(address))
-        return false;
-    for (struct place place = { imc, (uint32_t)socket_at(address), 0 }; place.box < imc->boxes; place.box++)
-        if (locate_in_box(place, address % DEVICE_MEMORY_STEP - imc->base[place.box], location))
-            return true;
+    for (size_t i = 0; in_controllers(address) && (bank = bank_at(i)); i++)
+        for (struct place place = { bank, socket, 0 }; bank->space == SPACE_MEMORY && place.box < bank->boxes;
+             place.box++)
+            if (locate_in_box(place, address % DEVICE_MEMORY_STEP - bank->base[place.box], location))
+                return true;
     return false;
 }
 
@@ -92,14 +94,20 @@ static uint64_t control_address(struct place box, uint64_t control)
     if (box.bank->space == SPACE_MSR)
         return (wild && box.bank->kind == KIND_CHA ? 0x184 : control) + box.bank->base[box.box];
     const struct pci_function function = pci_function_of(box);
-    const uint32_t devfn = box.bank->era == SPR ? 0xf8 : function.devfn; /* its link entries are known to be wrong */
+    const uint32_t devfn = box.bank->era == SPR && box.bank->kind == KIND_UPI
+                               ? 0xf8
+                               : function.devfn; /* its link entries are known to be wrong */
 
     return control | devfn << 12 | function.bus << 20 | function.domain << 28;
 }
 
 static struct entry entry_of(struct place box)
 {
-    static const uint64_t types[] = { [KIND_CHA] = 0, [KIND_PCU] = 4, [KIND_UBOX] = 5, [KIND_IMC] = 6, [KIND_UPI] = 8 };
+    static const uint64_t types[] = {
+        [KIND_CHA] = 0, [KIND_PCU] = 4, [KIND_UBOX] = 5,   [KIND_IMC] = 6,    [KIND_UPI] = 8,
+        [KIND_IIO] = 1, [KIND_M2M] = 7, [KIND_CXLCM] = 12, [KIND_CXLDP] = 13, [KIND_HBM] = 14
+    };
+    const uint64_t type = box.bank->kind == KIND_M2M && box.bank->era == GNR ? 16 : types[box.bank->kind];
     static const uint64_t accesses[] = { [SPACE_MSR] = BY_MSR, [SPACE_MEMORY] = BY_MMIO, [SPACE_PCI] = BY_PCI };
     const struct reg *select = bank_reg(box.bank, CELL_SELECT);
     const struct reg *counter = bank_reg(box.bank, CELL_COUNTER);
@@ -107,7 +115,7 @@ static struct entry entry_of(struct place box)
 
     return (struct entry){ { counter->count | (select->address - control) << 8 | counter->width << 16 |
                                  (counter->address - control) << 24 | accesses[box.bank->space] << 62,
-                             control_address(box, control), types[box.bank->kind] | box.box << 16 } };
+                             control_address(box, control), type | box.box << 16 } };
 }
 
 /* The slots of a socket's table are its boxes, bank after bank. Returns how many there are. */
@@ -128,12 +136,7 @@ static uint64_t find_slot(uint32_t socket, uint64_t slot, struct entry *entry)
             *entry = (struct entry){ { UINT64_MAX, UINT64_MAX, UINT64_MAX } };
         slots += bank->boxes + gaps;
     }
-    if (sim.options->part != PART_HBM)
-        return slots;
-    if (slot == slots) /* one HBM channel, which has no registers here */
-        *entry = (struct entry){ { 4 | 0x40 << 8 | 48 << 16 | 0x08 << 24 | (uint64_t)BY_MMIO << 62,
-                                   device_memory_address(socket) + 0x141c00, 14 } };
-    return slots + 1;
+    return slots;
 }
 
 /* Several tables take the slots in turn. */
@@ -157,7 +160,10 @@ uint64_t physical_load(uint64_t address, unsigned bytes)
 {
     const uint64_t ones = low_bits(8 * bytes);
     struct location location;
+    uint64_t word;
 
+    if (client_table_word(address, &word))
+        return word >> address % 8 * 8 & ones;
     if (in_discovery_table(address))
         return table_word((uint32_t)socket_at(address), address / DISCOVERY_BAR_SIZE % table_count(),
                           address % DISCOVERY_BAR_SIZE / 8) >>
@@ -167,7 +173,7 @@ uint64_t physical_load(uint64_t address, unsigned bytes)
         return location_read_part(location, bytes);
     if (!in_controllers(address))
         violation("a stray load from physical address %#" PRIx64, address);
-    return address < RAM_END ? 0 : ones;
+    return address < RAM_END && !client_has_address(address) ? 0 : ones;
 }
 
 void physical_store(uint64_t address, unsigned bytes, uint64_t value)

@@ -68,7 +68,7 @@ static void an_address_where_no_such_box_can_be_is_refused(void **state)
     assert_spoilt("pcu", address, 0x3ffe, "another unit's MSRs");
     assert_spoilt("upi", address, 0x10, "not the uncore's");
     assert_spoilt("upi", address, 0xffc, "not the uncore's");
-    assert_spoilt("upi", function, PCI_FUNCTION(0, 0, 0, 0), "not the uncore's");
+    assert_spoilt("upi", function, PCI_FUNCTION(0, 1, 0, 0), "not the uncore's");
 }
 
 static void a_layout_that_no_such_box_can_have_is_refused(void **state)

@@ -41,7 +41,7 @@ static void for_each_vector(void (*check)(const struct vector *vector))
         }
         lines_close(&lines);
     }
-    assert_int_equal(count, 145);
+    assert_int_equal(count, 159);
 }
 
 /* The spelling's event on the vector's unit, whose control must be the vector's. */

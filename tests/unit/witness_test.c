@@ -50,11 +50,13 @@ static void expect(bool holds, const struct subject *subject, const char *format
 
 static void sweep_generation(const struct generation *generation, void (*check)(const struct subject *))
 {
-    struct machine nominal = nominal_machine(generation_product(generation).name), machine;
+    /* Of Sapphire Rapids, only this part has every unit. */
+    const char *part =
+        text_equal(generation->name, "sapphirerapids") ? "xeon-max" : generation_product(generation).name;
+    struct machine nominal = nominal_machine(part), machine;
     struct error err = { 0 };
 
-    simulate("%s%s", generation_product(generation).name,
-             nominal.cpus[0].type == CORE_ANY ? ":threads=1,counts=exact" : ":counts=exact");
+    simulate("%s%s", part, nominal.cpus[0].type == CORE_ANY ? ":threads=1,counts=exact" : ":counts=exact");
     struct access *access = access_new();
 
     assert_done(machine_identify(&machine, access, &err), &err);
@@ -110,7 +112,10 @@ static const char *name_in_model(const struct subject *subject)
 {
     const char *name = subject->unit->name;
 
+    if (text_equal(name, "imc") && !machine_pmu(subject->machine, "pcu"))
+        return "mc"; /* a client's */
     return pmu_is_core(subject->probed) ? "core"
+           : text_equal(name, "b2cmi")  ? "m2m"
            : text_equal(name, "cbox")   ? "cha"
            : text_equal(name, "qpi")    ? "upi"
                                         : name;
@@ -248,8 +253,8 @@ static const struct {
     { "skylake-sp cascadelake icelake-*", "pcu", "thresh", MASK(28, 24) },
     /* msrstat does not program the UBox's filter. */
     { "haswell-ep", "ubox", "filter_tid filter_cid", 0 },
-    /* Linux gives all these boxes one format, but a memory channel's control has 32 bits. */
-    { "*rapids *forest", "imc", "umask", MASK(15, 8) },
+    /* Linux gives all these boxes one format, but writes only 32 bits of a control in memory. */
+    { "*rapids *forest", "imc hbm cxl*", "umask", MASK(15, 8) },
 };
 
 static uint64_t expected_mask(const struct subject *subject, const char *field, uint64_t in_linux)
@@ -404,7 +409,10 @@ static void check_free_counter(const struct address_check *at, unsigned index)
         return;              /* the model computes it, and has no cell for it */
     if (counter->width == 1) /* a bit of a status register */
         name = counter->address == 0x1b1 ? "temp-pkg" : "limit reasons";
-    const struct model_register found = check_register(at, REGISTER_FREE_COUNTER, index, name, 0);
+    /* The model numbers a memory controller's totals, in the same order. */
+    const struct model_register found = at->instance->space == SPACE_MMIO
+                                            ? check_register(at, REGISTER_FREE_COUNTER, index, "fixed counter", index)
+                                            : check_register(at, REGISTER_FREE_COUNTER, index, name, 0);
 
     expect(counter->readout.kind == COUNTER_GAUGE || found.width == counter->width, at->subject, "%s has %u bits", name,
            found.width);
@@ -414,6 +422,8 @@ static void check_instance(const struct address_check *at)
 {
     const struct unit *unit = at->subject->unit;
 
+    if (instance_is_spare(at->subject->probed, at->instance))
+        return;
     for (uint64_t rest = at->instance->counters; rest; rest &= rest - 1)
         if (unit->free_counter_count)
             check_free_counter(at, lowest_bit(rest));
@@ -464,6 +474,8 @@ static double real_rate(const struct subject *subject)
         return 1024; /* all of the time, in its usual unit */
     if (text_equal(name, "msr"))
         return 1e4; /* SMIs of 100 microseconds, back to back */
+    if (text_after(name, "uncore_") && subject->unit->free_counter_count)
+        return 80e9 / 64; /* the lines of two channels of DDR4-5000 */
     if (text_after(name, "uncore_"))
         return 128 * 4e9; /* a full queue's occupancy */
     return 64 * 6.2e9;    /* Zen 5's FLOPs a cycle, at the clock of a Core i9-14900KS */

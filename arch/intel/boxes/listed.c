@@ -6,6 +6,7 @@
 #include "base/memory.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum {
     PCI_HEADER_BYTES = 0x40,
@@ -21,7 +22,7 @@ struct span {
     uint64_t first, end;
 };
 
-static struct instance describe(const struct discovered_box *box)
+static struct instance describe(const struct unit *unit, const struct discovered_box *box)
 {
     static const struct {
         enum space space;
@@ -32,11 +33,14 @@ static struct instance describe(const struct discovered_box *box)
         [DISCOVERY_PCI] = { SPACE_PCI, 8, 8 },
     };
 
+    /* The table does not give the spacing, and the CXL units' controls are further apart than others'. */
+    const bool wide = box->access == DISCOVERY_MMIO && unit->space == SPACE_MMIO && unit->control.stride == 8;
+
     return (struct instance){
         .space = layouts[box->access].space,
         .device = box->function,
         .base = box->address,
-        .control = { box->control_offset, layouts[box->access].control_stride },
+        .control = { box->control_offset, wide ? 8 : layouts[box->access].control_stride },
         .counter = { box->counter_offset, layouts[box->access].counter_stride },
         .width = box->width,
     };
@@ -157,7 +161,7 @@ bool intel_add_listed_box(const struct socket_probe *probe, const struct discove
 {
     const struct unit *unit = probe->pmu->unit;
     const unsigned counters = MIN(entry->counters, unit->max_counters);
-    struct instance box = describe(entry);
+    struct instance box = describe(unit, entry);
     const uint64_t size = extent(unit, &box, counters);
     const char *fault = layout_fault(probe, &box, counters);
 
@@ -180,13 +184,26 @@ bool intel_add_listed_box(const struct socket_probe *probe, const struct discove
     return box.space == SPACE_MSR || intel_check_presence(probe, instance, why);
 }
 
+/* 0 unless the table's heading names one that is plausible. */
+static uint64_t global_control_of(const struct socket_probe *probe, const struct discovery_table *table)
+{
+    const struct listed_boxes *listed = probe->pmu->source->data;
+    const struct firmware_tables *tables = probe->context;
+    const uint64_t mapped = table->mapped_global_control;
+
+    if (listed->table_msr)
+        return mapped % 4 || iomem_obstacle(&tables->map, access_pci(probe->access), mapped, 4) ? 0 : mapped;
+    return table->global_control >= FIRST_GLOBAL_MSR && table->global_control <= LAST_GLOBAL_MSR ? table->global_control
+                                                                                                 : 0;
+}
+
 static bool add_from_table(const struct socket_probe *probe, struct discovery_table *table, struct error *why)
 {
     const struct listed_boxes *listed = probe->pmu->source->data;
     const struct firmware_tables *tables = probe->context;
-    uint32_t socket;
+    uint32_t socket = probe->socket;
 
-    if (!socket_map_find(probe->map, table->function, &socket, why))
+    if (!listed->table_msr && !socket_map_find(probe->map, table->function, &socket, why))
         return false;
     if (socket != probe->socket)
         return true;
@@ -197,15 +214,28 @@ static bool add_from_table(const struct socket_probe *probe, struct discovery_ta
     for (size_t i = 0; i < table->box_count; i++) {
         if (table->boxes[i].type == listed->type && !intel_add_listed_box(probe, &table->boxes[i], why))
             return false;
-        if (listed->uncounted_type && table->boxes[i].type == listed->uncounted_type)
-            notes_add(
-                &probe->pmu->notes, NOTE_WARNING, "hbm-uncounted",
-                "this CPU has HBM, which msrstat does not count: memory traffic is that of the DDR channels only");
+        if (listed->hbm_type && table->boxes[i].type == listed->hbm_type)
+            notes_add(&probe->pmu->notes, NOTE_INFO, "ddr-only",
+                      "uncore_imc counts the DDR channels only; this CPU also has HBM, which uncore_hbm counts");
     }
-    if (probe->pmu->source->variants && table->global_control >= FIRST_GLOBAL_MSR &&
-        table->global_control <= LAST_GLOBAL_MSR)
-        for (size_t i = first; i < probe->pmu->instance_count; i++)
-            probe->pmu->instances[i].global_control = (uint32_t)table->global_control;
+    for (size_t i = first; probe->pmu->source->variants && i < probe->pmu->instance_count; i++)
+        probe->pmu->instances[i].global_control = global_control_of(probe, table);
+    return true;
+}
+
+static bool find_tables(const struct socket_probe *probe, struct discovery *discovery, struct error *why)
+{
+    const struct listed_boxes *listed = probe->pmu->source->data;
+    uint64_t address;
+
+    if (!listed->table_msr)
+        return discovery_find(discovery, access_pci(probe->access), why);
+    if (!access_read(probe->access, reg_msr(probe->cpu, listed->table_msr), &address, why))
+        return false;
+    if (!address)
+        return error_set(why, REMEDY("measure on bare metal; a VM has no uncore"),
+                         "MSR 0x%x points at no discovery table", listed->table_msr);
+    *ARRAY_APPEND(discovery->tables, discovery->count) = (struct discovery_table){ .address = address };
     return true;
 }
 
@@ -214,18 +244,16 @@ static bool add_from_tables(const struct socket_probe *probe, struct error *why)
     const struct listed_boxes *listed = probe->pmu->source->data;
     struct firmware_tables *tables = probe->context;
 
-    if (!tables->discovery.count &&
-        !(discovery_find(&tables->discovery, access_pci(probe->access), why) && iomem_load(&tables->map, why)))
+    if (!tables->discovery.count && !(find_tables(probe, &tables->discovery, why) && iomem_load(&tables->map, why)))
         return false;
     for (size_t i = 0; i < tables->discovery.count; i++)
         if (!add_from_table(probe, &tables->discovery.tables[i], why))
             return false;
     if (listed->report_missing && next_number(probe) <= MOST_REPORTED)
         intel_add_missing(probe, low_bits(next_number(probe)));
-    if (intel_require_boxes(probe, &(struct error){ 0 }) || !notes_have(&probe->pmu->notes, "hbm-uncounted"))
-        return intel_require_boxes(probe, why);
-    return error_set(why, REMEDY("count uncore_hbm with perf; core events are not affected"),
-                     "socket %u has only HBM, which msrstat does not count", probe->socket);
+    if (!error_is_set(&tables->empty_socket))
+        intel_require_boxes(probe, &tables->empty_socket);
+    return true;
 }
 
 static uint32_t most_in_msrs(const struct listed_boxes *listed)
@@ -255,16 +283,22 @@ static bool add_nominal_boxes(const struct socket_probe *probe, struct error *wh
     const struct listed_boxes *listed = probe->pmu->source->data;
     const uint32_t count =
         listed->usual_count ? listed->usual_count : intel_nominal_slices(probe, most_in_msrs(listed));
+    struct firmware_tables *tables = probe->context;
 
     (void)why;
+    if (listed->usual_brand && !strstr(probe->machine->identity.brand, listed->usual_brand)) {
+        intel_require_boxes(probe, &tables->empty_socket);
+        return true;
+    }
     for (uint32_t box = 0; box < count; box++) {
         struct instance *instance = pmu_add_instance(probe->pmu, probe->socket, box);
 
-        instance->global_control = probe->pmu->source->variants ? NOMINAL_GLOBAL_MSR : 0;
+        if (probe->pmu->source->variants)
+            instance->global_control = listed->table_msr ? intel_nominal_address(probe, 0) : NOMINAL_GLOBAL_MSR;
         if (instance->space == SPACE_MMIO) {
-            instance->base = intel_nominal_address(probe, box);
+            instance->base = intel_nominal_address(probe, box) + listed->usual_address;
         } else if (instance->space == SPACE_PCI) {
-            instance->device = intel_nominal_function(probe, (uint8_t)PLACE(box + 1, 1));
+            instance->device = intel_nominal_function(probe, (uint8_t)(listed->usual_place + PLACE(box, 0)));
             instance->base = listed->usual_address;
         } else if (listed->msr_step) {
             instance->base = listed->first_msr + listed->msr_step * box;
@@ -290,13 +324,33 @@ static void use_global_control(struct pmu *pmu)
     pmu->unit = pmu->source->variants[0];
 }
 
+/* A total without one of its sockets would mislead, unless that socket has nothing to count. */
+static bool accept_empty_socket(struct pmu *pmu, const struct error *empty_socket, struct error *why)
+{
+    const struct listed_boxes *listed = pmu->source->data;
+
+    for (size_t i = 0; listed->some_sockets && i < pmu->instance_count; i++)
+        if (!pmu->instances[i].absent)
+            return true;
+    pmu->not_fitted = pmu->instance_count == 0;
+    if (pmu->not_fitted && listed->optional)
+        return error_set(why, REMEDY("'msrstat list units' shows what this machine has"),
+                         "the measured sockets have no %s: firmware lists no %s box", listed->optional,
+                         pmu->unit->perf_name);
+    *why = *empty_socket;
+    return false;
+}
+
 bool intel_probe_listed_boxes(struct machine *machine, struct access *access, struct pmu *pmu, struct error *why)
 {
     const struct listed_boxes *listed = pmu->source->data;
     struct firmware_tables tables = { 0 };
     const bool ok = intel_each_socket(machine, access, pmu, listed->ubox, access ? add_found_boxes : add_nominal_boxes,
-                                      &tables, why);
+                                      &tables, why) &&
+                    (!error_is_set(&tables.empty_socket) || accept_empty_socket(pmu, &tables.empty_socket, why));
 
+    if (ok && listed->doubt)
+        notes_add(&pmu->notes, NOTE_INFO, "few-sources", "%s", listed->doubt);
     if (ok && pmu->source->variants)
         use_global_control(pmu);
     discovery_free(&tables.discovery);

@@ -19,6 +19,7 @@ struct definition {
 /* Sets of core types are masks. */
 struct reader {
     struct group *group;
+    const struct counting_site *site;
     const struct machine *machine;
     uint64_t present, able; /* the machine's core types, and those that no `unavailable` has ruled out */
     struct definition *definitions;
@@ -363,6 +364,8 @@ static bool read_section(const struct reader *reader, char *line, uint64_t *type
                          "not a list of CPUs");
     for (char *separator = line; (separator = strpbrk(separator, "\t,"));)
         *separator = ' ';
+    if (reader->site->to_probe)
+        cpu_key_probe(line + 1, reader->site->to_probe, reader->site->access);
     for (unsigned type = 0; type < CORE_TYPES; type++)
         if ((reader->present & BIT(type)) && cpu_key_matches(line + 1, reader->machine, type))
             *types |= BIT(type);
@@ -383,9 +386,11 @@ static bool read_file(struct reader *reader, struct lines *lines, uint64_t types
     return !error_is_set(err);
 }
 
-bool group_read_native(struct group *group, const struct machine *machine, struct lines *lines, struct error *err)
+bool group_read_native(struct group *group, const struct counting_site *site, struct lines *lines, struct error *err)
 {
-    struct reader reader = { .group = group, .machine = machine, .present = machine_core_types(machine) };
+    struct reader reader = {
+        .group = group, .site = site, .machine = site->machine, .present = machine_core_types(site->machine)
+    };
 
     if (!reader.present)
         reader.present = BIT(CORE_ANY);

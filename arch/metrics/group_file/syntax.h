@@ -17,7 +17,7 @@ enum {
 #define GROUP_WORD_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 
 /* Each reads from the current line, which is the file's first that says anything, to the end. */
-bool group_read_native(struct group *group, const struct machine *machine, struct lines *lines, struct error *err);
+bool group_read_native(struct group *group, const struct counting_site *site, struct lines *lines, struct error *err);
 bool group_read_likwid(struct group *group, const struct counting_site *site, struct lines *lines, struct error *err);
 
 bool group_is_likwid(const char *first_line);

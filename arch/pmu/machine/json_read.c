@@ -187,7 +187,10 @@ static bool read_quirks(const struct unit *unit, struct instance *instance, cons
 {
     uint32_t spare_among = 0;
     const bool ok = maybe_wide(json, "lacking_bits", UINT64_MAX, &instance->lacking_bits, err) &&
-                    maybe_number(json, "global_control", UINT32_MAX, &instance->global_control, err) &&
+                    maybe_wide(json, "global_control", unit->space == SPACE_MMIO ? UINT64_MAX : UINT32_MAX,
+                               &instance->global_control, err) &&
+                    (!json_object_get(json, "root_bus") ||
+                     get_text(json, "root_bus", instance->root_bus, sizeof instance->root_bus, err)) &&
                     maybe_number(json, "spare_among", UINT8_MAX, &spare_among, err);
 
     instance->spare_among = (uint8_t)spare_among;
@@ -250,6 +253,7 @@ static bool read_pmu(struct pmu *pmu, const json_t *json, struct error *err)
 
     pmu->probed = true;
     if (!read_variant(pmu, json, err) || !maybe_notes(json, &pmu->notes, err) ||
+        !maybe_flag(json, "not_fitted", &pmu->not_fitted, err) ||
         (unavailable && (!get_text(unavailable, "cause", why->cause, sizeof why->cause, err) ||
                          !get_text(unavailable, "remedy", why->remedy, sizeof why->remedy, err))))
         return false;

@@ -64,6 +64,8 @@ static json_t *instance_to_json(const struct unit *unit, const struct instance *
     set_unless(json, "lacking_bits", instance->lacking_bits, 0);
     set_unless(json, "global_control", instance->global_control, 0);
     set_unless(json, "spare_among", instance->spare_among, 0);
+    if (instance->root_bus[0])
+        json_object_set_new(json, "root_bus", json_text(instance->root_bus));
     if (instance->width != unit->width)
         json_object_set_new(json, "width", json_integer(instance->width));
     if (instance->full_width_alias)
@@ -96,6 +98,8 @@ static json_t *pmu_to_json(const struct pmu *pmu)
         json_object_set_new(json, "unavailable",
                             json_pack("{so so}", "cause", json_text(pmu->unavailable.cause), "remedy",
                                       json_text(pmu->unavailable.remedy)));
+    if (pmu->not_fitted)
+        json_object_set_new(json, "not_fitted", json_true());
     if (pmu->notes.count)
         json_object_set_new(json, "notes", notes_to_json(&pmu->notes));
     for (size_t i = 0; i < pmu->instance_count; i++)

@@ -67,7 +67,7 @@ static bool choose_by_cpuid(struct choice *choice, char *text)
         generation = choice->vendor->unknown;
     choice->product = generation_product(generation);
     choice->product.brand = generation->title;
-    for (size_t i = 0; i < generation->product_count; i++)
+    for (size_t i = generation->product_count; i-- > 0;) /* the first of a model stands for it */
         if (generation->products[i].family == identity.family && generation->products[i].model == identity.model)
             choice->product = generation->products[i];
     choice->product.family = identity.family;

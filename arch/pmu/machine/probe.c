@@ -199,7 +199,10 @@ bool machine_probe_pmu(struct machine *machine, struct access *access, struct pm
         /* A hypervisor with no virtual PMU still answers reads of the registers, with zeros. */
         if (!machine_check_guest(machine, access, &why) || !add_neighbours(machine, access, pmu->unit, &why) ||
             !pmu->source->probe(machine, access, pmu, &why)) {
+            const bool not_fitted = pmu->not_fitted;
+
             forget_instances(pmu);
+            pmu->not_fitted = not_fitted;
             pmu->unavailable = why;
         }
         pmu->probed = true;

@@ -1,5 +1,6 @@
 #include "cli/health/selftest/trial.h"
 
+#include "arch/events/cpu_key.h"
 #include "arch/metrics/expression.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -219,6 +220,7 @@ bool trial_perform(struct trial *trial, const struct check *check, const struct 
     char *formula = NULL;
 
     *trial = (struct trial){ check->name, check->unit, NULL, bench->cpu.id, TRIAL_SKIPPED, NAN, NAN, NAN, NAN, NULL };
+    cpu_key_probe("has-hbm has-imc", bench->machine, bench->access); /* which decide what `mem` sums */
     if (load_group(&group, check, bench->machine, &why)) {
         formula = find_formula(check, &group, bench->cpu.type);
         group_free(&group);

@@ -98,7 +98,8 @@ static double factor_to_own_unit(const struct result_event *stored, const struct
 {
     const struct free_counter *counter = unit_free_counter(event->pmu->unit, event->encoding.control);
 
-    if (text_equal(stored->unit, "MiB") && strstr(stored->name, "/cas_count_"))
+    /* perf gives in MiB what memory controllers count in lines. */
+    if (text_equal(stored->unit, "MiB") && (strstr(stored->name, "/cas_count_") || (counter && !counter->unit_name)))
         return LINES_PER_MIB;
     return text_equal(stored->unit, counter && counter->unit_name ? counter->unit_name : "");
 }

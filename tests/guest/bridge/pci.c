@@ -17,9 +17,10 @@
 #define EXPRESS_ENDPOINT 0x00920010 /* version 2, inside the root complex */
 #define FILLER_ID 0xffff8086
 
+/* The stacks' roots stay out, as the first would hide QEMU's host bridge. */
 static bool is_uncore(const struct pci_function *function)
 {
-    return function->role != PCI_OTHER && function->domain == 0;
+    return function->role != PCI_OTHER && function->role != PCI_STACK && function->domain == 0;
 }
 
 /* The first whose bus and devfn agree under `mask`, or pci_count(). */

@@ -9,7 +9,7 @@
 #include "tests/sim/physical.h"
 
 #define DWORD 4
-#define BOX_SIZE 0x60
+#define BOX_SIZE 0x90
 
 /* A dword of a register, and what the guest last had in it. */
 struct mirror {

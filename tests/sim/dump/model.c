@@ -153,12 +153,14 @@ static uint64_t active_umcs(const struct dump *dump, const struct model *model)
 struct model dump_model(const struct dump *dump)
 {
     struct model model = nearest_model(dump);
+    char brand[48];
     const bool amd = era_is_amd(model.core);
     const uint32_t dies = dump->scope_counts[PER_NODE] / dump->scope_counts[PER_SOCKET];
     const uint64_t umcs = active_umcs(dump, &model);
     const uint32_t counters = (uint32_t)(amd ? bits_of(leaf_word(dump, AMD_PERFMON_LEAF, 0, EBX), 15, 10)
                                              : bits_of(leaf_word(dump, 0xa, 0, EAX), 15, 8));
 
+    model.has_hbm = dump_brand(dump, brand) && strstr(brand, " Max ");
     model.tsc_hz = tsc_hz_of(dump, &model);
     model.mhz = (uint32_t)(model.tsc_hz / MHZ);
     model.nodes = dies > 1 ? dies : 0;

@@ -179,6 +179,20 @@ static const struct constraint constraints[] = {
     CHA(ERA(HSW), 0x3, 0x38, 0x38),
     CHA(ERAS(HSW, BDW), 0x1, 0x3e, 0x3e),
     RANGE(KIND_PCU, ERA(BDW), 0xe, 0x80, 0xff),
+
+    RANGE(KIND_IIO, ERAS(ICL, GNR), 0x3, 0x02, 0x03),
+    RANGE(KIND_IIO, ERAS(SKL, GNR), 0x3, 0x83, 0x83),
+    RANGE(KIND_IIO, ERAS(SKL, GNR), 0xc, 0x88, 0x88),
+    RANGE(KIND_IIO, ERA(SKL), 0xc, 0x95, 0x95),
+    RANGE(KIND_IIO, ERAS(SKL, GNR), 0xc, 0xc0, 0xc0),
+    RANGE(KIND_IIO, ERAS(SKL, GNR), 0xc, 0xc5, 0xc5),
+    RANGE(KIND_IIO, ERA(SKL), 0xc, 0xd4, 0xd4),
+    RANGE(KIND_IIO, ERAS(SKL, GNR), 0xc, 0xd5, 0xd5),
+    RANGE(KIND_CXLCM, ERAS(SPR, GNR), 0x0f, 0x02, 0x02),
+    RANGE(KIND_CXLCM, ERAS(SPR, GNR), 0x0f, 0x05, 0x05),
+    RANGE(KIND_CXLCM, ERAS(SPR, GNR), 0xf0, 0x40, 0x43),
+    RANGE(KIND_CXLCM, ERAS(SPR, GNR), 0xf0, 0x4b, 0x4b),
+    RANGE(KIND_CXLCM, ERAS(SPR, GNR), 0xf0, 0x52, 0x52),
 };
 
 uint64_t intel_counters_for(enum kind kind, enum era era, const struct event *event)

@@ -4,6 +4,7 @@
 #include "tests/sim/pci.h"
 #include "tests/sim/physical.h"
 #include "tests/sim/silicon.h"
+#include "tests/sim/silicon/intel_stacks.h"
 
 #include <string.h>
 
@@ -59,6 +60,18 @@ static bool filters_pass(enum era era, const struct event *event)
     return era != SKL || (event->code != 0x35 && event->code != 0x36) || event->qualifiers[FILTER1];
 }
 
+/* A stack's requests count on the ports that the channel mask names; here, only with every flow class named too. */
+static uint64_t closed_ports(enum era era, uint64_t select)
+{
+    const uint64_t code = select & 0xff;
+
+    if (code != 0x83 && code != 0x84 && code != 0xc0 && code != 0xc1)
+        return 0;
+    if (era == SKL)
+        return bits_of(select, 46, 44) == 7 ? ~bits_of(select, 43, 36) : UINT64_MAX;
+    return bits_of(select, 50, 48) == 7 ? ~bits_of(select, 47, 36) : UINT64_MAX;
+}
+
 static bool select_any(struct place place, unsigned cell, struct selection *selection)
 {
     const struct bank *bank = place.bank;
@@ -73,7 +86,9 @@ static bool select_any(struct place place, unsigned cell, struct selection *sele
 
     *event = event_in_select(select);
     event->code |= select & NINTH_EVENT_BIT ? 0x100 : 0;
-    event->umask |= select >> 32 << 8;
+    event->umask |= bank->kind == KIND_IIO ? 0 : select >> 32 << 8;
+    if (bank->kind == KIND_IIO)
+        selection->closed_ports = closed_ports(bank->era, select);
     event->qualifiers[FILTER0] = cells[CELL_FILTER];
     event->qualifiers[FILTER1] = cells[CELL_FILTER + 1];
     return event->code != CLOCK_EVENT && (intel_counters_for(bank->kind, bank->era, event) & BIT(cell)) &&
@@ -279,13 +294,53 @@ static void build_links(enum era era)
         bank_add(links, (struct reg){ CELL_NONE, 0x378, .valid = MASK(1, 0) });
 }
 
-/* The six stacks of IIO, IRP and M2PCIe boxes are not modelled, but for the controls through which Linux resets them.
- */
+static void build_bridges(enum era era)
+{
+    static const struct shape skylake = { SPACE_PCI, 0x258, 0x228, 0x200, .select_step = 8 };
+    const struct shape later = { SPACE_PCI, 0x438, 0x468, 0x440, 8, .fields = MASK(era == ICL ? 39 : 55, 32) };
+    const uint32_t count = era == SKL ? 2 : era == GNR ? sim.model.channels : sim.model.channels == 3 ? 1 : 4;
+    struct bank *bridges = build_box(KIND_M2M, count, era == SKL ? skylake : later);
+
+    bridges->absent = pci_unlisted_boxes(bridges);
+}
+
+static void build_stacks(enum era era)
+{
+    const uint64_t first = era == SKL ? 0xa40 : era == ICL ? 0xa50 : era == SPR ? 0x3000 : 0x2900;
+    const struct shape shape = { SPACE_MSR, first, first + (era <= ICL ? 8 : 2), first + (era <= ICL ? 1 : 8),
+                                 .fields = MASK(era == SKL ? 46 : 50, 32) };
+    struct bank *stacks = build_box(KIND_IIO, 16, shape);
+
+    stacks->absent = ~stack_boxes();
+    for (uint64_t n = 0; n < stacks->boxes; n++)
+        stacks->base[n] = era >= SPR ? 0x10 * n : 0x20 * n + (era == ICL && n >= 3 ? 0x30 : 0);
+}
+
+/* Known only through discovery, so their places and layout are arbitrary, but for the 8 bytes between controls. */
+static void build_cxl(enum kind kind, unsigned counters, uint64_t offset)
+{
+    struct bank *ports = build_box(kind, 4, (struct shape){ SPACE_MEMORY, 0, 0x50, 0x08, 8, .counters = counters });
+
+    for (uint64_t n = 0; n < ports->boxes; n++)
+        ports->base[n] = offset + 0x1000 * n;
+}
+
+static void build_hbm(void)
+{
+    struct bank *hbm = build_box(KIND_HBM, 32, (struct shape){ SPACE_MEMORY, 0, 0x40, 0x08, .select_step = 4 });
+
+    for (uint64_t n = 0; n < hbm->boxes; n++)
+        hbm->base[n] = 0x141c00 + 0x9000 * (n / 2) + 0x4000 * (n % 2);
+}
+
+/* A stack's IRP and M2PCIe boxes are not modelled, but for the controls through which Linux resets them. */
 static void build_stack_controls(enum era era)
 {
     struct bank *stacks = bank_new(KIND_SHARED, PER_SOCKET, era, 1);
-    const uint64_t controls[] = { 0xa40, era == SKL ? 0xa58 : 0xa4a, era == SKL ? 0 : 0xa50 };
+    const uint64_t controls[] = { era == SKL ? 0xa58 : 0xa4a, era == SKL ? 0 : 0xa40 };
 
+    if (era == SKL)
+        bank_add(stacks, (struct reg){ CELL_NONE, 0x300, .load = load_stack_buses });
     for (size_t i = 0; i < ARRAY_SIZE(controls) && controls[i]; i++)
         for (uint64_t stack = 0; stack < 6; stack++)
             bank_add(stacks,
@@ -339,4 +394,14 @@ void intel_uncore_build(void)
         build_links(era);
     if (era == SKL || era == ICL)
         build_stack_controls(era);
+    if (era >= SKL) {
+        build_bridges(era);
+        build_stacks(era);
+    }
+    if (era >= SPR && sim.options->part != PART_NO_CXL) {
+        build_cxl(KIND_CXLCM, 8, 0x700000);
+        build_cxl(KIND_CXLDP, 4, 0x710000);
+    }
+    if (era == SPR && (sim.model.has_hbm || sim.options->part == PART_HBM))
+        build_hbm();
 }

@@ -7,9 +7,11 @@
 #include "tests/sim/silicon.h"
 
 static const char *const units[] = {
-    [KIND_CPU] = "core",      [KIND_NB] = "nb",   [KIND_DF] = "df",         [KIND_L3] = "l3",   [KIND_UMC] = "umc",
-    [KIND_UNCORE] = "uncore", [KIND_PCU] = "pcu", [KIND_UBOX] = "ubox",     [KIND_CHA] = "cha", [KIND_IMC] = "imc",
-    [KIND_HA] = "ha",         [KIND_UPI] = "upi", [KIND_SHARED] = "shared",
+    [KIND_CPU] = "core",      [KIND_NB] = "nb",         [KIND_DF] = "df",   [KIND_L3] = "l3",
+    [KIND_UMC] = "umc",       [KIND_UNCORE] = "uncore", [KIND_PCU] = "pcu", [KIND_UBOX] = "ubox",
+    [KIND_CHA] = "cha",       [KIND_IMC] = "imc",       [KIND_HA] = "ha",   [KIND_UPI] = "upi",
+    [KIND_SHARED] = "shared", [KIND_M2M] = "m2m",       [KIND_IIO] = "iio", [KIND_HBM] = "hbm",
+    [KIND_CXLCM] = "cxlcm",   [KIND_CXLDP] = "cxldp",   [KIND_MC] = "mc",   [KIND_MC_TOTALS] = "totals",
 };
 
 /* By rising cell; each role reaches up to the next. */
