@@ -2,6 +2,7 @@
 #include "arch/pmu/codec.h"
 #include "arch/pmu/generation.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "tests/sim/script.h"
 #include "tests/unit/support/check.h"
 
@@ -175,7 +176,7 @@ static void every_unit_of_every_server_is_found_without_a_write(void **state)
 
     (void)state;
     for (size_t i = 0; i < ARRAY_SIZE(servers); i++) {
-        boot(strcmp(servers[i], "sapphirerapids") == 0 ? "xeon-max" : servers[i]); /* the part with every unit */
+        boot(text_equal(servers[i], "sapphirerapids") ? "xeon-max" : servers[i]); /* the part with every unit */
         assert_string_equal(machine.generation->name, servers[i]);
         for (size_t p = 0; p < machine.pmu_count; p++)
             assert_true(probed(machine.pmus[p].unit->name)->instance_count > 0);
