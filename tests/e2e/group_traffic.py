@@ -200,6 +200,16 @@ STACKS = Part(spread("iio:0.{}", [f"0x83/1,port={n}" for n in range(4)], 1.5e9)
               + spread("iio:0.{}", [f"0x83/4,port={n}" for n in range(4)], 7.5e8)
               + on("iio:0.5", {"0xc0/4": 1e8, "0xc0/1": 5e7}),
               {"pcie": PCIE + " mmio_in_bandwidth mmio_out_bandwidth"})
+
+
+def fabric_io(group, first, count, inward, outward):
+    """`inward` and `outward` give each umask the bytes of its beats."""
+    return Part([hit for way, umasks in (("in", inward), ("out", outward)) for umask, beat in umasks.items()
+                 for hit in spread("df:0", ports(first, count, umask),
+                                   VALUES[f"{group}_{way}_volume"] * 1e9 / beat / len(umasks))],
+                {group: PCIE if group == "pcie" else CXL})
+
+
 CXL_MEMORY = Part(spread("cxlcm:0.{}", ["0x41/0x10"] * 2, 1.5e8) + spread("cxldp:0.{}", ["2/0x20"] * 2, 2.5e7),
                   {"cxl": CXL})
 CXL_CACHES = Part(CXL_MEMORY.traffic + on("cxlcm:0.3", {"0x41/4": 1e7, "2/4": 2e7}),
@@ -361,6 +371,9 @@ for names, parts in {
     "tigerlake alderlake bartlettlake": [WIDE_TOTALS],
     "meteorlake arrowlake-u arrowlake lunarlake pantherlake novalake": [HALF_LINES],
     "skylake-sp cascadelake icelake-sp icelake-d": [STACKS],
+    "genoa bergamo": [fabric_io("pcie", 0x81F, 4, {0x7FF: 64, 0xBFF: 64}, {0x7FE: 64, 0xBFE: 64})],
+    "turin turin-dense": [fabric_io("pcie", 0x81F, 8, {0xFFF: 64}, {0xFFE: 64}),
+                          fabric_io("cxl", 0x31F, 4, {0xFFE: 64}, {0xCFD: 64})],
     "sapphirerapids emeraldrapids": [STACKS, CXL_CACHES],
     "graniterapids sierraforest clearwaterforest": [STACKS, CXL_MEMORY],
 }.items():

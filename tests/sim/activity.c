@@ -245,6 +245,32 @@ static uint64_t unlisted_rate(const struct event *event)
     return rate;
 }
 
+/* The fabric's ports beyond memory, from Linux's tables and PerfSpect. One direction has umask bit 0 set, and is the
+ * quieter. Bits 10 and 11 choose this socket's and the others' share. */
+static const struct port_row {
+    enum era era;
+    uint16_t first_code, count;
+    uint32_t rate;
+} port_rows[] = {
+    { ZEN4, 0x81f, 4, 40 }, { ZEN4, 0xb5f, 8, 80 },                          /* I/O and links */
+    { ZEN5, 0x81f, 8, 40 }, { ZEN5, 0xd5f, 6, 80 }, { ZEN5, 0x31f, 4, 120 }, /* and CXL memory */
+};
+
+static bool port_rate(const struct bank *bank, const struct event *event, uint64_t *rate)
+{
+    for (const struct port_row *row = port_rows; row < port_rows + ARRAY_SIZE(port_rows); row++) {
+        const uint64_t offset = event->code - row->first_code;
+
+        if (bank->kind != KIND_DF || bank->era != row->era || offset % FABRIC_CHANNEL_STEP ||
+            offset / FABRIC_CHANNEL_STEP >= row->count)
+            continue;
+        *rate = ((event->umask & BIT(10) ? row->rate : 0) + (event->umask & BIT(11) ? row->rate / 4 : 0)) >>
+                (event->umask & 1);
+        return true;
+    }
+    return false;
+}
+
 static uint64_t event_rate(const struct bank *bank, const struct event *event)
 {
     const uint64_t config = event->code | event->umask << 8;
@@ -258,6 +284,8 @@ static uint64_t event_rate(const struct bank *bank, const struct event *event)
         return bus_hz();
     if (!core && !era_is_amd(bank->era) && event->code == 0xff)
         return per_second(bank->kind == KIND_IMC ? 40000 : 80000);
+    if (!quiet && port_rate(bank, event, &rate))
+        return per_second(rate);
     for (const struct row *row = rows; row < rows + ARRAY_SIZE(rows); row++) {
         const uint64_t channel = (event->code - row->code) / FABRIC_CHANNEL_STEP;
 
