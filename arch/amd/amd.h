@@ -8,6 +8,7 @@
 #define AMD_EVENT(number) (((uint64_t)(number) >> 8) << 32 | ((uint64_t)(number)&0xff))
 #define AMD_EVENT_MASK AMD_EVENT(0xfff)
 
+#define MSR_PREFETCH_CONTROL 0xc0000108
 #define MSR_NODE_ID 0xc001100c
 #define MSR_FIRST_PSTATE 0xc0010064
 
@@ -43,6 +44,7 @@ probe_hook amd_probe_core, amd_probe_l3, amd_probe_node_unit, amd_probe_wide_df,
     amd_probe_power;
 
 const struct unit_source *amd_health_units(const struct generation *generation, size_t *count);
+struct prefetchers amd_prefetchers(const struct machine *machine, struct access *access, const struct cpu *cpu);
 
 /* clang-format off */
 #define ZEN_ENERGY_UNITS \

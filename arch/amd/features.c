@@ -19,6 +19,7 @@ static const struct {
     [HAS_BOOST] = { LEAF_POWER, EDX, 9 },
     [HAS_RAPL] = { LEAF_POWER, EDX, 14 },
     [HAS_IRPERF] = { 0x80000008, EBX, 1 },
+    [HAS_PREFETCH_CONTROL] = { 0x80000021, EAX, 13 },
     [HAS_PERFMON_V2] = { LEAF_PERFMON, EAX, 0 },
 };
 

@@ -18,6 +18,7 @@ enum amd_feature {
     HAS_BOOST,
     HAS_RAPL,
     HAS_IRPERF,
+    HAS_PREFETCH_CONTROL,
     HAS_PERFMON_V2
 };
 

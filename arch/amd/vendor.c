@@ -110,6 +110,8 @@ const struct vendor amd_vendor = {
     .place_cpu = place_cpu,
     .read_tsc_hz = read_tsc_hz,
     .health_units = amd_health_units,
+    .prefetch_control = MSR_PREFETCH_CONTROL,
+    .prefetchers = amd_prefetchers,
 };
 
 const struct vendor hygon_vendor = {
@@ -120,4 +122,6 @@ const struct vendor hygon_vendor = {
     .place_cpu = place_cpu,
     .read_tsc_hz = read_tsc_hz,
     .health_units = amd_health_units,
+    .prefetch_control = MSR_PREFETCH_CONTROL,
+    .prefetchers = amd_prefetchers,
 };

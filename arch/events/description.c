@@ -1,5 +1,6 @@
 #include "arch/events/description.h"
 
+#include "arch/events/free_descriptions.h"
 #include "arch/pmu/codec.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -70,6 +71,8 @@ char *event_description(struct catalogue *catalogue, const struct event *event)
 
     if (!event->canonical)
         return describe_unnamed(catalogue, event);
+    if (*free_counter_description(description.pmu, event->canonical))
+        return xstrdup(free_counter_description(description.pmu, event->canonical));
     catalogue_find(catalogue, event->canonical, take_description, &description);
     return description.text ? xstrdup(description.text) : NULL;
 }

@@ -54,6 +54,8 @@ INTEL_GENERATIONS(DECLARE_GENERATION)
 bool intel_cpuid(const struct machine *machine, struct access *access, uint32_t leaf, uint32_t subleaf,
                  uint32_t registers[4], struct error *err);
 
+struct prefetchers intel_prefetchers(const struct machine *machine, struct access *access, const struct cpu *cpu);
+
 /* Fails on a package of two dies, each of which has its own uncore and energy counters. */
 bool intel_require_one_die(const struct machine *machine, struct access *access, struct error *err);
 

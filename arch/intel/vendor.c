@@ -117,4 +117,6 @@ const struct vendor intel_vendor = {
     .place_cpu = place_cpu,
     .read_tsc_hz = read_tsc_hz,
     .health_units = intel_health_units,
+    .prefetch_control = 0x1a4,
+    .prefetchers = intel_prefetchers,
 };

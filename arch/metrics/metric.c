@@ -68,9 +68,10 @@ static size_t use_event(void *context, size_t event)
     return find_or_move(spelled->used, &spelled->named.items[event]);
 }
 
-/* Groups share metrics, so one may come twice; but a name must mean one thing. `earlier` metrics are from elsewhere. */
-static bool add_unless_there(struct binder *binder, const struct formula *formula, const struct metric_list *metrics,
-                             size_t earlier, struct error *err)
+/* Groups share metrics, so one may come twice; but a name must mean one thing. `earlier` metrics are from elsewhere.
+ * Among built-in groups it does, even where they work it out from different events. */
+static bool add_unless_there(struct binder *binder, const struct formula *formula, bool is_builtin,
+                             const struct metric_list *metrics, size_t earlier, struct error *err)
 {
     const struct metric *namesake = NULL;
 
@@ -79,7 +80,7 @@ static bool add_unless_there(struct binder *binder, const struct formula *formul
 
         if (!text_equal(metric->name, formula->name))
             continue;
-        if (text_equal(metric->text, formula->value->text))
+        if (text_equal(metric->text, formula->value->text) || (is_builtin && metric->is_builtin))
             return true;
         namesake = metric;
     }
@@ -89,6 +90,19 @@ static bool add_unless_there(struct binder *binder, const struct formula *formul
     return binder_add(binder, formula, err);
 }
 
+/* A built-in name wins over a file of that name. */
+static bool group_is_builtin(const struct group *group)
+{
+    size_t count = 0;
+    struct builtin_group *builtins = group->name ? group_list_builtins(&count) : NULL;
+    bool found = false;
+
+    for (size_t i = 0; i < count; i++)
+        found = found || text_equal(builtins[i].name, group->name);
+    free(builtins);
+    return found;
+}
+
 bool metrics_bind(struct metric_list *metrics, const struct group *group, const struct speller *speller,
                   const struct counting_site *site, struct event_list *events, struct notes *notes, struct error *err)
 {
@@ -96,11 +110,14 @@ bool metrics_bind(struct metric_list *metrics, const struct group *group, const 
     const struct event_source source = { find_by_spelling, count_boxes, use_event, &spelled, site };
     struct binder *binder = binder_open(group, &source, metrics, notes);
     const size_t before_group = metrics->count;
+    const bool is_builtin = group_is_builtin(group);
     bool ok = true;
 
     for (size_t i = 0; ok && i < group->formula_count; i++)
-        ok = add_unless_there(binder, &group->formulas[i], metrics,
+        ok = add_unless_there(binder, &group->formulas[i], is_builtin, metrics,
                               group->kind == GROUP_OF_FILE ? before_group : metrics->count, err);
+    for (size_t i = before_group; i < metrics->count; i++)
+        metrics->items[i].is_builtin = is_builtin;
     binder_close(binder);
     event_list_free(&spelled.named);
     return ok;

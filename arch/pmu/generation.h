@@ -4,6 +4,8 @@
 
 #include "arch/pmu/machine.h"
 
+struct prefetchers;
+
 struct model_range {
     uint32_t family, first_model, last_model;
     uint32_t first_stepping, last_stepping; /* both 0: any */
@@ -72,6 +74,9 @@ struct vendor {
     bool (*read_tsc_hz)(const struct machine *machine, struct access *access, uint64_t *hz, struct error *err);
     /* The generation's units of idle states, heat and throttling, which come after those that it lists itself. */
     const struct unit_source *(*health_units)(const struct generation *generation, size_t *count);
+    uint32_t prefetch_control; /* an MSR */
+    /* Those that it switches on this CPU, which may be none. */
+    struct prefetchers (*prefetchers)(const struct machine *machine, struct access *access, const struct cpu *cpu);
 };
 
 extern const struct vendor amd_vendor, hygon_vendor, intel_vendor;

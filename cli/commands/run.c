@@ -233,6 +233,7 @@ static const struct option_spec options[] = {
     { OPT_AS_CALLER, 0, NULL, "run it as the user who ran sudo", false },
     { OPT_RDPMC, 0, NULL, "let every process use RDPMC meanwhile, for cheaper regions", false },
     OPTION_PAUSE_WATCHDOG,
+    OPTION_PREFETCH,
     OPTIONS_COMPARING,
     OPTIONS_REPORT,
     { 0 },

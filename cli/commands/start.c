@@ -46,7 +46,7 @@ static int start_main(const struct arguments *arguments, struct error *err)
 }
 
 static const struct option_spec options[] = {
-    OPTIONS_SELECTION, OPTIONS_RECIPE, OPTION_PAUSE_WATCHDOG, OPTIONS_TABLE, { 0 },
+    OPTIONS_SELECTION, OPTIONS_RECIPE, OPTION_PAUSE_WATCHDOG, OPTION_PREFETCH, OPTIONS_TABLE, { 0 },
 };
 
 const struct command start_command = {

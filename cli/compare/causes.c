@@ -3,10 +3,13 @@
 
 #include "arch/events/intent.h"
 #include "arch/pmu/codec.h"
+#include "arch/pmu/prefetch.h"
 #include "base/host.h"
+#include "base/memory.h"
 #include "base/text.h"
 #include "cli/compare/verdicts.h"
 #include "cli/formats/foreign/foreign.h"
+#include "cli/results/codes.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -226,6 +229,34 @@ static void check_duration(struct pair *pair, long double tolerance)
                    b / NS_PER_SECOND);
 }
 
+/* NULL if the side ran with its prefetchers as it found them. A CSV file keeps only the code, with each count. */
+static const char *prefetch_text(const struct side *side)
+{
+    static const char *const codes[] = { "prefetch-off", "prefetch-by-other" };
+    const struct result *result = side->source->result;
+
+    for (size_t code = 0; code < ARRAY_SIZE(codes); code++) {
+        for (size_t i = 0; i < result->notes.count; i++)
+            if (text_equal(result->notes.items[i].code, codes[code]))
+                return result->notes.items[i].text;
+        if (result->count_count && codes_have(result->counts->note, codes[code]))
+            return "";
+    }
+    return NULL;
+}
+
+static void check_prefetchers(struct pair *pair)
+{
+    const char *a = prefetch_text(&pair->sides[SIDE_A]), *b = prefetch_text(&pair->sides[SIDE_B]);
+
+    if (!a != !b)
+        pair_blame(pair, NOTE_WARNING, "prefetch-differs", "%s ran with prefetchers switched off, and %s did not",
+                   a ? "A" : "B", a ? "B" : "A");
+    else if (a && text_after(a, PREFETCH_OFF_TEXT) && text_after(b, PREFETCH_OFF_TEXT) && !text_equal(a, b))
+        pair_blame(pair, NOTE_WARNING, "prefetch-differs", "A ran without the prefetchers %s; and B without %s",
+                   text_after(a, PREFETCH_OFF_TEXT), text_after(b, PREFETCH_OFF_TEXT));
+}
+
 static void suggest_intent(struct pair *pair, unsigned side)
 {
     const struct speller *speller = pair->sides[side].source->speller;
@@ -253,6 +284,7 @@ void pair_find_causes(struct pair *pair, long double tolerance)
     if (pair->other_event)
         return;
     check_modes(pair);
+    check_prefetchers(pair);
     for (unsigned side = 0; side < SIDES; side++) {
         check_multiplexing(pair, side);
         check_target(pair, side);

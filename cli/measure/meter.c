@@ -4,6 +4,7 @@
 #include "arch/pmu/canonical_reg.h"
 #include "arch/pmu/plan/spare.h"
 #include "base/sysfs.h"
+#include "cli/measure/journal/prefetchers.h"
 #include "cli/measure/journal/zones.h"
 #include "cli/measure/sampling/total.h"
 
@@ -88,7 +89,8 @@ static bool prepare(struct meter *meter, const struct meter_options *options, st
     narrow_zones(meter);
     if (!claim_guard(&meter->claim, options->launcher, err) ||
         !claim_take_turn(&meter->claim, PATIENCE_UNTIL_SIGNAL, err) ||
-        !settings_apply(options->settings, &meter->claim, meter->spec.machine, err))
+        !settings_apply(options->settings, &meter->claim, meter->spec.machine, err) ||
+        !prefetchers_apply(&meter->spec, &meter->claim, err))
         return false;
     meter->lasting_entries = meter->claim.journal.entry_count;
     if (options->as_rank && !meter->spec.recipe)

@@ -3,7 +3,7 @@
 #define CLI_MEASURE_REQUEST_H
 
 #include "arch/metrics/metric.h"
-#include "arch/pmu/plan.h"
+#include "arch/pmu/prefetch.h"
 
 struct text_list {
     const char **items;
@@ -14,7 +14,8 @@ struct request_options {
     const char *cpus; /* -C; NULL: every CPU that this process may use */
     bool all_cpus;    /* -a */
     struct text_list events, groups, metrics, events_json;
-    bool is_overview; /* see overview.h */
+    bool is_overview;     /* see overview.h */
+    const char *prefetch; /* --prefetch, or NULL */
     bool force;
     bool split; /* --passes or --multiplex: more events than counters are allowed */
 };
@@ -37,6 +38,7 @@ struct request {
     struct event_set fillers; /* cycles and instructions, where passes are allowed */
     const bool *ceded;        /* by event: other ranks count it (ranks.h); or NULL. Not owned */
     struct elsewhere elsewhere;
+    struct prefetch prefetch; /* filled in and freed with the spec */
     bool force, split;
     struct notes notes;
 };

@@ -77,6 +77,14 @@ static bool load_recipe(struct measurement_spec *spec, const struct request_opti
     return true;
 }
 
+static bool resolve_prefetch(struct measurement_spec *spec, const char *text, struct error *err)
+{
+    return (!spec->recipe || spec->scheduled_count ||
+            error_set(err, REMEDY("add -e or -g, or write the register in the recipe"),
+                      "--prefetch acts where events are counted, and a recipe alone names none")) &&
+           prefetch_resolve(&spec->request->prefetch, spec->machine, spec->access, &spec->request->cpus, text, err);
+}
+
 bool spec_resolve(struct measurement_spec *spec, struct machine *machine, struct access *access,
                   const struct request_options *options, const struct recipe_options *recipe, struct error *err)
 {
@@ -84,8 +92,10 @@ bool spec_resolve(struct measurement_spec *spec, struct machine *machine, struct
 
     *request = (struct request){ .machine = machine, .access = access, .force = options->force };
     *spec = spec_of_request(request);
-    return recipe->path ? load_recipe(spec, options, recipe, err)
-                        : request_resolve(request, machine, access, options, err);
+    const bool ok = recipe->path ? load_recipe(spec, options, recipe, err)
+                                 : request_resolve(request, machine, access, options, err);
+
+    return ok && (!options->prefetch || resolve_prefetch(spec, options->prefetch, err));
 }
 
 bool spec_probe_busy(const struct measurement_spec *spec, bool force, struct error *err)
@@ -141,8 +151,8 @@ static enum schedule_outcome plan_around_recipe(const struct measurement_spec *s
     return outcome;
 }
 
-enum schedule_outcome spec_plan(const struct measurement_spec *spec, const struct event_set *set, struct plan *plan,
-                                struct error *err)
+static enum schedule_outcome plan_counters(const struct measurement_spec *spec, const struct event_set *set,
+                                           struct plan *plan, struct error *err)
 {
     struct plan scheduled = { 0 };
 
@@ -157,12 +167,23 @@ enum schedule_outcome spec_plan(const struct measurement_spec *spec, const struc
     return outcome;
 }
 
+enum schedule_outcome spec_plan(const struct measurement_spec *spec, const struct event_set *set, struct plan *plan,
+                                struct error *err)
+{
+    const enum schedule_outcome outcome = plan_counters(spec, set, plan, err);
+
+    prefetch_plan(&spec->request->prefetch, &spec->request->cpus, plan);
+    return outcome;
+}
+
 void spec_free(struct measurement_spec *spec)
 {
     if (spec->recipe)
         recipe_free(spec->recipe);
-    if (spec->request)
+    if (spec->request) {
+        prefetch_free(&spec->request->prefetch);
         request_free(spec->request);
+    }
     free(spec->recipe);
     free(spec->request);
     *spec = (struct measurement_spec){ 0 };

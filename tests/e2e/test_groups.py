@@ -3,9 +3,9 @@
 from tests.e2e import group_traffic as traffic
 from tests.e2e import harness
 
-GROUPS = ["branch", "cache", "clock", "cxl", "energy", "flops", "flops_dp", "flops_sp", "ipc", "latency", "latency_local",
-          "latency_remote", "mem", "numa", "pcie", "roofline",
-          "roofline_dp", "roofline_sp", "tlb", "topdown"]
+GROUPS = ["branch", "cache", "clock", "cxl", "energy", "flops", "flops_dp", "flops_sp", "health", "ipc", "latency",
+          "latency_local", "latency_remote", "mem", "numa", "pcie", "roofline", "roofline_dp", "roofline_sp", "tlb",
+          "topdown"]
 EIGHT_CHANNELS_ON_FOUR_COUNTERS = {"rome", "milan"}
 MPERF, APERF = "msr=0xe7", "msr=0xe8"
 
@@ -52,7 +52,7 @@ class EveryModel(GroupTest):
                 listed = self.machine(model).msrstat("list", "groups", "--format", "csv", status=0).csv()
                 self.assertEqual([row["name"] for row in listed], GROUPS)
                 self.assertEqual({row["name"] for row in listed.rows(available="yes")},
-                                 {"clock", *traffic.expectations(parts)})
+                                 {"clock", "health", *traffic.expectations(parts)})
                 for row in listed.rows(available="no"):
                     self.assertRegex(row["reason"], r"^\w+( \S+){3}")
 

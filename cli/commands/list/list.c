@@ -10,8 +10,13 @@ static const struct topic {
     bool (*fill)(struct listing *listing, struct error *err);
     bool needs_machine;
 } topics[] = {
-    { "events", list_events, true }, { "groups", list_groups, true },  { "units", list_units, true },
-    { "cpus", list_cpus, true },     { "models", list_models, false }, { "notes", list_notes, false },
+    { "events", list_events, true },
+    { "groups", list_groups, true },
+    { "units", list_units, true },
+    { "cpus", list_cpus, true },
+    { "models", list_models, false },
+    { "notes", list_notes, false },
+    { "prefetchers", list_prefetchers, true },
 };
 
 /* A first word that is no topic is a pattern for events, as in 'perf list'. */
@@ -30,7 +35,7 @@ static const struct topic *find_topic(const struct arguments *arguments, const c
         error_record(err, REMEDY("give one pattern, in quotes if it has * or ?"), "too many arguments: '%.80s'",
                      words[2]);
     else
-        error_record(err, REMEDY("write 'msrstat list events|groups|units|cpus|models|notes [PATTERN]'"),
+        error_record(err, REMEDY("write 'msrstat list events|groups|units|cpus|prefetchers|models|notes [PATTERN]'"),
                      "there is no list of '%.80s'", *words);
     return NULL;
 }
@@ -103,8 +108,9 @@ static const struct option_spec options[] = {
 const struct command list_command = {
     .name = "list",
     .summary = "show the events, groups, units, CPUs, models or note codes",
-    .operands = "[events|groups|units|cpus|models|notes] [PATTERN]",
-    .details = "PATTERN is a part of a name or description, in any letter case; with * or ? it\n"
+    .operands = "[TOPIC] [PATTERN]",
+    .details = "TOPIC is events, groups, units, cpus, prefetchers, models or notes.\n"
+               "PATTERN is a part of a name or description, in any letter case; with * or ? it\n"
                "must match a whole one. For cpus it is a list as -C takes it. Where nothing\n"
                "matches, the exit status is 1. No privilege is needed.",
     .examples = "msrstat list groups\n"

@@ -19,6 +19,7 @@ bool list_events(struct listing *listing, struct error *err);
 bool list_groups(struct listing *listing, struct error *err);
 bool list_units(struct listing *listing, struct error *err);
 bool list_cpus(struct listing *listing, struct error *err);
+bool list_prefetchers(struct listing *listing, struct error *err);
 bool list_models(struct listing *listing, struct error *err);
 bool list_notes(struct listing *listing, struct error *err);
 

@@ -71,6 +71,7 @@ bool spec_with_implied(struct measurement_spec *spec, struct target *target, con
         .groups = values_of(arguments, OPT_GROUP),
         .metrics = values_of(arguments, OPT_METRIC),
         .events_json = values_of(arguments, OPT_EVENTS_JSON),
+        .prefetch = arguments_value(arguments, OPT_PREFETCH),
         .force = arguments_have(arguments, OPT_FORCE),
         .split =
             implied->events.count || arguments_have(arguments, OPT_PASSES) || arguments_have(arguments, OPT_MULTIPLEX),

@@ -7,6 +7,7 @@
 
 /* clang-format off */
 #define OPTION_PAUSE_WATCHDOG { OPT_PAUSE_WATCHDOG, 0, NULL, "switch the NMI watchdog off meanwhile, to free its counter", false }
+#define OPTION_PREFETCH { OPT_PREFETCH, 0, "off", "switch the prefetchers off meanwhile; or some: l2=off", false }
 /* clang-format on */
 
 /* OPTIONS_SELECTION, OPTIONS_RECIPE, and --passes or --multiplex. Call spec_free whatever it returns. */

@@ -44,6 +44,7 @@
     X(OPT_PIN, "pin") \
     X(OPT_PIN_THREADS, "pin-threads") \
     X(OPT_QUIET, "quiet") \
+    X(OPT_PREFETCH, "prefetch") \
     X(OPT_RDPMC, "rdpmc") \
     X(OPT_RECIPE, "recipe") \
     X(OPT_REPEAT, "repeat") \

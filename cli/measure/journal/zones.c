@@ -23,7 +23,7 @@ static bool counts_beyond_cores(const struct request *request)
 struct cpuset zones_of_request(const struct request *request)
 {
     const bool with_sockets = counts_beyond_cores(request);
-    struct cpuset cpus = request->cpus, zones = { 0 };
+    struct cpuset cpus = request->cpus, zones = request->prefetch.reached; /* a core has the number of a CPU */
 
     cpuset_unite(&cpus, &request->elsewhere.cpus);
     CPUSET_FOR_EACH (id, &cpus) {

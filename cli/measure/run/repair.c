@@ -155,6 +155,7 @@ static bool plan_move(const struct repairer *repairer, struct repair *repair)
     if (schedule_events(&request, NULL, &schedule, &(struct error){ 0 }) == SCHEDULE_DONE)
         plan_build(&repair->change, &request, NULL, &schedule);
     schedule_free(&schedule);
+    prefetch_guard(&repairer->meter->spec.request->prefetch, &cpus, &repair->change);
     return repair->change.counter_count == 1;
 }
 

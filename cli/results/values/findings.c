@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/results/codes.h"
 #include "cli/results/job.h"
+#include "cli/results/values/throttling.h"
 
 #include <stdlib.h>
 
@@ -33,6 +34,7 @@ void findings_in_rows(struct notes *notes, const struct rows *rows)
             continue;
         codes_add(&codes, row->status == COUNT_SCALED && row->coverage < 1 ? "scaled" : NULL);
         codes_add(&codes, row->codes);
+        codes_add(&codes, throttling_code(row));
     }
     for (const struct note_code *code = note_codes; codes && code->name; code++)
         if (code->concern == CONCERNS_VALUE && codes_have(codes, code->name) && !notes_have(notes, code->name))

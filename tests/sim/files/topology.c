@@ -71,6 +71,26 @@ static void print_sharers(FILE *out, uint32_t cpu, unsigned argument)
     print_cpus(out, scope == PER_CORE ? core : scope_online_cpus(scope, scope_of(scope, cpu)), argument);
 }
 
+static bool is_in_module(uint32_t cpu)
+{
+    return cpu_is_online(cpu) && era_is_small(cpu_position(cpu).era);
+}
+
+/* Four small cores share an L2. */
+static void print_module(FILE *out, uint32_t cpu, unsigned argument)
+{
+    struct cpuset module = { 0 };
+    uint32_t first = cpu;
+
+    while (first > 0 && cpu_position(first - 1).era == cpu_position(cpu).era)
+        first--;
+    for (uint32_t other = first; other < cpu_count(); other++)
+        if ((other - first) / 4 == (cpu - first) / 4 && cpu_position(other).era == cpu_position(cpu).era &&
+            cpu_is_online(other))
+            cpuset_add(&module, other);
+    print_cpus(out, module, argument);
+}
+
 static void print_node_cpus(FILE *out, uint32_t node, unsigned argument)
 {
     print_cpus(out, scope_online_cpus(PER_NUMA_NODE, node), argument);
@@ -198,6 +218,8 @@ const struct file topology_files[] = {
     OF_CPU("topology/package_cpus", print_sharers, PER_SOCKET | AS_MASK),
     OF_CPU("node%N/cpulist", print_own_node_cpus),
     CACHE(has_l3, "3", "3", "Unified", "32768K", PER_L3),
+    OF_CPU_IF(is_in_module, "cache/index2/shared_cpu_list", .print = print_module),
+    OF_CPU_IF(is_in_module, "cache/index2/shared_cpu_map", print_module, AS_MASK),
     CACHE(cpu_is_online, "2", "2", "Unified", "1024K", PER_CORE),
     CACHE(cpu_is_online, "1", "1", "Instruction", "32K", PER_CORE),
     CACHE(cpu_is_online, "0", "1", "Data", "32K", PER_CORE),
