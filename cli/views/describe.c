@@ -67,11 +67,42 @@ char *describe_pmu(const struct report_row *row)
     return row->domain.box >= 0 && row->pmu[0] ? xasprintf("%s_%d", row->pmu, row->domain.box) : xstrdup(row->pmu);
 }
 
-char *describe_place(const struct report_row *row)
+static const char *bus_among(const json_t *boxes, struct domain domain)
 {
+    for (size_t i = 0; i < json_array_size(boxes); i++) {
+        const json_t *box = json_array_get(boxes, i);
+
+        if (json_integer_value(json_object_get(box, "domain")) == domain.id &&
+            json_integer_value(json_object_get(box, "box")) == domain.box)
+            return json_string_value(json_object_get(box, "root_bus"));
+    }
+    return NULL;
+}
+
+const char *describe_bus(const struct result *result, const struct report_row *row)
+{
+    const bool of_all = row->origin == ALL_ORIGINS;
+
+    if (row->domain.box < 0 || !text_equal(row->pmu, "uncore_iio") || (of_all && result->origin_count != 1))
+        return NULL;
+    const json_t *pmus = json_object_get(result->origins[of_all ? 0 : row->origin].machine, "pmus");
+
+    for (size_t i = 0; i < json_array_size(pmus); i++) {
+        const char *name = json_string_value(json_object_get(json_array_get(pmus, i), "name"));
+
+        if (name && text_equal(name, row->pmu))
+            return bus_among(json_object_get(json_array_get(pmus, i), "instances"), row->domain);
+    }
+    return NULL;
+}
+
+char *describe_place(const struct result *result, const struct report_row *row)
+{
+    const char *bus = describe_bus(result, row);
     char *pmu = describe_pmu(row);
-    char *place = row->domain.box >= 0 ? xasprintf("%s %s", domain_name(row->domain).text, pmu)
-                                       : xstrdup(domain_name(row->domain).text);
+    char *place = bus                    ? xasprintf("%s %s (bus %.11s)", domain_name(row->domain).text, pmu, bus)
+                  : row->domain.box >= 0 ? xasprintf("%s %s", domain_name(row->domain).text, pmu)
+                                         : xstrdup(domain_name(row->domain).text);
 
     free(pmu);
     return place;
@@ -79,7 +110,7 @@ char *describe_place(const struct report_row *row)
 
 char *describe_host_and_place(const struct result *result, const struct report_row *row)
 {
-    char *place = describe_place(row);
+    char *place = describe_place(result, row);
     char *label = result->origin_count > 1 && row->host ? xasprintf("%s %s", row->host, place) : xstrdup(place);
 
     free(place);

@@ -19,8 +19,11 @@ char *describe_run(const struct result *result, const char *command);
 /* "uncore_imc_2" for one box, else the row's PMU. */
 char *describe_pmu(const struct report_row *row);
 
-/* "socket0 uncore_imc_2" */
-char *describe_place(const struct report_row *row);
+/* "0000:17" for a row of one I/O stack whose PCI bus is known, else NULL. It belongs to the result. */
+const char *describe_bus(const struct result *result, const struct report_row *row);
+
+/* "socket0 uncore_imc_2", or "socket0 uncore_iio_1 (bus 0000:17)" */
+char *describe_place(const struct result *result, const struct report_row *row);
 
 /* The same after its host, where several results are merged. */
 char *describe_host_and_place(const struct result *result, const struct report_row *row);

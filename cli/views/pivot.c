@@ -82,7 +82,7 @@ static size_t line_for(const struct pivot *pivot, struct pivot_table *table, con
         return line;
     char *place = !has_place(pivot, row) ? xstrdup("")
                   : host                 ? describe_host_and_place(result, row)
-                                         : describe_place(row);
+                                         : describe_place(result, row);
     const char *type = describe_core_type(result, row);
 
     if (type && row->domain.level <= SCOPE_CORE) {

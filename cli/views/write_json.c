@@ -69,6 +69,7 @@ static json_t *codes_to_json(const struct report_row *row)
 static void add_row(void *context, const struct result *result, const struct report_row *row)
 {
     const int32_t rank = row->origin == ALL_ORIGINS ? -1 : result->origins[row->origin].rank;
+    const char *bus = describe_bus(result, row);
     char *pmu = describe_pmu(row);
     json_t *json = json_object();
 
@@ -80,6 +81,8 @@ static void add_row(void *context, const struct result *result, const struct rep
     json_object_set_new(json, "region", json_text(row->region ? result->regions[row->region - 1].name : NULL));
     json_object_set_new(json, "scope", json_string(domain_name(row->domain).text));
     json_object_set_new(json, "pmu", json_text(pmu));
+    if (bus)
+        json_object_set_new(json, "bus", json_text(bus));
     json_object_set_new(json, "name", json_text(row->name));
     json_object_set_new(json, "value", value_to_json(row));
     json_object_set_new(json, "unit", json_text(row->unit));

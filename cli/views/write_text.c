@@ -105,7 +105,7 @@ static void add_spread(struct table *table, const struct report_row *row)
 
 static void add_row(struct table *table, const struct layout *layout, const struct report_row *row)
 {
-    add_owned(table, layout->places ? describe_place(row) : NULL);
+    add_owned(table, layout->places ? describe_place(layout->result, row) : NULL);
     table_add(table, "%*s", VALUE_WIDTH, describe_value(row).text);
     add_spread(table, row);
     table_add_text(table, row->unit);

@@ -64,6 +64,15 @@ class Pcie(IoTest):
                         (socket, box): f"{domain:04x}:{first + (0x0b + n if n else 0):02x}"
                         for socket, (domain, first) in enumerate(sockets) for n, box in enumerate(boxes)})
 
+    def test_a_stacks_row_shows_its_bus_also_from_a_stored_result(self):
+        machine = self.machine("icelake-sp")
+        machine.msrstat("run", "-C", 0, "-g", "pcie", "-o", "r.json", status=0,
+                        workload=[f"inject iio:0.1 {DEVICE_WRITES} {GIGA}", "advance 1s"])
+        self.assertIn("uncore_iio_1 (bus 0000:0d)", machine.msrstat("report", "-A", "r.json", status=0).stdout)
+        values = machine.msrstat("report", "-A", "--format", "json", "r.json", status=0).json()["values"]
+        busy = [row["bus"] for row in values if row["name"] == "pcie_in_volume" and row["value"]]
+        self.assertEqual(busy, ["0000:0d"])
+
     def test_stacks_whose_buses_are_hidden_count_all_the_same(self):
         counts = self.machine("icelake-sp:pci=hidden").count(
             "-C", 0, "-g", "pcie", workload=[f"inject iio:0.1 {DEVICE_WRITES} {GIGA}", "advance 1s"])

@@ -16,7 +16,8 @@ class MemoryTest(harness.TestCase):
         self.assertEqual({name: round(counts.value(name), 6) for name in expected}, expected)
 
     def refusal(self, machine):
-        return harness.unwrapped(machine.msrstat("run", "-C", 0, "-g", "mem", workload=["exit 0"], status=REFUSED).stderr)
+        result = machine.msrstat("run", "-C", 0, "-g", "mem", workload=["exit 0"], status=REFUSED)
+        return harness.unwrapped(result.stderr)
 
 
 class Hbm(MemoryTest):
@@ -101,6 +102,13 @@ class Clients(MemoryTest):
                                    ("pantherlake:discovery=none", "no discovery table")]:
             with self.subTest(description=description):
                 self.assertIn(cause, self.refusal(self.machine(description)))
+
+    def test_perfs_totals_in_mebibytes_give_the_same_bandwidth(self):
+        machine = self.machine("skylake")
+        (machine.folder / "perf.csv").write_text("1024.00,MiB,uncore_imc/data_reads/,1000000000,100.00,,\n"
+                                                 "512.00,MiB,uncore_imc/data_writes/,1000000000,100.00,,\n")
+        counts = machine.msrstat("report", "--model", "skylake", "-g", "mem", "--format", "csv", "perf.csv", status=0)
+        self.assertAlmostEqual(counts.csv().value("mem_volume"), 1.5 * 2**30 / 1e9, places=5)
 
     def test_likwids_names_for_the_totals(self):
         counts = self.machine("skylake").count("-C", 0, "-e", "DRAM_READS:MBOX0C1,DRAM_WRITES:MBOX0C2",

@@ -72,7 +72,7 @@ static void add_row(struct pane *pane, struct map *columns, struct map *lines, c
 {
     const struct report_row *row = &pane->schema.rows.items[index];
     const size_t column = column_for(pane, columns, result, row);
-    char *place = describe_place(row);
+    char *place = describe_place(result, row);
     const size_t number = *map_enter_text(lines, place, pane->line_count);
 
     if (number == pane->line_count)
