@@ -14,6 +14,7 @@ struct formula {
     enum core_type core_type; /* unless CORE_ANY, it holds for that type of a hybrid CPU alone */
     char *parent;             /* or NULL */
     const struct syntax_tree *thresholds[CORE_TYPES]; /* each may be NULL */
+    bool headline;
 };
 
 enum group_kind {

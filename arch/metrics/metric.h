@@ -13,6 +13,7 @@ struct metric {
     enum core_type core_type;
     bool is_count; /* a sum of events under an event's name: shown among them, and exact */
     bool uses_tsc;
+    bool headline; /* a page opens with it */
     bool is_builtin;
     struct expression *expression;
     struct event_set operands; /* the events it reads */

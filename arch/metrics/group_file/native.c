@@ -194,6 +194,29 @@ static bool read_parent(struct reader *reader, char *name, uint64_t types, struc
     return true;
 }
 
+static bool read_headline(struct reader *reader, char *name, uint64_t types, struct error *err)
+{
+    if (!is_declared(reader, name, err))
+        return false;
+    for (; types; types &= types - 1) {
+        struct formula *formula = find_formula(reader->group, name, lowest_bit(types));
+
+        if (formula)
+            formula->headline = true;
+    }
+    return true;
+}
+
+/* Where the file names no headline that this CPU has, its first metric is one. */
+static void ensure_headline(struct group *group)
+{
+    for (size_t i = 0; i < group->formula_count; i++)
+        if (group->formulas[i].headline)
+            return;
+    for (size_t i = 0; i < group->formula_count; i++)
+        group->formulas[i].headline = text_equal(group->formulas[i].name, group->formulas->name);
+}
+
 static bool read_threshold(struct reader *reader, char *name, uint64_t types, struct error *err)
 {
     const char *text = take_right_side(name);
@@ -329,11 +352,17 @@ static const struct {
     const char *keyword;
     bool (*read)(struct reader *reader, char *rest, uint64_t types, struct error *err);
 } statements[] = {
-    { "summary", read_summary }, { "event", read_event },
-    { "metric", read_metric },   { "let", read_let },
-    { "parent", read_parent },   { "threshold", read_threshold },
-    { "note", read_note },       { "warning", read_warning },
-    { "include", read_include }, { "unavailable", read_unavailable },
+    { "summary", read_summary },
+    { "event", read_event },
+    { "metric", read_metric },
+    { "let", read_let },
+    { "parent", read_parent },
+    { "threshold", read_threshold },
+    { "note", read_note },
+    { "warning", read_warning },
+    { "include", read_include },
+    { "unavailable", read_unavailable },
+    { "headline", read_headline },
     { "aliases", NULL }, /* of a built-in group, which is found by them before it is read */
 };
 
@@ -349,11 +378,12 @@ static bool read_statement(struct reader *reader, char *line, uint64_t types, st
             return error_set(err, REMEDY("complete the line, or remove it"), "nothing follows '%s'", keyword);
         return !statements[i].read || statements[i].read(reader, line, types, err);
     }
-    return error_set(err,
-                     REMEDY("start a line with summary, event, metric, let, parent, threshold, note, warning, "
-                            "include, unavailable or [CPUS]; a file of LIKWID's starts with SHORT or EVENTSET; "
-                            "for a plain list of events, use --event-list"),
-                     "'%.80s' is not a keyword of a group file", keyword);
+    return error_set(
+        err,
+        REMEDY("start a line with summary, event, metric, let, parent, threshold, headline, note, warning, "
+               "include, unavailable or [CPUS]; a file of LIKWID's starts with SHORT or EVENTSET; "
+               "for a plain list of events, use --event-list"),
+        "'%.80s' is not a keyword of a group file", keyword);
 }
 
 static bool read_section(const struct reader *reader, char *line, uint64_t *types, struct error *err)
@@ -397,6 +427,7 @@ bool group_read_native(struct group *group, const struct counting_site *site, st
     reader.able = reader.present;
     const bool ok = read_file(&reader, lines, reader.present, err);
 
+    ensure_headline(group);
     for (size_t i = 0; i < reader.definition_count; i++)
         free(reader.definitions[i].name);
     free(reader.definitions);

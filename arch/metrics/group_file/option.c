@@ -44,6 +44,8 @@ bool group_define_option(struct group *group, const char *text, struct error *er
     char *unit = name_length < head ? xstrndup(text + name_length + 1, unit_end - name_length - 1) : xstrdup("");
     const bool ok = group_define(group, text_trim(name), text_trim(unit), text + head + 1, err);
 
+    if (ok)
+        group->formulas[group->formula_count - 1].headline = true;
     free(unit);
     free(name);
     return ok;

@@ -46,6 +46,11 @@ struct headlines headlines_of(const struct result *result)
     struct headlines headlines = { 0 };
 
     for (size_t i = 0; i < result->metrics.count; i++)
+        if (result->metrics.items[i].headline)
+            add(&headlines, of_metric(result, i));
+    if (headlines.count)
+        return headlines;
+    for (size_t i = 0; i < result->metrics.count; i++)
         if (!result->metrics.items[i].is_count)
             add_first_in_unit(&headlines, of_metric(result, i));
     for (size_t i = 0; i < result->event_count; i++)
