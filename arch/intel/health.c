@@ -82,7 +82,7 @@ THROTTLE(skylake_throttle, WITH_TIME, STATUS, REASONS(SKYLAKE_LIMIT_REASONS, 7),
 THROTTLE(server_throttle, WITH_TIME, STATUS, PACKAGE_TIME, DRAM_TIME);
 
 READ_ONLY_UNIT(frequency, "frequency", "uncore clock", SCOPE_SOCKET, NOTHING_MORE,
-               GAUGE("uncore-clock", 1, UNCORE_STATUS, 0, 8, "MHz"));
+               GAUGE("uncore-clock", 2, UNCORE_STATUS, 0, 8, "MHz"));
 /* clang-format on */
 
 /* The counters that answer on this CPU. `why` gets the first failure. */

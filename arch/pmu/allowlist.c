@@ -87,7 +87,7 @@ static void allow_plan(struct allowlist *list, const struct machine *machine, co
             continue;
         allow_instance(list, at);
         allow_side_registers(list, at);
-        list->is_incomplete |= at.instance->space != SPACE_MSR;
+        list->is_incomplete |= at.instance->space == SPACE_PCI || at.instance->space == SPACE_MMIO;
     }
 }
 

@@ -99,6 +99,18 @@ class Health(harness.TestCase):
                 self.assertEqual([(row["name"], row["value"]) for row in counts if row["status"] != "ok"], [(lost, "")])
                 self.assertIn(reason, harness.unwrapped((machine.folder / "a.txt").read_text()))
 
+    def test_a_guest_keeps_its_clocks_and_is_told_why_it_lacks_the_rest(self):
+        dump = self.folder() / "guest.txt"
+        lines = (harness.ROOT / "tests/machines/core-i7-6700k.txt").read_text().splitlines()
+        features = next(line for line in lines if line.startswith("cpuid all 1 ")).split()
+        features[6] = f"{int(features[6], 16) | 1 << 31:x}"
+        dump.write_text("\n".join([*lines, " ".join(features), "cpuid all 40000000 0 40000001 4b4d564b 564b4d56 4d\n"]))
+        counts = self.machine(f"{dump}:clock=manual", exact=False).count("-C", "0", "-g", "health", "-o", "/dev/stdout",
+                                                                         workload=["advance 1s"])
+        self.assertEqual([counts.status(name) for name in ("running", "core_c6", "throttled_by_heat")],
+                         ["ok", "unavailable", "unavailable"])
+        self.assertIn("a virtual machine cannot see", harness.unwrapped(counts.result.stdout))
+
     def test_pperf_is_left_out_where_it_faults(self):
         counts = self.machine("sapphirerapids:broken=0x64e").count("-C", "0", "-e", "msr/pperf/,msr/tsc/", workload=[])
         self.assertEqual((counts.status("msr/pperf/"), counts.status("msr/tsc/")), ("unavailable", "ok"))

@@ -207,7 +207,8 @@ class Scripts(harness.TestCase):
                 script = harness.msrstat("plan", "--model", model, *selection, "--format", "sh", status=0).stdout
                 first, second = plan(model, *selection), plan(model, "--recipe", "-", input=script)
                 self.assertEqual(writes(second), writes(first))
-                read = [{(op["device"], op["address"]) for op in planned["ops"] if op["op"] == "count"} for planned in (first, second)]
+                read = [{(op["device"], op["address"]) for op in planned["ops"] if op["op"] == "count"
+                         and op["device"] != "hwmon"} for planned in (first, second)]  # a recipe reads only registers
                 self.assertEqual(*read)
                 codes = [{note["code"] for note in planned["notes"]} for planned in (first, second)]
                 self.assertLessEqual(codes[1] - {"nominal-address", "unknown-code", "housekeeping"}, codes[0])
