@@ -80,6 +80,7 @@ catalogue: $(BUILD)/import-events
 	$< '$(call required,PERFMON,a checkout of github.com/intel/perfmon)' '$(call required,LINUX,a Linux source tree)' \
 		'$(call required,LINUX_VERSION,as that tree does not tell its version)' \
 		'$(call required,LIBPFM_VERSION,as dpkg does not tell the version of libpfm4)' $(TABLES)
+	python3 -B -m arch.metrics.importer.main '$(LINUX)' '$(PERFMON)' arch/metrics/vendors
 
 # ---- Programs for the tests
 

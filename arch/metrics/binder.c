@@ -202,11 +202,12 @@ static bool add_formula(struct binder *binder, const struct formula *formula, st
             return false;
     if (binder->metrics->count > before)
         return true;
-    const struct fault *fault = fault_of(binder, &binder->views[CORE_ANY], formula->value);
+    const struct fault *fault = fault_of(binder, &binder->views[formula->core_type], formula->value);
 
     if (fault)
         return !fault->cause || report_fault(fault, formula->value, err);
-    return add_for(binder, &binder->views[CORE_ANY], formula, err);
+    fault = fault_of(binder, &binder->views[CORE_ANY], formula->value);
+    return fault ? report_fault(fault, formula->value, err) : add_for(binder, &binder->views[CORE_ANY], formula, err);
 }
 
 bool binder_add(struct binder *binder, const struct formula *formula, struct error *err)

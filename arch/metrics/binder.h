@@ -31,6 +31,11 @@ struct event_source {
     const struct counting_site *site;
 };
 
+/* The events that a machine can count. Those that a metric comes to use are appended to `used`. */
+void spelled_events_open(struct event_source *source, const struct speller *speller, const struct counting_site *site,
+                         struct event_list *used);
+void spelled_events_close(struct event_source *source);
+
 struct binder;
 
 /* Until it is closed, `metrics` may only grow. */

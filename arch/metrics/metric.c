@@ -68,6 +68,23 @@ static size_t use_event(void *context, size_t event)
     return find_or_move(spelled->used, &spelled->named.items[event]);
 }
 
+void spelled_events_open(struct event_source *source, const struct speller *speller, const struct counting_site *site,
+                         struct event_list *used)
+{
+    struct spelled *spelled = xcalloc(1, sizeof *spelled);
+
+    *spelled = (struct spelled){ .speller = speller, .site = site, .used = used };
+    *source = (struct event_source){ find_by_spelling, count_boxes, use_event, spelled, site };
+}
+
+void spelled_events_close(struct event_source *source)
+{
+    struct spelled *spelled = source->context;
+
+    event_list_free(&spelled->named);
+    free(spelled);
+}
+
 /* Groups share metrics, so one may come twice; but a name must mean one thing. `earlier` metrics are from elsewhere.
  * Among built-in groups it does, even where they work it out from different events. */
 static bool add_unless_there(struct binder *binder, const struct formula *formula, bool is_builtin,
@@ -106,8 +123,9 @@ static bool group_is_builtin(const struct group *group)
 bool metrics_bind(struct metric_list *metrics, const struct group *group, const struct speller *speller,
                   const struct counting_site *site, struct event_list *events, struct notes *notes, struct error *err)
 {
-    struct spelled spelled = { .speller = speller, .site = site, .used = events };
-    const struct event_source source = { find_by_spelling, count_boxes, use_event, &spelled, site };
+    struct event_source source;
+
+    spelled_events_open(&source, speller, site, events);
     struct binder *binder = binder_open(group, &source, metrics, notes);
     const size_t before_group = metrics->count;
     const bool is_builtin = group_is_builtin(group);
@@ -119,7 +137,7 @@ bool metrics_bind(struct metric_list *metrics, const struct group *group, const 
     for (size_t i = before_group; i < metrics->count; i++)
         metrics->items[i].is_builtin = is_builtin;
     binder_close(binder);
-    event_list_free(&spelled.named);
+    spelled_events_close(&source);
     return ok;
 }
 
@@ -137,6 +155,7 @@ void metric_free(struct metric *metric)
     expression_free(metric->expression);
     free(metric->operands.items);
     free(metric->parent);
+    free(metric->codes);
     if (metric->threshold)
         metric_free(metric->threshold);
     free(metric->threshold);

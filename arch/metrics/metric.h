@@ -18,6 +18,7 @@ struct metric {
     struct expression *expression;
     struct event_set operands; /* the events it reads */
     char *parent;              /* the name of the metric that it is a part of, or NULL */
+    char *codes;               /* of the notes that each of its rows has (tree.h), or NULL */
     struct metric *threshold;  /* other than 0 where the value deserves attention; or NULL */
 };
 

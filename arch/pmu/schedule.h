@@ -10,6 +10,11 @@ struct event_set {
     size_t count;
 };
 
+bool event_set_has(const struct event_set *set, size_t event);
+
+/* Appends those of `more` that it lacks. */
+void event_set_add(struct event_set *set, struct event_set more);
+
 /* Events that are lacking or ceded, or whose PMU is unavailable, and absent instances are passed over. */
 struct schedule_request {
     const struct machine *machine;

@@ -170,6 +170,7 @@ static const struct option_spec options[] = {
     { OPT_BASIS, 0, "BASIS", "judge by count or by rate, whatever the files suggest (auto)", false },
     { OPT_FAIL_IF, 0, "CONDITIONS", "exit 1 only on such a change from A to B: 'ipc<-3%,time>+2%'", true },
     OPTION_GROUP,
+    OPTION_METRICS,
     OPTION_METRIC,
     OPTIONS_MACHINE,
     { OPT_BY_NAME, 0, NULL, "pair events by name, as for results of different CPUs", false },

@@ -115,7 +115,8 @@ static int report_main(const struct arguments *arguments, struct error *err)
 }
 
 static const struct option_spec options[] = {
-    OPTIONS_REPORT, OPTION_METRIC, OPTION_GROUP, OPTION_EVENTS_JSON, OPTIONS_MACHINE, { 0 },
+    OPTIONS_REPORT, OPTION_METRIC,      OPTION_GROUP,    OPTION_METRICS,
+    OPTION_TOPDOWN, OPTION_EVENTS_JSON, OPTIONS_MACHINE, { 0 },
 };
 
 const struct command report_command = {

@@ -24,8 +24,20 @@ struct run {
     struct comparing comparing;
 };
 
+static void announce_runs(struct progress begun)
+{
+    const uint32_t runs = begun.new_level ? begun.passes - begun.pass : begun.repeats * begun.passes;
+
+    if (begun.new_level)
+        fprintf(stderr, "msrstat: level %u takes %u run%s%s\n", begun.new_level, runs, runs == 1 ? "" : "s",
+                begun.new_level == 1 ? "; more follow where a threshold is passed" : "");
+    else if (runs > 1 && !begun.repeat && !begun.pass)
+        fprintf(stderr, "msrstat: this takes %u runs\n", runs);
+}
+
 static void announce(struct progress begun)
 {
+    announce_runs(begun);
     if (begun.repeats == 1 && begun.passes == 1)
         return;
     fputs("msrstat:", stderr);
@@ -67,12 +79,36 @@ static bool read_options(struct measure_options *options, const struct arguments
            arguments_need(arguments, OPT_RDPMC, has_command, "a command", err);
 }
 
+/* A descent chooses each run by the totals of those before it. Ranks would choose differently, and wait for each other
+ * for ever. */
+static bool check_descent(const struct arguments *arguments, struct error *err)
+{
+    static const enum option_id others[] = { OPT_MULTIPLEX, OPT_INTERVAL, OPT_LIKE, OPT_CROSS_CHECK };
+
+    for (size_t i = 0; i < ARRAY_SIZE(others); i++)
+        if (arguments_have(arguments, others[i]))
+            return error_set(err, REMEDY("name a level, as in --topdown 3"), "--topdown auto does not go with --%s",
+                             option_name(others[i]));
+    return launch_rank() < 0 || error_set(err, REMEDY("name a level, as in --topdown 3"),
+                                          "under --topdown auto the ranks of a job might not all run equally often");
+}
+
+/* On a terminal; and for the tree, whose runs nobody has asked for by number, wherever it cannot get into a result that
+ * a program is to read. */
+static bool shows_progress(const struct measure_options *options, const struct arguments *arguments)
+{
+    if (arguments_have(arguments, OPT_TOPDOWN))
+        return arguments_have(arguments, OPT_OUTPUT) || !arguments_have(arguments, OPT_FORMAT) || isatty(STDERR_FILENO);
+    return (options->repeats > 1 || arguments_have(arguments, OPT_PASSES)) && isatty(STDERR_FILENO);
+}
+
 /* With no command, -I alone counts until a signal; a recipe counts for as long as it sleeps. */
 static bool check_ending(const struct measure_options *options, const struct arguments *arguments, struct error *err)
 {
     if (options->workload.argv || options->duration_ns)
         return true;
-    if (options->interval_ns && options->repeats == 1 && !arguments_have(arguments, OPT_PASSES))
+    if (options->interval_ns && options->repeats == 1 && !arguments_have(arguments, OPT_PASSES) &&
+        (options->rotation_ns || !arguments_have(arguments, OPT_TOPDOWN)))
         return true;
     return error_set(err, REMEDY("name a command after --, as in 'msrstat run -C 2 -- ./app', or give --duration"),
                      "there is nothing to measure");
@@ -144,11 +180,11 @@ static bool prepare(struct run *run, const struct arguments *arguments, int *sta
         options->duration_ns = run->spec.recipe->sleep_ns;
     if (!options->workload.cpus)
         options->workload.cpus = implied_pinning(run);
-    if (!check_ending(options, arguments, err) ||
+    if (!check_ending(options, arguments, err) || (run->spec.request->descends && !check_descent(arguments, err)) ||
         !comparing_attach(&run->comparing, &run->spec, options, arguments, err) || !find_caller(run, arguments, err) ||
         !workload_check(&options->workload, &machine->allowed, status, err))
         return false;
-    if ((options->repeats > 1 || arguments_have(arguments, OPT_PASSES)) && isatty(STDERR_FILENO))
+    if (shows_progress(options, arguments))
         options->announce = announce;
     if (!open_report(run, arguments, err) ||
         !launcher_start(&run->launcher, &machine->allowed, cpuset_count(&machine->online), err))
@@ -220,6 +256,7 @@ static int run_main(const struct arguments *arguments, struct error *err)
 static const struct option_spec options[] = {
     OPTIONS_SELECTION,
     OPTIONS_RECIPE,
+    OPTION_TOPDOWN,
     OPTION_PASSES,
     { OPT_MULTIPLEX, 0, NULL, "allow more events than counters, by rotating them and scaling", false },
     { OPT_ROTATE, 0, "MS", "how long each set counts under --multiplex (100)", false },
@@ -250,6 +287,7 @@ const struct command run_command = {
                "\n"
                "It exits with COMMAND's status, or 125 if it fails itself or a count is spoilt.",
     .examples = "sudo msrstat run -C 2 -e cycles,instructions -- ./app\n"
+                "sudo msrstat run -C 2 --topdown auto -- ./app\n"
                 "sudo msrstat run -C 0-7 -g mem -A -- ./stream\n"
                 "sudo msrstat run -a -g energy -I 1000 --duration 60 -o power.csv\n"
                 "sudo msrstat run -C 2 -g cache,tlb,branch --passes -r 5 -- ./app",

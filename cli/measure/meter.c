@@ -3,10 +3,12 @@
 #include "arch/access/access.h"
 #include "arch/pmu/canonical_reg.h"
 #include "arch/pmu/plan/spare.h"
+#include "base/memory.h"
 #include "base/sysfs.h"
 #include "cli/measure/journal/prefetchers.h"
 #include "cli/measure/journal/zones.h"
 #include "cli/measure/sampling/total.h"
+#include "cli/measure/split.h"
 
 #include <stdlib.h>
 
@@ -129,6 +131,28 @@ bool meter_open(struct meter *meter, const struct measurement_spec *spec, const 
     if (!ok)
         meter_close(meter, err);
     return ok;
+}
+
+bool meter_add_passes(struct meter *meter, const bool *chosen, struct error *err)
+{
+    struct passes more = { 0 };
+
+    if (!look_for_busy(meter, err))
+        return false;
+    if (!split_metrics(meter->spec.request, &meter->result->metrics, chosen, &more, err)) {
+        name_holder(meter, err);
+        return false;
+    }
+    struct passes all = { 0 };
+
+    for (size_t i = 0; i < meter->pass_count + more.count; i++)
+        event_set_add(ARRAY_APPEND(all.sets, all.count),
+                      i < meter->pass_count ? meter->passes.sets[i] : more.sets[i - meter->pass_count]);
+    passes_free(&more);
+    passes_free(&meter->passes);
+    meter->passes = all;
+    meter->pass_count = all.count;
+    return true;
 }
 
 bool meter_plan(struct meter *meter, size_t pass, struct plan *plan, struct error *err)

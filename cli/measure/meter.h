@@ -34,6 +34,9 @@ struct meter {
 bool meter_open(struct meter *meter, const struct measurement_spec *spec, const struct meter_options *options,
                 struct result *result, struct error *err);
 
+/* Takes a turn, and appends passes for the chosen ones of the result's metrics. */
+bool meter_add_passes(struct meter *meter, const bool *chosen, struct error *err);
+
 /* Takes a turn, and plans a pass around what others hold now. Call plan_free whatever it returns. */
 bool meter_plan(struct meter *meter, size_t pass, struct plan *plan, struct error *err);
 

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/measure/elsewhere.h"
 #include "cli/measure/overview.h"
+#include "cli/measure/split.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -180,6 +181,22 @@ static bool add_metrics(struct request *request, struct text_list texts, struct 
     return ok;
 }
 
+static bool add_vendor_metrics(struct request *request, const struct vendor_request *wanted, struct error *err)
+{
+    const struct counting_site site = { request->machine, request->machine, request->access, &request->cpus };
+    struct speller speller = speller_of(request);
+    struct event_source source;
+
+    if (wanted->list_count + wanted->levels == 0)
+        return true;
+    speller.terse = true;
+    spelled_events_open(&source, &speller, &site, &request->events);
+    const bool ok = vendor_metrics_add(&request->metrics, wanted, &source, true, &request->notes, err);
+
+    spelled_events_close(&source);
+    return ok && within_limit(request, err);
+}
+
 static bool add_each(struct request *request, struct text_list texts,
                      bool (*add)(struct request *, const char *, struct error *), struct error *err)
 {
@@ -191,7 +208,9 @@ static bool add_each(struct request *request, struct text_list texts,
 
 static bool add_what_was_asked(struct request *request, const struct request_options *options, struct error *err)
 {
-    if (options->events.count + options->groups.count + options->metrics.count == 0)
+    if (options->events.count + options->groups.count + options->metrics.count + options->vendor.list_count +
+            options->vendor.levels ==
+        0)
         return add_group(request, "ipc", err);
     for (size_t i = 0; options->is_overview && i < options->groups.count; i++) {
         if (!add_group(request, options->groups.items[i], err))
@@ -201,7 +220,8 @@ static bool add_what_was_asked(struct request *request, const struct request_opt
     if (options->is_overview)
         return true;
     return add_each(request, options->events, add_event_list, err) &&
-           add_each(request, options->groups, add_group_list, err) && add_metrics(request, options->metrics, err);
+           add_each(request, options->groups, add_group_list, err) &&
+           add_vendor_metrics(request, &options->vendor, err) && add_metrics(request, options->metrics, err);
 }
 
 /* Cycles and instructions show how alike the passes were. A CPU without them just gets none. */
@@ -286,8 +306,11 @@ static void probe_tsc_if_used(struct request *request)
 bool request_resolve(struct request *request, struct machine *machine, struct access *access,
                      const struct request_options *options, struct error *err)
 {
-    *request =
-        (struct request){ .machine = machine, .access = access, .force = options->force, .split = options->split };
+    *request = (struct request){ .machine = machine,
+                                 .access = access,
+                                 .force = options->force,
+                                 .split = options->split,
+                                 .descends = options->vendor.descends };
     request->catalogue = request_open_catalogue(machine, options->events_json, &request->notes, err);
     if (!request->catalogue || !choose_cpus(request, options, err) ||
         !catalogue_check_cpus(request->catalogue, &request->cpus, err) || !add_what_was_asked(request, options, err))
@@ -332,29 +355,13 @@ bool request_probe_busy(struct request *request, struct error *err)
     return true;
 }
 
-static struct schedule_request schedule_request_of(const struct request *request)
+struct schedule_request request_scheduling(const struct request *request)
 {
     return (struct schedule_request){ .machine = request->machine,
                                       .cpus = &request->cpus,
                                       .events = &request->events,
                                       .ceded = request->ceded,
                                       .force = request->force };
-}
-
-static bool split_into_passes(const struct request *request, struct passes *passes, struct error *err)
-{
-    const struct event_list own = { request->events.items, request_own_event_count(request) };
-    struct schedule_request scheduling = schedule_request_of(request);
-    struct event_set *together = xcalloc(request->metrics.count, sizeof *together);
-
-    scheduling.events = &own;
-    for (size_t i = 0; i < request->metrics.count; i++)
-        if (!request->elsewhere.originals.count || i != request->elsewhere.metric)
-            together[i] = request->metrics.items[i].operands;
-    const bool ok = schedule_passes(&scheduling, together, request->metrics.count, &request->fillers, passes, err);
-
-    free(together);
-    return ok;
 }
 
 bool request_passes(struct request *request, struct passes *passes, struct error *err)
@@ -365,7 +372,7 @@ bool request_passes(struct request *request, struct passes *passes, struct error
 
         for (size_t i = 0; i < request_own_event_count(request); i++)
             *ARRAY_APPEND(all->items, all->count) = i;
-    } else if (!split_into_passes(request, passes, err)) {
+    } else if (!split_request(request, passes, err)) {
         return false;
     }
     elsewhere_check_fit(request, passes);
@@ -375,7 +382,7 @@ bool request_passes(struct request *request, struct passes *passes, struct error
 enum schedule_outcome request_plan(const struct request *request, const struct event_set *set, struct plan *plan,
                                    struct error *err)
 {
-    const struct schedule_request scheduling = schedule_request_of(request);
+    const struct schedule_request scheduling = request_scheduling(request);
     struct schedule schedule = { 0 };
     const enum schedule_outcome outcome = schedule_events(&scheduling, set, &schedule, err);
 

@@ -2,7 +2,7 @@
 #ifndef CLI_MEASURE_REQUEST_H
 #define CLI_MEASURE_REQUEST_H
 
-#include "arch/metrics/metric.h"
+#include "arch/metrics/vendor.h"
 #include "arch/pmu/prefetch.h"
 
 struct text_list {
@@ -14,6 +14,7 @@ struct request_options {
     const char *cpus; /* -C; NULL: every CPU that this process may use */
     bool all_cpus;    /* -a */
     struct text_list events, groups, metrics, events_json;
+    struct vendor_request vendor;
     bool is_overview;     /* see overview.h */
     const char *prefetch; /* --prefetch, or NULL */
     bool force;
@@ -40,6 +41,7 @@ struct request {
     struct elsewhere elsewhere;
     struct prefetch prefetch; /* filled in and freed with the spec */
     bool force, split;
+    bool descends; /* see run/descent.h */
     struct notes notes;
 };
 
@@ -59,6 +61,8 @@ bool request_probe_busy(struct request *request, struct error *err);
 
 /* One set of all events, or with `split` the fewest that fit. */
 bool request_passes(struct request *request, struct passes *passes, struct error *err);
+
+struct schedule_request request_scheduling(const struct request *request);
 
 /* Schedules one set and makes its plan. A refusal's remedy names the options that would help. */
 enum schedule_outcome request_plan(const struct request *request, const struct event_set *set, struct plan *plan,

@@ -52,11 +52,13 @@ _msrstat() {
     case ${words[1]}:$previous:$current in
     *:-e:* | *:--event:*) _msrstat_offer < <(_msrstat_list events) ;;
     *:-g:* | *:--group:*) _msrstat_offer < <(_msrstat_list groups) ;;
+    *:-M:* | *:--metrics:*) _msrstat_offer < <(_msrstat_list metrics) ;;
+    *:--topdown:*) _msrstat_offer < <(printf '%s\n' auto 1 2 3 4 5 6) ;;
     *:--model:*) _msrstat_offer < <(_msrstat_list models) ;;
     *:--basis:*) _msrstat_offer < <(printf '%s\n' auto count rate) ;;
     *:--format:*) _msrstat_offer < <(_msrstat_help | grep -A1 -e '--format FORMAT' | grep -owE 'text|csv|jsonl?|html|prom|sh|allowlist') ;;
     *:-*:-* | *:[!-]*:-*) _msrstat_offer < <(_msrstat_help | sed -n 's/^ \{2,6\}\(-., \)\{0,1\}\(--[a-z-]*\).*/\2/p') ;;
-    list:list:*) _msrstat_offer < <(printf '%s\n' events groups units cpus prefetchers models notes) ;;
+    list:list:*) _msrstat_offer < <(printf '%s\n' events groups metrics units cpus prefetchers models notes) ;;
     explain:[!-]*) _msrstat_offer < <(_msrstat_list events) ;;
     esac
     return 0

@@ -45,6 +45,19 @@ void codes_add(char **codes, const char *more)
     }
 }
 
+void codes_remove(char **codes, const char *code)
+{
+    char *all = *codes;
+
+    *codes = NULL;
+    for (char *rest = all; rest;) {
+        const char *word = strsep(&rest, " ");
+
+        codes_add(codes, text_equal(word, code) ? NULL : word);
+    }
+    free(all);
+}
+
 void codes_add_notes(char **codes, const struct notes *notes)
 {
     for (size_t i = 0; i < notes->count; i++)

@@ -12,6 +12,10 @@ bool codes_warn(const char *codes);
 /* Adds those of `more` that are not there yet. The caller frees *codes. */
 void codes_add(char **codes, const char *more);
 void codes_add_notes(char **codes, const struct notes *notes);
+void codes_remove(char **codes, const char *code);
+
+/* Of a metric's row whose threshold holds, as those of its ancestors do. */
+#define NOTE_OVER "over-threshold"
 
 /* Of the note which says that a result's regions are the different runs of one file. */
 #define NOTE_RUNS_APART "runs-apart"

@@ -73,7 +73,7 @@ static void origin_free(struct origin *origin)
     json_decref(origin->threads);
 }
 
-static void result_event_free(struct result_event *event)
+void result_event_free(struct result_event *event)
 {
     free(event->name);
     free(event->pmu);

@@ -163,6 +163,8 @@ void result_check_bounds(struct result *result, const struct machine *machine, c
 /* A copy of a note's code that lasts as long as the result; NULL for NULL or "". */
 const char *result_keep_code(struct result *result, const char *code);
 
+void result_event_free(struct result_event *event);
+
 /* Frees all but the counts and their codes. */
 void result_forget_description(struct result *result);
 

@@ -4,6 +4,7 @@
 #include "cli/results/values/findings.h"
 #include "cli/results/values/schema.h"
 #include "cli/views/page/timeline.h"
+#include "cli/views/topdown_text.h"
 #include "cli/views/writer.h"
 
 #include <stdlib.h>
@@ -112,6 +113,7 @@ static bool write_totals(struct view *view, const struct result *result, struct 
     rows_summarise(&totals.summary, result, view->state.scope);
     findings_in_result(&totals.notes, result);
     notes_add_all(&totals.notes, &view->findings);
+    topdown_add_notes(&totals.notes, result, &totals.summary);
     findings_in_rows(&totals.notes, &totals.summary);
     view->writer->totals(&view->state, result, &totals);
     notes_free(&totals.notes);

@@ -10,6 +10,7 @@
 #include "cli/results/values/findings.h"
 #include "cli/results/values/levels.h"
 #include "cli/views/describe.h"
+#include "cli/views/topdown_text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -131,8 +132,10 @@ static void print_section(FILE *out, const struct layout *layout, const struct r
         after_counts = rows[i].is_count;
         add_row(&table, layout, &rows[i]);
     }
-    fputc('\n', out);
-    table_print(&table, TABLE_TEXT, out);
+    if (table.cell_count) {
+        fputc('\n', out);
+        table_print(&table, TABLE_TEXT, out);
+    }
     table_free(&table);
 }
 
@@ -258,13 +261,20 @@ void text_write_totals(struct writer_state *state, const struct result *result, 
                                    .places = rows_have_places(&totals->summary, state->scope),
                                    .ranks = result->origin_count > 1 && state->scope == REPORT_TOTAL,
                                    .passes = result_extent(result).passes > 1 };
+    struct topdown_trees trees = topdown_trees_of(result, &totals->summary);
 
+    topdown_hide_rows(&trees, &totals->summary);
     print_pivot(state, &state->pivot, true);
     if (state->intervals == 0)
         print_title(state->out, result);
     else if (totals->summary.count)
         fputs(result->simulation ? "\n The whole run (simulated):\n" : "\n The whole run:\n", state->out);
     print_values(state, &layout, &totals->summary, false);
+    if (trees.count) {
+        topdown_print(&trees, result, terminal_of(state->descriptor).width, state->out);
+        topdown_drop_notes(&totals->notes);
+    }
+    topdown_trees_free(&trees);
     print_times(state->out, result);
     print_values(state, &layout, &totals->summary, true);
     if (result->origin_count == 1)

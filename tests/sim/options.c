@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "tests/sim/dump.h"
+#include "tests/sim/profile.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -34,6 +35,7 @@ static const struct option known[] = {
     { "cpuset", AT(cpuset), .is_list = true },
     { "affinity", AT(affinity), .is_list = true },
     { "counts", AT(exact), .words = { "normal", "exact" } },
+    { "profile", AT(profile), .words = { "normal", PROFILE_NAMES } },
     { "clock", AT(clock), .words = { "real", "manual", "eager" } },
     { "speed", AT(speed), .least = 1, .most = 1000000 },
     { "global", AT(global), .most = 1 },

@@ -56,6 +56,7 @@ struct options {
     uint64_t sockets, cores, threads, small, low_power, numa, stepping, part;
     uint64_t exact, clock, speed, global, pci, discovery, tsx_abort, stat, rdpmc_boolean, buddy_detector, freeze_hidden;
     uint64_t watchdog, rdpmc, boot, no_driver, no_cpuid, permission, lockdown, writes_off, mem_closed;
+    uint64_t profile;
     uint64_t no_pmu, writes_dropped, msr_safe, miscount, fail, kill, broken, torn, k10temp, warmer;
 
     struct cpuset offline, cpuset, affinity; /* the last two are empty for "all" */

@@ -26,7 +26,7 @@ struct packer {
     size_t steps_left;
 };
 
-static bool set_has(const struct event_set *set, size_t event)
+bool event_set_has(const struct event_set *set, size_t event)
 {
     for (size_t i = 0; i < set->count; i++)
         if (set->items[i] == event)
@@ -34,10 +34,10 @@ static bool set_has(const struct event_set *set, size_t event)
     return false;
 }
 
-static void set_add(struct event_set *set, struct event_set more)
+void event_set_add(struct event_set *set, struct event_set more)
 {
     for (size_t i = 0; i < more.count; i++)
-        if (!set_has(set, more.items[i]))
+        if (!event_set_has(set, more.items[i]))
             *ARRAY_APPEND(set->items, set->count) = more.items[i];
 }
 
@@ -70,7 +70,7 @@ static bool try_adding(const struct packer *packer, struct event_set *set, struc
     const size_t before = set->count;
     const struct pmu *checked = NULL;
 
-    set_add(set, more);
+    event_set_add(set, more);
     for (size_t i = before; i < set->count; i++) {
         const struct event *event = packer->demands[set->items[i]].event;
 
@@ -168,7 +168,7 @@ static void pack_first_fit(const struct packer *packer, struct passes *passes)
         while (pass < passes->count && !try_adding(packer, &passes->sets[pass], packer->parcels[i].events))
             pass++;
         if (pass == passes->count)
-            set_add(ARRAY_APPEND(passes->sets, passes->count), packer->parcels[i].events);
+            event_set_add(ARRAY_APPEND(passes->sets, passes->count), packer->parcels[i].events);
     }
 }
 
@@ -222,7 +222,7 @@ static size_t least_passes(const struct packer *packer)
     size_t least = 2; /* had all fitted into one, first fit would have found that */
 
     for (size_t i = 0; i < packer->parcel_count; i++)
-        set_add(&all, packer->parcels[i].events);
+        event_set_add(&all, packer->parcels[i].events);
     for (size_t pmu = 0; pmu < packer->request->machine->pmu_count; pmu++)
         for (size_t i = 0; i < packer->sites[pmu].count; i++) {
             const size_t here = least_passes_at(packer, &packer->sites[pmu].items[i], &all);

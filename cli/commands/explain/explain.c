@@ -133,18 +133,24 @@ static bool explain_all(struct inquiry *inquiry, const struct arguments *argumen
 {
     enum table_format format;
     struct output *output = table_output_from_arguments(arguments, &format, err);
+    struct vendor_metrics metrics = { 0 };
+    const bool are_metrics = !can_resolve(inquiry->speller, *arguments->operands, &(struct error){ 0 }) &&
+                             metrics_named_by(&metrics, &inquiry->speller, arguments->operands, &inquiry->notes);
     bool ok = output != NULL;
 
-    for (size_t i = 0; ok && i < arguments->operand_count; i++)
+    for (size_t i = 0; ok && !are_metrics && i < arguments->operand_count; i++)
         explain_list(inquiry, arguments->operands[i], err);
-    if (ok && json_array_size(inquiry->explanations) > 0) {
+    if (ok && (are_metrics || json_array_size(inquiry->explanations) > 0)) {
         FILE *out = output_stream(output, err);
 
         add_common_facts(inquiry);
-        if (out)
+        if (out && are_metrics)
+            metrics_explain(&metrics, &inquiry->speller, &inquiry->notes, format, out);
+        else if (out)
             explanations_print(inquiry->explanations, format, out);
         ok = out && output_commit(output, err);
     }
+    vendor_metrics_free(&metrics);
     output_close(output);
     return ok;
 }
@@ -232,15 +238,17 @@ static const struct option_spec options[] = {
 const struct command explain_command = {
     .name = "explain",
     .summary = "show what an event programs, and how other tools spell it",
-    .operands = "EVENT|ADDRESS=VALUE|CODE...",
+    .operands = "EVENT|ADDRESS=VALUE|METRIC|CODE...",
     .details = "EVENT is in any tool's spelling, or a raw code or register value. ADDRESS=VALUE\n"
                "is a write to an MSR, and CODE is that of a note or warning. The exit status is\n"
                "1 for an event that an erratum forbids.\n"
+               "METRIC is a vendor's metric or metric group, as -M takes it.\n"
                "No register is touched, and no privilege is needed.",
     .examples = "msrstat explain cycles\n"
                 "msrstat explain --model genoa r7fe11f\n"
                 "msrstat explain --model skylake-sp CAS_COUNT_RD:MBOX2C0\n"
                 "msrstat explain --model skylake-sp 0x186=0x4320d1\n"
+                "msrstat explain --model sapphirerapids tma_dram_bound\n"
                 "msrstat explain mixed-scope",
     .options = options,
     .run = explain_main,

@@ -3,6 +3,7 @@
 #define CLI_COMMANDS_EXPLAIN_EXPLAIN_H
 
 #include "arch/events/translate.h"
+#include "arch/metrics/vendor.h"
 #include "cli/print/table.h"
 
 /* The key of each tool's spelling. */
@@ -19,6 +20,13 @@ void explanation_take(json_t *explanation, const char *key, char *text);
 
 /* Appends to `explanations` what writing `value` to an MSR sets up. */
 bool explain_write(const struct speller *speller, const char *text, json_t *explanations, struct error *err);
+
+/* Whether the operands are a vendor's metrics or metric groups; they are then marked in `metrics`, which
+ * starts as { 0 } and is freed by the caller. */
+bool metrics_named_by(struct vendor_metrics *metrics, const struct speller *speller, char *const *operands,
+                      struct notes *notes);
+void metrics_explain(struct vendor_metrics *metrics, const struct speller *speller, const struct notes *notes,
+                     enum table_format format, FILE *out);
 
 /* `explanations` is an array that is not empty. */
 void explanations_print(const json_t *explanations, enum table_format format, FILE *out);

@@ -10,13 +10,10 @@ static const struct topic {
     bool (*fill)(struct listing *listing, struct error *err);
     bool needs_machine;
 } topics[] = {
-    { "events", list_events, true },
-    { "groups", list_groups, true },
-    { "units", list_units, true },
-    { "cpus", list_cpus, true },
-    { "models", list_models, false },
-    { "notes", list_notes, false },
-    { "prefetchers", list_prefetchers, true },
+    { "events", list_events, true },   { "groups", list_groups, true },
+    { "metrics", list_metrics, true }, { "units", list_units, true },
+    { "cpus", list_cpus, true },       { "models", list_models, false },
+    { "notes", list_notes, false },    { "prefetchers", list_prefetchers, true },
 };
 
 /* A first word that is no topic is a pattern for events, as in 'perf list'. */
@@ -35,7 +32,8 @@ static const struct topic *find_topic(const struct arguments *arguments, const c
         error_record(err, REMEDY("give one pattern, in quotes if it has * or ?"), "too many arguments: '%.80s'",
                      words[2]);
     else
-        error_record(err, REMEDY("write 'msrstat list events|groups|units|cpus|prefetchers|models|notes [PATTERN]'"),
+        error_record(err,
+                     REMEDY("write 'msrstat list events|groups|metrics|units|cpus|prefetchers|models|notes [PATTERN]'"),
                      "there is no list of '%.80s'", *words);
     return NULL;
 }
@@ -107,7 +105,7 @@ static const struct option_spec options[] = {
 
 const struct command list_command = {
     .name = "list",
-    .summary = "show the events, groups, units, CPUs, models or note codes",
+    .summary = "show the events, groups, metrics, units, CPUs, models or note codes",
     .operands = "[TOPIC] [PATTERN]",
     .details = "TOPIC is events, groups, units, cpus, prefetchers, models or notes.\n"
                "PATTERN is a part of a name or description, in any letter case; with * or ? it\n"
@@ -116,6 +114,7 @@ const struct command list_command = {
     .examples = "msrstat list groups\n"
                 "msrstat list events dram\n"
                 "msrstat list events --model sapphirerapids 'UNC_M_CAS*'\n"
+                "msrstat list metrics memorybw\n"
                 "msrstat list cpus S0:0-3",
     .options = options,
     .run = list_main,

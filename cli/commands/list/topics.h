@@ -17,6 +17,7 @@ struct listing {
 /* Each fills in the table. The last two do not need the target. */
 bool list_events(struct listing *listing, struct error *err);
 bool list_groups(struct listing *listing, struct error *err);
+bool list_metrics(struct listing *listing, struct error *err);
 bool list_units(struct listing *listing, struct error *err);
 bool list_cpus(struct listing *listing, struct error *err);
 bool list_prefetchers(struct listing *listing, struct error *err);

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "cli/commands/options/metrics.h"
 #include "cli/measure/overview.h"
 #include "cli/recipe/event_file.h"
 
@@ -28,7 +29,7 @@ static bool gather_events(struct event_spellings *events, struct text_list impli
 static bool names_events(const struct arguments *arguments)
 {
     return arguments_have(arguments, OPT_EVENT) || arguments_have(arguments, OPT_EVENT_LIST) ||
-           arguments_have(arguments, OPT_GROUP) || arguments_have(arguments, OPT_METRIC);
+           metrics_are_asked_for(arguments);
 }
 
 static bool check_needs_events(const struct arguments *arguments, enum option_id option, struct error *err)
@@ -50,6 +51,7 @@ static bool check_recipe_options(const struct arguments *arguments, struct error
            arguments_need(arguments, OPT_FIT, has_recipe, "--recipe", err) &&
            arguments_exclusive(arguments, OPT_RECIPE, OPT_PASSES, err) &&
            arguments_exclusive(arguments, OPT_RECIPE, OPT_MULTIPLEX, err) &&
+           arguments_exclusive(arguments, OPT_RECIPE, OPT_TOPDOWN, err) &&
            check_needs_events(arguments, OPT_ALL_CPUS, err);
 }
 
@@ -73,8 +75,8 @@ bool spec_with_implied(struct measurement_spec *spec, struct target *target, con
         .events_json = values_of(arguments, OPT_EVENTS_JSON),
         .prefetch = arguments_value(arguments, OPT_PREFETCH),
         .force = arguments_have(arguments, OPT_FORCE),
-        .split =
-            implied->events.count || arguments_have(arguments, OPT_PASSES) || arguments_have(arguments, OPT_MULTIPLEX),
+        .split = implied->events.count || arguments_have(arguments, OPT_PASSES) ||
+                 arguments_have(arguments, OPT_MULTIPLEX) || arguments_have(arguments, OPT_TOPDOWN),
     };
     const struct recipe_options recipe = { .path = arguments_value(arguments, OPT_RECIPE),
                                            .any_register = arguments_have(arguments, OPT_ALLOW_ANY_REGISTER),
@@ -88,7 +90,8 @@ bool spec_with_implied(struct measurement_spec *spec, struct target *target, con
         overview_choose(&options, &target->machine, target->access);
     }
     *spec = (struct measurement_spec){ 0 };
-    const bool ok = gathered && check_recipe_options(arguments, err) &&
+    const bool ok = gathered && vendor_request_from_arguments(&options.vendor, arguments, err) &&
+                    check_recipe_options(arguments, err) &&
                     arguments_exclusive(arguments, OPT_PASSES, OPT_MULTIPLEX, err) &&
                     arguments_exclusive(arguments, OPT_CPUS, OPT_ALL_CPUS, err) &&
                     spec_resolve(spec, &target->machine, target->access, &options, &recipe, err);
@@ -97,6 +100,7 @@ bool spec_with_implied(struct measurement_spec *spec, struct target *target, con
     free(options.events.items);
     free(options.groups.items);
     free(options.metrics.items);
+    free(options.vendor.lists);
     free(options.events_json.items);
     return ok;
 }

@@ -1,5 +1,6 @@
 #include "cli/commands/options/metrics.h"
 
+#include "arch/metrics/tree.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/formats/foreign/foreign.h"
@@ -8,11 +9,42 @@
 #include <stdlib.h>
 #include <string.h>
 
+bool vendor_request_from_arguments(struct vendor_request *request, const struct arguments *arguments, struct error *err)
+{
+    const struct text_list lists = values_of(arguments, OPT_METRICS);
+    const char *depth = arguments_value(arguments, OPT_TOPDOWN);
+    const bool descends = depth && text_equal_any_case(depth, "auto");
+    uint64_t levels = descends ? DEEPEST_AUTO_LEVEL : 0;
+    const bool ok = !depth || descends || (text_to_number(depth, &levels) && levels >= 1 && levels <= DEEPEST_LEVEL);
+
+    *request = (struct vendor_request){ lists.items, lists.count, (unsigned)levels, descends };
+    return ok || error_set(err, REMEDY("write --topdown auto, or a level as in --topdown 2"),
+                           "--topdown takes auto or a level from 1 to %d, not '%.80s'", DEEPEST_LEVEL, depth);
+}
+
+static bool refuse_unknown_cpu(const char *whose, struct error *err)
+{
+    return error_set(err, REMEDY("name it with --model; a JSON result would say"),
+                     "%s events depend on the CPU, and the file does not say which it was", whose);
+}
+
+static bool add_vendor_metrics(struct result *result, const struct arguments *arguments, const struct speller *speller,
+                               struct error *err)
+{
+    struct vendor_request request;
+    const bool ok = vendor_request_from_arguments(&request, arguments, err) &&
+                    (request.list_count + request.levels == 0 ||
+                     (speller ? result_add_vendor_metrics(result, &request, speller, err)
+                              : refuse_unknown_cpu("a vendor's metrics'", err)));
+
+    free(request.lists);
+    return ok;
+}
+
 static bool add_groups(struct result *result, const char *list, const struct speller *speller, struct error *err)
 {
     if (!speller)
-        return error_set(err, REMEDY("name it with --model; a JSON result would say"),
-                         "a group's events depend on the CPU, and the file does not say which it was");
+        return refuse_unknown_cpu("a group's", err);
     if (strchr(list, '/')) /* a path may hold commas */
         return result_add_group(result, list, speller, err);
     char *copy = xstrdup(list);
@@ -24,7 +56,7 @@ static bool add_groups(struct result *result, const char *list, const struct spe
     return ok;
 }
 
-/* The groups come first, so that a --metric may name their metrics. */
+/* The groups and the vendor's metrics come first, so that a --metric may name their metrics. */
 static bool add_formulas(struct result *result, const struct arguments *arguments, const struct speller *speller,
                          struct error *err)
 {
@@ -39,14 +71,16 @@ static bool add_formulas(struct result *result, const struct arguments *argument
         else if (given->option->id == OPT_GROUP)
             ok = add_groups(result, given->value, speller, err);
     }
-    ok = ok && result_add_metrics(result, &formulas, speller, err);
+    ok = ok && add_vendor_metrics(result, arguments, speller, err) &&
+         result_add_metrics(result, &formulas, speller, err);
     group_free(&formulas);
     return ok;
 }
 
 bool metrics_are_asked_for(const struct arguments *arguments)
 {
-    return arguments_have(arguments, OPT_METRIC) || arguments_have(arguments, OPT_GROUP);
+    return arguments_have(arguments, OPT_METRIC) || arguments_have(arguments, OPT_GROUP) ||
+           arguments_have(arguments, OPT_METRICS) || arguments_have(arguments, OPT_TOPDOWN);
 }
 
 bool metrics_from_arguments(struct result *result, const struct arguments *arguments, struct target *target,

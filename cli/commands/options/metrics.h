@@ -11,4 +11,8 @@ bool metrics_are_asked_for(const struct arguments *arguments);
 bool metrics_from_arguments(struct result *result, const struct arguments *arguments, struct target *target,
                             struct error *err);
 
+/* What -M and --topdown say. The caller frees `lists`, whatever it returns. */
+bool vendor_request_from_arguments(struct vendor_request *request, const struct arguments *arguments,
+                                   struct error *err);
+
 #endif

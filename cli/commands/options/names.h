@@ -29,6 +29,7 @@
     X(OPT_LIKE, "like") \
     X(OPT_MACHINE, "machine") \
     X(OPT_METRIC, "metric") \
+    X(OPT_METRICS, "metrics") \
     X(OPT_MODEL, "model") \
     X(OPT_MULTIPLEX, "multiplex") \
     X(OPT_NAMES, "names") \
@@ -53,6 +54,7 @@
     X(OPT_SHOW_ARGUMENTS, "show-arguments") \
     X(OPT_SINCE, "since") \
     X(OPT_TOLERANCE, "tolerance") \
+    X(OPT_TOPDOWN, "topdown") \
     X(OPT_WARMUP, "warmup")
 
 #define CONSTANT_OF(id, name) id,

@@ -9,6 +9,8 @@
 /* clang-format off */
 #define OPTION_CPUS { OPT_CPUS, 'C', "CPUS", "the CPUs to count on, as in 0-3,8, S0:0-3, big or small", false }
 #define OPTION_METRIC { OPT_METRIC, 0, "NAME=EXPR", "a metric over events, as in 'ipc=instructions/cycles'", true }
+#define OPTION_METRICS { OPT_METRICS, 'M', "NAMES", "Intel's or AMD's metrics; see 'msrstat list metrics'", true }
+#define OPTION_TOPDOWN { OPT_TOPDOWN, 0, "LEVEL", "find the bottleneck: the top-down tree to LEVEL, or auto", false }
 #define OPTION_GROUP { OPT_GROUP, 'g', "GROUP", "a group of metrics, by name or path; see 'msrstat list groups'", true }
 #define OPTION_EVENTS_JSON { OPT_EVENTS_JSON, 0, "PATH", "more events, from perf's or Intel's JSON file or folder", true }
 #define OPTION_FORCE { OPT_FORCE, 0, NULL, "borrow busy counters, and program what an erratum forbids", false }
@@ -20,7 +22,7 @@
     { OPT_ALL_CPUS, 'a', NULL, "count on every online CPU", false }, \
     { OPT_EVENT, 'e', "EVENTS", "events, separated by commas, in any tool's spelling", true }, \
     { OPT_EVENT_LIST, 0, "FILE", "events from a file: one a line, or pcm-raw's or nanoBench's list", true }, \
-    OPTION_GROUP, OPTION_METRIC, OPTION_EVENTS_JSON, OPTION_FORCE
+    OPTION_GROUP, OPTION_METRICS, OPTION_METRIC, OPTION_EVENTS_JSON, OPTION_FORCE
 
 #define OPTIONS_RECIPE \
     { OPT_RECIPE, 0, "FILE", "a raw set-up: lines of wrmsr, rdmsr, setpci and sleep", false }, \

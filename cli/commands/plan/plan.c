@@ -150,15 +150,9 @@ static int plan_main(const struct arguments *arguments, struct error *err)
 }
 
 static const struct option_spec options[] = {
-    OPTIONS_SELECTION,
-    OPTION_PASSES,
-    { OPT_ONLY_PASS, 0, "N", "print only that pass", false },
-    OPTION_PREFETCH,
-    OPTIONS_RECIPE,
-    OPTIONS_MACHINE,
-    OPTION_FORMAT("text, brief, csv, json, sh or allowlist"),
-    OPTION_OUTPUT,
-    { 0 },
+    OPTIONS_SELECTION, OPTION_TOPDOWN, OPTION_PASSES,   { OPT_ONLY_PASS, 0, "N", "print only that pass", false },
+    OPTION_PREFETCH,   OPTIONS_RECIPE, OPTIONS_MACHINE, OPTION_FORMAT("text, brief, csv, json, sh or allowlist"),
+    OPTION_OUTPUT,     { 0 },
 };
 
 const struct command plan_command = {

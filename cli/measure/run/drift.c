@@ -1,11 +1,13 @@
 #include "cli/measure/run/drift.h"
 
 #include "base/memory.h"
+#include "cli/results/topdown.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 #define NOTABLE_DRIFT 0.05
+#define NOTABLE_POINTS 5 /* in a share of the pipeline's slots */
 
 /* A value for each pass of each repeat; NAN where there is none. */
 struct grid {
@@ -91,6 +93,13 @@ void drift_note(struct result *result, size_t pass_count, const struct event_set
 
         notable = print_spread(out, result->events[event].name, spread_of_event(result, &grid, event)) || notable;
     }
+    const char *node = NULL;
+    const double points = topdown_drift(result, &node);
+
+    if (node)
+        fprintf(out, "%s%.1f points at level 1%s%s", ftell(out) ? ", " : "", points, points >= 0.05 ? ", in " : "",
+                points >= 0.05 ? node : "");
+    notable = notable || points > NOTABLE_POINTS;
     fclose(out);
     if (length)
         notes_add(&result->notes, notable ? NOTE_WARNING : NOTE_INFO, "pass-drift", "the %zu passes differ by %s%s",

@@ -3,9 +3,12 @@
 #include "base/host.h"
 #include "base/memory.h"
 #include "cli/measure/run/counting.h"
+#include "cli/measure/run/descent.h"
 #include "cli/measure/run/drift.h"
 #include "cli/measure/run/execute.h"
 #include "cli/measure/run/warmup.h"
+
+#include <stdlib.h>
 
 /* Reading a CPU from elsewhere costs it one interrupt; running on it would cost it all that msrstat does. */
 static void move_off_measured_cpus(const struct launcher *launcher, const struct cpuset *counted,
@@ -73,13 +76,29 @@ static bool signal_cuts_short(const struct measure_options *options, struct prog
     return !is_last || (!options->workload.argv && options->duration_ns);
 }
 
-static bool execute_all(struct meter *meter, const struct measure_options *options, struct launcher *launcher,
-                        struct run_outcome *outcome, struct error *err)
+/* The first repeat finds the way down, and the others follow it. */
+static bool descend(struct descent *descent, struct meter *meter, struct progress *progress, struct error *err)
+{
+    progress->new_level = 0;
+    if (!descent || progress->repeat || progress->pass + 1 < progress->passes)
+        return true;
+    const bool ok = descent_continue(descent, meter, err);
+
+    progress->new_level = meter->pass_count > progress->passes ? descent->level : 0;
+    progress->passes = (uint32_t)meter->pass_count;
+    return ok;
+}
+
+/* `descent` is NULL unless the request descends. */
+static bool execute_all(struct meter *meter, const struct measure_options *options, struct descent *descent,
+                        struct launcher *launcher, struct run_outcome *outcome, struct error *err)
 {
     struct progress progress = { .repeats = options->repeats,
-                                 .passes = options->rotation_ns ? 1 : (uint32_t)meter->pass_count };
+                                 .passes = options->rotation_ns ? 1 : (uint32_t)meter->pass_count,
+                                 .new_level = descent != NULL };
 
-    if (options->workload.argv && !launcher->input && (progress.repeats > 1 || progress.passes > 1 || options->warmups))
+    if (options->workload.argv && !launcher->input &&
+        (progress.repeats > 1 || progress.passes > 1 || options->warmups || descent))
         launcher->input = input_keep(options->workload.argv);
     if (!warm_up(options, launcher, &meter->result->notes, outcome, err))
         return !error_is_set(err);
@@ -91,13 +110,15 @@ static bool execute_all(struct meter *meter, const struct measure_options *optio
                 options->announce(progress);
             const bool ok = execute(meter, options, launcher, progress, &status, err);
 
-            outcome->interrupted = launcher->stop_signal && (!ok || signal_cuts_short(options, progress));
+            outcome->interrupted = launcher->stop_signal && (!ok || descent || signal_cuts_short(options, progress));
             if (outcome->workload_status == 0)
                 outcome->workload_status = status;
             if (!ok || launcher->stop_signal) {
                 account_for_the_rest(meter, progress);
                 return !error_is_set(err);
             }
+            if (!descend(descent, meter, &progress, err))
+                return false;
         }
     return true;
 }
@@ -126,14 +147,19 @@ bool measure_workload(const struct measurement_spec *spec, const struct measure_
     if (!meter_open(&meter, spec, &metering, result, err))
         return false;
     result->multiplexed = options->rotation_ns && meter.pass_count > 1;
-    const bool executed = (!options->observer || options->observer->arrange(options->observer, &meter, err)) &&
-                          execute_all(&meter, options, launcher, outcome, err);
+    struct descent descent = descent_begin(result);
+    const bool executed =
+        (!options->observer || options->observer->arrange(options->observer, &meter, err)) &&
+        execute_all(&meter, options, spec->request->descends ? &descent : NULL, launcher, outcome, err);
     const bool closed = meter_close(&meter, err);
 
     note_unlike_endings(result);
     if (!options->rotation_ns)
         drift_note(result, meter.pass_count, &spec->request->fillers);
     result_check_bounds(result, spec->machine, spec->events);
+    if (spec->request->descends)
+        descent_prune(&descent, result);
+    free(descent.is_reached);
     return executed && closed;
 }
 

@@ -7,6 +7,7 @@
 
 struct progress {
     uint32_t repeat, repeats, pass, passes; /* the first of each pair counts from 0 */
+    uint32_t new_level;                     /* of a descent, if this pass is the first for it; else 0 */
 };
 
 /* Times of 0 mean none. */

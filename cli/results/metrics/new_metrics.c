@@ -1,17 +1,24 @@
 #include "cli/results/metrics/new_metrics.h"
 
 #include "base/text.h"
+#include "cli/results/metrics/prune.h"
 #include "cli/results/metrics/stored_events.h"
 
-/* Drops each metric that one of the new ones, from `first_new` on, replaces; and hides a file's values of them. */
+/* A file's own values of the metrics from `first` on give way to those worked out anew. */
+static void hide_stored_values(struct result *result, size_t first)
+{
+    for (size_t i = first; i < result->metrics.count; i++)
+        for (struct result_event *event = result->events; event < result->events + result->event_count; event++)
+            event->hidden |= event->derived && text_equal(event->name, result->metrics.items[i].name);
+}
+
+/* Drops each metric that one of the new ones, from `first_new` on, replaces. */
 static void drop_replaced(struct result *result, size_t first_new)
 {
     struct metric_list *metrics = &result->metrics;
     size_t kept = 0;
 
-    for (size_t i = first_new; i < metrics->count; i++)
-        for (struct result_event *event = result->events; event < result->events + result->event_count; event++)
-            event->hidden |= event->derived && text_equal(event->name, metrics->items[i].name);
+    hide_stored_values(result, first_new);
     for (size_t i = 0; i < metrics->count; i++) {
         bool replaced = false;
 
@@ -77,4 +84,20 @@ bool result_add_group(struct result *result, const char *name, const struct spel
     notes_add_all(&result->notes, &group.notes);
     group_free(&group);
     return counted || !error_is_set(&first) || error_set(err, first.remedy, "group %.100s: %.600s", name, first.cause);
+}
+
+bool result_add_vendor_metrics(struct result *result, const struct vendor_request *request,
+                               const struct speller *speller, struct error *err)
+{
+    struct event_source source;
+
+    stored_events_open(&source, result, speller);
+    const bool ok =
+        vendor_metrics_add(&result->metrics, request, &source, result->origins[0].machine != NULL, &result->notes, err);
+
+    stored_events_close(&source);
+    hide_stored_values(result, 0);
+    if (ok && request->levels)
+        result_drop_unmeasured_nodes(result, request->descends);
+    return ok;
 }

@@ -2,6 +2,7 @@
 #include "cli/results/values/schema.h"
 
 #include "arch/metrics/expression.h"
+#include "arch/metrics/tree.h"
 #include "base/host.h"
 #include "cli/results/codes.h"
 #include "cli/results/values/levels.h"
@@ -47,6 +48,33 @@ static bool has_every_place(const struct result *result)
     return true;
 }
 
+static bool threshold_holds(const struct schema *schema, const struct result *result, const struct metric *threshold,
+                            const struct operands *operands, uint64_t span_ns, uint64_t tsc_hz)
+{
+    struct report_row trial = { 0 };
+
+    operands_gather(operands, result->multiplexed, schema->values, schema->censuses, &trial);
+    if (operands->count == 0)
+        trial.span_ns = span_ns;
+    if (status_has_value(trial.status))
+        apply_formula(&trial, threshold, schema, tsc_hz);
+    free(trial.codes);
+    return status_has_value(trial.status) && trial.value != 0;
+}
+
+/* An ancestor without a threshold stands in nobody's way. A stored file may have a circle of parents. */
+static bool is_over_threshold(const struct schema *schema, const struct result *result, size_t index)
+{
+    bool is_over = schema->sources[index].threshold_holds;
+
+    for (size_t steps = 0; is_over && schema->sources[index].parent && steps < result->metrics.count; steps++) {
+        index = schema->sources[index].parent - 1;
+        is_over =
+            schema->sources[index].threshold_holds || !result->metrics.items[schema->rows.items[index].item].threshold;
+    }
+    return is_over;
+}
+
 static void evaluate_metric(const struct schema *schema, const struct result *result, const struct frame *frame,
                             size_t index)
 {
@@ -56,6 +84,9 @@ static void evaluate_metric(const struct schema *schema, const struct result *re
 
     if (metric->operands.count == 0)
         row->span_ns = frame_span(frame, frame->counts->pass);
+    codes_add(&row->codes, metric->codes);
+    if (metric_is_empty_node(metric))
+        row->status = COUNT_UNAVAILABLE;
     if (status_has_value(row->status) && expression_takes_census(metric->expression) && !has_every_place(result))
         fail_row(row, COUNT_UNAVAILABLE, "boxes-unknown");
     if (status_has_value(row->status))
@@ -64,6 +95,9 @@ static void evaluate_metric(const struct schema *schema, const struct result *re
         codes_add(&row->codes, "mixed-scope");
     for (size_t i = 0; i < metric->operands.count; i++)
         heed_event(row, &result->events[metric->operands.items[i]]);
+    schema->sources[index].threshold_holds =
+        metric->threshold && status_has_value(row->status) &&
+        threshold_holds(schema, result, metric->threshold, &schema->sources[index].threshold, row->span_ns, tsc_hz);
 }
 
 static const struct rows *evaluate(struct schema *schema, const struct result *result, const struct frame *frame)
@@ -87,6 +121,9 @@ static const struct rows *evaluate(struct schema *schema, const struct result *r
         if (row->kind == ROW_EVENT)
             heed_event(row, &result->events[row->item]);
     }
+    for (size_t i = 0; i < schema->rows.count; i++)
+        if (is_over_threshold(schema, result, i))
+            codes_add(&schema->rows.items[i].codes, NOTE_OVER);
     return &schema->rows;
 }
 

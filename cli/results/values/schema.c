@@ -2,6 +2,7 @@
 #include "cli/results/values/schema.h"
 
 #include "arch/metrics/expression.h"
+#include "arch/metrics/tree.h"
 #include "base/text.h"
 #include "cli/results/metrics/mixing.h"
 #include "cli/results/values/levels.h"
@@ -50,10 +51,10 @@ static void survey(struct builder *builder, const struct count *count)
 }
 
 /* The finest grain, no finer than was asked for, to which all the events can be summed. */
-static struct grain grain_for(const struct builder *builder, const struct event_set *events)
+static struct grain grain_from(const struct builder *builder, const struct event_set *events, unsigned finest)
 {
     const struct result_event *all = builder->result->events;
-    struct grain grain = { report_level(builder->schema->scope), builder->schema->scope == REPORT_EACH };
+    struct grain grain = { MAX(finest, report_level(builder->schema->scope)), builder->schema->scope == REPORT_EACH };
     unsigned unknown_levels = 0;
 
     for (size_t i = 0; i < events->count; i++) {
@@ -74,6 +75,11 @@ static struct grain grain_for(const struct builder *builder, const struct event_
     return grain;
 }
 
+static struct grain grain_for(const struct builder *builder, const struct event_set *events)
+{
+    return grain_from(builder, events, SCOPE_CPU);
+}
+
 static struct grouping *new_grouping(struct schema *schema)
 {
     return *ARRAY_APPEND(schema->groupings, schema->grouping_count) = xcalloc(1, sizeof(struct grouping));
@@ -90,17 +96,29 @@ static const struct sums *sums_at(struct builder *builder, struct grain grain, e
     return &(*grouping)->sums;
 }
 
+static void find_sums(struct operands *operands, const struct sums *sums, const struct event_set *events,
+                      struct domain domain)
+{
+    operands->count = events->count;
+    operands->sums = xcalloc(events->count, sizeof *operands->sums);
+    for (size_t i = 0; i < events->count; i++)
+        operands->sums[i] = sums_in_domain(sums, events->items[i], domain);
+}
+
 /* `source` lacks only its sums, which are those of `events` in the domain. */
 static void add_row(struct builder *builder, struct report_row row, struct row_source source, const struct sums *sums,
                     const struct event_set *events, struct domain domain)
 {
     struct schema *schema = builder->schema;
+    const struct metric *threshold = row.kind == ROW_METRIC ? builder->result->metrics.items[row.item].threshold : NULL;
 
     row.domain = domain;
-    source.operands.count = events->count;
-    source.operands.sums = xcalloc(events->count, sizeof *source.operands.sums);
-    for (size_t i = 0; i < events->count; i++)
-        source.operands.sums[i] = sums_in_domain(sums, events->items[i], domain);
+    find_sums(&source.operands, sums, events, domain);
+    if (threshold) {
+        source.threshold =
+            (struct operands){ .pass = ANY_PASS, .over_time = expression_has(threshold->expression, STEP_TIME) };
+        find_sums(&source.threshold, sums, &threshold->operands, domain);
+    }
     *ARRAY_APPEND(schema->rows.items, schema->rows.count) = row;
     *ARRAY_APPEND(schema->sources, schema->source_count) = source;
 }
@@ -210,7 +228,8 @@ static void add_metric(struct builder *builder, size_t item, enum core_type only
     const struct result *result = builder->result;
     const struct metric *metric = &result->metrics.items[item];
     const struct event_set *events = &metric->operands;
-    const struct grain grain = grain_for(builder, events);
+    const struct grain grain =
+        grain_from(builder, events, metric_has_code(metric, NOTE_BY_CORE) ? SCOPE_CORE : SCOPE_CPU);
     const struct sums *sums = sums_at(builder, grain, only == CORE_ANY ? metric->core_type : only);
     const char *pmu = grain.by_box && events->count ? result->events[events->items[0]].pmu : "";
     struct report_row model = model_row(builder, ROW_METRIC, item, metric->pmu ? metric->pmu : pmu, only);
@@ -249,6 +268,27 @@ static void add_metrics(struct builder *builder, bool counts)
             for_each_core_type(builder, i, &builder->result->metrics.items[i].operands, add_metric);
 }
 
+/* The rows of one metric are adjacent. */
+static void link_parents(struct schema *schema, const struct metric_list *metrics)
+{
+    const struct rows *rows = &schema->rows;
+    size_t *firsts = xcalloc(metrics->count, sizeof *firsts);
+
+    for (size_t i = rows->count; i-- > 0;)
+        if (rows->items[i].kind == ROW_METRIC)
+            firsts[rows->items[i].item] = i;
+    for (size_t i = 0; i < rows->count; i++) {
+        const struct report_row *row = &rows->items[i];
+        const size_t parent = row->kind == ROW_METRIC ? metric_parent(metrics, row->item) : NO_METRIC;
+
+        for (size_t j = parent == NO_METRIC ? rows->count : firsts[parent];
+             j < rows->count && rows->items[j].kind == ROW_METRIC && rows->items[j].item == parent; j++)
+            if (rows->items[j].core_type == row->core_type && domain_compare(rows->items[j].domain, row->domain) == 0)
+                schema->sources[i].parent = j + 1;
+    }
+    free(firsts);
+}
+
 static void build(struct schema *schema, const struct result *result, const struct frame *frame)
 {
     const struct count *first = frame->counts;
@@ -263,7 +303,8 @@ static void build(struct schema *schema, const struct result *result, const stru
     size_t most_operands = 1;
 
     for (size_t i = 0; i < result->metrics.count; i++)
-        most_operands = MAX(most_operands, result->metrics.items[i].operands.count);
+        for (const struct metric *metric = &result->metrics.items[i]; metric; metric = metric->threshold)
+            most_operands = MAX(most_operands, metric->operands.count);
     schema->values = xcalloc(most_operands, sizeof *schema->values);
     schema->censuses = xcalloc(most_operands, sizeof *schema->censuses);
     schema->tsc_agrees = true;
@@ -278,6 +319,7 @@ static void build(struct schema *schema, const struct result *result, const stru
             for_each_core_type(&builder, i, &(struct event_set){ &i, 1 }, add_event);
     add_metrics(&builder, true);
     add_metrics(&builder, false);
+    link_parents(schema, &result->metrics);
     free(builder.reach);
 }
 
@@ -299,8 +341,10 @@ void schema_free(struct schema *schema)
         grouping_free(schema->groupings[i]);
         free(schema->groupings[i]);
     }
-    for (size_t i = 0; i < schema->source_count; i++)
+    for (size_t i = 0; i < schema->source_count; i++) {
         free(schema->sources[i].operands.sums);
+        free(schema->sources[i].threshold.sums);
+    }
     rows_release(&schema->rows);
     free(schema->groupings);
     free(schema->sources);

@@ -10,6 +10,9 @@
 /* Where a row's value comes from. */
 struct row_source {
     struct operands operands;
+    struct operands threshold; /* of a metric that has one */
+    size_t parent;             /* the row of its parent in the same place, + 1; or 0 */
+    bool threshold_holds;      /* in the latest frame */
     bool mixes_scopes;
 };
 

@@ -8,6 +8,7 @@
 #include "cli/results/codes.h"
 #include "cli/results/job.h"
 #include "cli/results/places.h"
+#include "cli/results/topdown.h"
 #include "cli/results/values/schema.h"
 
 #include <math.h>
@@ -101,6 +102,7 @@ void rows_in_detail(struct rows *rows, const struct result *result, enum report_
         keys_add(&keys, (struct keyed){ { count->origin, count->repeat, count->region, count->pass }, i });
     }
     add_frames(rows, result, result->counts, &keys, scope);
+    topdown_mark(result, rows);
 }
 
 /* For each origin, the first origin of its host. */
@@ -277,13 +279,14 @@ static bool is_later_pass(const struct report_row *row, const struct report_row 
            domain_compare(row->domain, before->domain) == 0;
 }
 
-/* A repeat that did not count a thing is passed over; one that counted it wrongly spoils the mean. */
+/* A repeat that did not count a thing is passed over; one that counted it wrongly spoils the mean. A mean is over
+ * its threshold if at least half of the repeats are. */
 static struct report_row mean_of(const struct rows *rows, const struct keyed *run, size_t length)
 {
     struct report_row mean = rows->items[run[0].index];
     enum count_status worst = COUNT_OK;
     long double span_ns = 0;
-    size_t repeats = 0;
+    size_t repeats = 0, over = 0;
 
     mean.codes = NULL;
     for (size_t i = 0; i < length; i++) {
@@ -292,6 +295,7 @@ static struct report_row mean_of(const struct rows *rows, const struct keyed *ru
         if (i > 0 && is_later_pass(row, &rows->items[run[i - 1].index]))
             continue;
         repeats++;
+        over += codes_have(row->codes, NOTE_OVER);
         codes_add(&mean.codes, row->codes);
         if (row->status != COUNT_NOT_COUNTED && row->status > worst)
             worst = row->status;
@@ -303,6 +307,8 @@ static struct report_row mean_of(const struct rows *rows, const struct keyed *ru
     }
     mean.status = mean.repeats.count || worst != COUNT_OK ? worst : COUNT_NOT_COUNTED;
     mean.value = mean.repeats.mean;
+    if (over && (2 * over < mean.repeats.count || !status_has_value(mean.status)))
+        codes_remove(&mean.codes, NOTE_OVER);
     if (mean.repeats.count)
         mean.span_ns = (uint64_t)(span_ns / mean.repeats.count);
     if (mean.repeats.count && mean.repeats.count < repeats && status_has_value(mean.status))
@@ -396,6 +402,7 @@ void rows_summarise(struct rows *rows, const struct result *result, enum report_
         mark_partial_totals(rows, result);
     }
     withhold_false_totals(rows, result);
+    topdown_mark(result, rows);
     free(keys.items);
     rows_release(&repeats);
     free(hosts);
