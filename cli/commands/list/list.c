@@ -33,7 +33,7 @@ static const struct topic *find_topic(const struct arguments *arguments, const c
                      words[2]);
     else
         error_record(err,
-                     REMEDY("write 'msrstat list events|groups|metrics|units|cpus|prefetchers|models|notes [PATTERN]'"),
+                     REMEDY("write 'msrstat list events|groups|units|cpus|models|metrics|prefetchers|notes [PATTERN]'"),
                      "there is no list of '%.80s'", *words);
     return NULL;
 }
