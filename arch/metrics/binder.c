@@ -186,6 +186,7 @@ static bool add_for(struct binder *binder, struct view *view, const struct formu
         return !belongs;
     }
     metric.pmu = pmu ? xstrdup(pmu) : NULL;
+    metric.headline = formula->headline;
     metric.parent = formula->parent ? xstrdup(formula->parent) : NULL;
     add_threshold(binder, view, formula, &metric);
     *ARRAY_APPEND(binder->metrics->items, binder->metrics->count) = metric;

@@ -91,16 +91,20 @@ static bool add_unless_there(struct binder *binder, const struct formula *formul
                              const struct metric_list *metrics, size_t earlier, struct error *err)
 {
     const struct metric *namesake = NULL;
+    bool is_there = false;
 
     for (size_t i = 0; i < earlier; i++) {
-        const struct metric *metric = &metrics->items[i];
+        struct metric *metric = &metrics->items[i];
 
         if (!text_equal(metric->name, formula->name))
             continue;
-        if (text_equal(metric->text, formula->value->text) || (is_builtin && metric->is_builtin))
-            return true;
+        metric->headline |=
+            formula->headline && (formula->core_type == CORE_ANY || formula->core_type == metric->core_type);
+        is_there |= text_equal(metric->text, formula->value->text) || (is_builtin && metric->is_builtin);
         namesake = metric;
     }
+    if (is_there)
+        return true;
     if (namesake)
         return error_set(err, REMEDY("give one of them another name"), "the metric '%.80s' is both %.200s and %.200s",
                          formula->name, namesake->text, formula->value->text);

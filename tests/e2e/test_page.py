@@ -177,3 +177,59 @@ class Comparison(PageCase):
         page = self.compare("--fail-if", "c>+10%", status=1)
         self.assertIn("The gate fails", page.one(kind="verdict").text)
         self.assertEqual(page.one("table", "changes").table()[0], ["c", "", "+20.00%", "regressed"])
+
+
+def figures_of(values, unit, **more):
+    """A result whose metrics have these values: `values` maps a name to one for the run, and one for each region."""
+    return result(list(map(str.upper, values)),
+                  [count(index, value, region=region, calls=int(region > 0))
+                   for index, each in enumerate(values.values()) for region, value in enumerate(each)],
+                  metrics=[metric(name, "$0", [index], unit) for index, name in enumerate(values)], **more)
+
+
+class TopDown(PageCase):
+    def test_each_bar_has_its_share_and_lies_within_its_parent(self):
+        shares = {"retiring": 30, "bad_speculation": 5, "frontend_bound": 15, "backend_bound": 50, "memory_bound": 40,
+                  "core_bound": 10}
+        tree = self.page(figures_of({name: [share] for name, share in shares.items()}, "%")).one("figure", "tree")
+        self.assertEqual([(row.all("td")[0].text, row.bar()) for row in tree.all("tr")],
+                         [("frontend_bound", (0, 15)), ("bad_speculation", (15, 5)), ("backend_bound", (20, 50)),
+                          ("memory_bound", (20, 40)), ("core_bound", (60, 10)), ("retiring", (70, 30))])
+
+    def test_the_page_opens_with_the_bottleneck_that_the_tree_marks(self):
+        machine = self.machine("sapphirerapids:cores=2,clock=manual", exact=False)
+        rows = machine.msrstat("run", "-C", "0", "--topdown", "2", "-o", "a.html", "-o", "-", "--format", "csv",
+                               workload=["advance 1s"], status=0).csv()
+        page = pages.parse((machine.folder / "a.html").read_text())
+        chosen = page.one("tr", "chosen")
+        name = chosen.all("td")[0].text
+        self.assertIn("bottleneck", rows.codes(name))
+        self.assertEqual(set(page.tiles()), {"frontend_bound", "bad_speculation", "backend_bound", "retiring"})
+        self.assertIn(name, page.one(kind="verdict").text)
+        self.assertAlmostEqual(chosen.bar()[1], rows.value(name), delta=0.1)
+
+
+class Headlines(harness.TestCase):
+    def tiles(self, *options, group=None):
+        """Those of the live page, which a page made from the stored result must have too."""
+        machine = self.machine("genoa:cores=2,clock=manual", exact=False)
+        (machine.folder / "own.txt").write_text(group or "")
+        machine.msrstat("run", "-a", *options, "-o", "a.html", "-o", "a.json", workload=["advance 1s"], status=0)
+        live = pages.parse((machine.folder / "a.html").read_text()).tiles()
+        self.assertEqual(pages.parse(machine.msrstat("report", "--format", "html", "a.json").stdout).tiles(), live)
+        return list(live)
+
+    def test_each_group_and_each_metric_of_the_command_line_has_a_tile(self):
+        self.assertEqual(self.tiles("-g", "ipc,branch,mem", "--metric", "mine=2*cycles"),
+                         ["ipc", "branch_miss_ratio", "mem_bandwidth", "mine"])
+
+    def test_a_group_file_names_its_headlines_or_gets_its_first_metric(self):
+        group = "metric a = cycles / time\nmetric b = instructions / time\nmetric c = a / b\n"
+        self.assertEqual(self.tiles("-g", "./own.txt", group=group + "headline b\nheadline c\n"), ["b", "c"])
+        self.assertEqual(self.tiles("-g", "./own.txt", group=group), ["a"])
+
+    def test_a_headline_that_is_no_metric_is_refused(self):
+        path = self.folder() / "own.txt"
+        path.write_text("metric a = cycles / time\nheadline b\n")
+        self.assertIn(":2: there is no metric 'b'",
+                      harness.msrstat("plan", "--model", "genoa", "-g", path, status=2).stderr)

@@ -58,6 +58,7 @@ static const struct member metric_members[] = {
     MEMBER(struct metric, pmu, MEMBER_MAYBE_TEXT),
     MEMBER(struct metric, core_type, MEMBER_CORE_TYPE),
     MEMBER(struct metric, is_count, MEMBER_FLAG),
+    MEMBER(struct metric, headline, MEMBER_FLAG),
     MEMBER(struct metric, parent, MEMBER_MAYBE_TEXT),
     MEMBER(struct metric, codes, MEMBER_MAYBE_TEXT),
     { 0 },

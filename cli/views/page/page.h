@@ -19,6 +19,9 @@ void page_add_ranks(struct page *page);
 void page_add_places(struct page *page);
 void page_add_tables(struct page *page, const struct rows *rows, enum report_scope scope);
 
+/* It prints the verdicts on the whole run to `answer`. */
+void page_add_topdown(struct page *page, FILE *answer);
+
 /* The headline figures. */
 void page_print_tiles(const struct page *page, FILE *out);
 

@@ -5,6 +5,7 @@
 #include "cli/results/values/findings.h"
 #include "cli/views/describe.h"
 #include "cli/views/page/timeline.h"
+#include "cli/views/topdown_text.h"
 
 #include <stdlib.h>
 
@@ -79,6 +80,8 @@ void html_write_totals(struct writer_state *state, const struct result *result, 
     findings_in_reach(&totals->notes, result);
     print_head(state, result);
     sections_open(&page.sections);
+    page_add_topdown(&page, state->out);
+    topdown_drop_notes(&totals->notes);
     page_print_tiles(&page, state->out);
     html_print_notes(state->out, &totals->notes, true);
     page_add_regions(&page);
