@@ -1,8 +1,10 @@
 #include "arch/metrics/constants.h"
 
 #include "base/memory.h"
+#include "base/smbios.h"
 #include "base/text.h"
 
+#include <math.h>
 #include <string.h>
 #include <strings.h>
 
@@ -19,6 +21,7 @@ enum constant {
     CONSTANT_CORES_PER_SOCKET,
     CONSTANT_NODES,
     CONSTANT_SOCKETS,
+    CONSTANT_MEM_SPEED,
     CONSTANT_NONE
 };
 
@@ -34,6 +37,7 @@ static const char *const names[CONSTANT_NONE][3] = {
     [CONSTANT_CORES_PER_SOCKET] = { "#cores_per_socket" },
     [CONSTANT_NODES] = { "#nodes", "#num_dies" },
     [CONSTANT_SOCKETS] = { "#sockets", "#num_packages", "#socket_count" },
+    [CONSTANT_MEM_SPEED] = { "#mem_speed" },
 };
 
 static enum constant constant_named(const char *name, size_t length)
@@ -116,6 +120,26 @@ static bool ask_machine(const struct counting_site *site, enum constant constant
     }
 }
 
+static double find_mem_speed(const struct counting_site *site, struct notes *notes)
+{
+    struct error why = { 0 };
+    uint32_t speed = 0;
+
+    if (!site->machine || site->machine->origin != MACHINE_PROBED)
+        error_record(&why, NUMBER_REMEDY, "only the machine's own firmware can tell it");
+    else if (smbios_memory_speed(&speed, &why))
+        notes_add(
+            notes, NOTE_INFO, "peak-by-firmware",
+            "the memory's speed, %u MT/s, is the firmware's word alone; mem_peak is for the channels that had any "
+            "traffic",
+            speed);
+    if (!error_is_set(&why))
+        return speed;
+    notes_add(notes, NOTE_INFO, "peak-unknown", "mem_peak, or whatever needs the memory's speed, is left out: %s",
+              why.cause);
+    return NAN;
+}
+
 bool constant_find(const struct counting_site *site, const char *name, struct postfix_step *step, struct notes *notes,
                    struct error *err)
 {
@@ -130,7 +154,9 @@ bool constant_find(const struct counting_site *site, const char *name, struct po
     if (constant == CONSTANT_HAS_PMEM)
         notes_add(notes, NOTE_INFO, "constant-assumed",
                   "#has_pmem is taken as 0: msrstat does not look for persistent memory");
-    if (constant == CONSTANT_TSC_HZ || constant == CONSTANT_HAS_PMEM)
+    if (constant == CONSTANT_MEM_SPEED)
+        step->number = find_mem_speed(site, notes);
+    if (constant == CONSTANT_TSC_HZ || constant == CONSTANT_HAS_PMEM || constant == CONSTANT_MEM_SPEED)
         return true;
     if (!site->machine)
         return error_set(err, NUMBER_REMEDY, "%s depends on the machine, and the file does not say which it was", name);

@@ -16,7 +16,8 @@ struct counting_site {
 /* Whether the first `length` bytes of `name`, which starts with '#', name a constant. */
 bool constant_exists(const char *name, size_t length);
 
-/* The step that stands for it. Only a constant that needs them looks at CPUs that are not counted. */
+/* The step that stands for it; NAN, with a note, where what needs it is to be left out. Only a constant that needs them
+ * looks at CPUs that are not counted. */
 bool constant_find(const struct counting_site *site, const char *name, struct postfix_step *step, struct notes *notes,
                    struct error *err);
 

@@ -11,6 +11,7 @@
 #include "cli/results/domain.h"
 #include "cli/results/places.h"
 #include "cli/results/stored/stored.h"
+#include "cli/results/values/verdicts.h"
 
 #include <fnmatch.h>
 #include <math.h>
@@ -284,7 +285,8 @@ static void read_notes(struct reader *reader, struct count *count)
             count->counted_ns = (uint64_t)(count->span_ns * share);
             count->coverage = count->span_ns ? 0 : (double)share;
             result->multiplexed = true;
-        } else if (!coverage && !text_equal(code, "metric") && note_code_concern(code) != CONCERNS_JOB) {
+        } else if (!coverage && !text_equal(code, "metric") && note_code_concern(code) != CONCERNS_JOB &&
+                   !verdict_has_code(code)) {
             codes_add(&codes, code);
         }
     }

@@ -112,7 +112,14 @@ void flat_table_of_totals(const struct result *result, const struct totals *tota
         add_rows(&table, &detail);
         rows_release(&detail);
     }
-    for (size_t i = 0; i < totals->summary.count; i++)
-        add_summary(&table, &totals->summary.items[i], repeated);
+    for (size_t i = 0; i < totals->summary.count; i++) {
+        struct report_row row = totals->summary.items[i];
+
+        row.codes = NULL;
+        codes_add(&row.codes, totals->summary.items[i].codes);
+        verdicts_add_codes(&totals->verdicts, &row, &row.codes);
+        add_summary(&table, &row, repeated);
+        free(row.codes);
+    }
     table_close(&table);
 }

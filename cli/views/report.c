@@ -115,7 +115,10 @@ static bool write_totals(struct view *view, const struct result *result, struct 
     notes_add_all(&totals.notes, &view->findings);
     topdown_add_notes(&totals.notes, result, &totals.summary);
     findings_in_rows(&totals.notes, &totals.summary);
+    verdicts_find(&totals.verdicts, result, view->state.scope);
+    verdicts_add_notes(&totals.verdicts, &totals.notes);
     view->writer->totals(&view->state, result, &totals);
+    verdicts_free(&totals.verdicts);
     notes_free(&totals.notes);
     rows_release(&totals.summary);
     return output_commit(view->output, err);

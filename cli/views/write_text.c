@@ -17,7 +17,8 @@
 
 enum {
     VALUE_WIDTH = 18, /* 100 trillion, grouped */
-    MOST_THREADS_SHOWN = 64
+    MOST_THREADS_SHOWN = 64,
+    MOST_VERDICTS_SHOWN = 64
 };
 
 static void print_owned(FILE *out, char *text, int width)
@@ -255,6 +256,24 @@ static void print_threads(FILE *out, const json_t *threads)
     table_free(&table);
 }
 
+/* Those of the regions, or those of the whole run. */
+static void print_verdicts(const struct writer_state *state, const struct verdicts *verdicts, bool of_regions)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < verdicts->count; i++) {
+        if ((verdicts->items[i].region != 0) != of_regions || ++count > MOST_VERDICTS_SHOWN)
+            continue;
+        char *line = xasprintf("%s [%s]", verdicts->items[i].text, verdicts->items[i].code);
+
+        fputs(count == 1 ? "\n" : "", state->out);
+        paragraph_print_within(line, " ", "   ", terminal_of(state->descriptor).width, state->out);
+        free(line);
+    }
+    if (count > MOST_VERDICTS_SHOWN)
+        fprintf(state->out, " and %zu more verdicts, whose codes CSV lists\n", count - MOST_VERDICTS_SHOWN);
+}
+
 void text_write_totals(struct writer_state *state, const struct result *result, struct totals *totals)
 {
     const struct layout layout = { .result = result,
@@ -275,8 +294,11 @@ void text_write_totals(struct writer_state *state, const struct result *result, 
         topdown_drop_notes(&totals->notes);
     }
     topdown_trees_free(&trees);
+    print_verdicts(state, &totals->verdicts, false);
     print_times(state->out, result);
     print_values(state, &layout, &totals->summary, true);
+    print_verdicts(state, &totals->verdicts, true);
+    verdicts_drop_notes(&totals->notes);
     if (result->origin_count == 1)
         print_threads(state->out, result->origins->threads);
     findings_in_events(&totals->notes, result);

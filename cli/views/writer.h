@@ -3,6 +3,7 @@
 #define CLI_VIEWS_WRITER_H
 
 #include "cli/results/frame.h"
+#include "cli/results/values/verdicts.h"
 #include "cli/views/pivot.h"
 
 struct timeline;
@@ -24,6 +25,7 @@ struct writer_state {
 
 struct totals {
     struct rows summary;
+    struct verdicts verdicts;
     struct notes notes; /* all but the events' own */
 };
 

@@ -4,7 +4,7 @@ from tests.e2e import group_traffic as traffic
 from tests.e2e import harness
 
 GROUPS = ["branch", "cache", "clock", "cxl", "energy", "flops", "flops_dp", "flops_sp", "health", "ipc", "latency",
-          "latency_local", "latency_remote", "mem", "numa", "pcie", "roofline", "roofline_dp", "roofline_sp", "tlb",
+          "latency_local", "latency_remote", "mem", "membound", "numa", "pcie", "roofline", "roofline_dp", "roofline_sp", "tlb",
           "topdown"]
 EIGHT_CHANNELS_ON_FOUR_COUNTERS = {"rome", "milan"}
 MPERF, APERF = "msr=0xe7", "msr=0xe8"
@@ -51,7 +51,9 @@ class EveryModel(GroupTest):
             with self.subTest(model=model):
                 listed = self.machine(model).msrstat("list", "groups", "--format", "csv", status=0).csv()
                 self.assertEqual([row["name"] for row in listed], GROUPS)
-                self.assertEqual({row["name"] for row in listed.rows(available="yes")},
+                available = {row["name"] for row in listed.rows(available="yes")}
+                self.assertEqual("membound" in available, "latency" in available)
+                self.assertEqual(available - {"membound"},
                                  {"clock", "health", *traffic.expectations(parts)})
                 for row in listed.rows(available="no"):
                     self.assertRegex(row["reason"], r"^\w+( \S+){3}")

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "tests/sim/counting.h"
+#include "tests/sim/dram.h"
 #include "tests/sim/recorded.h"
 #include "tests/sim/silicon.h"
 
@@ -93,7 +94,6 @@ static const struct row rows[] = {
     { ERAS(ZEN1, ZEN3), KIND_DF, 0x007, ONLY(0x38), READ_RATE + WRITE_RATE, LINES },
     { ERAS(ZEN4, ZEN5), KIND_DF, 0x01f, 0x7fe, 0x7ff, READ_RATE, READ_LINES }, /* all of it is local */
     { ERAS(ZEN4, ZEN5), KIND_DF, 0x01f, WITH(0x7ff), WRITE_RATE, WRITTEN_LINES },
-    { ZEN, KIND_UMC, 0x00, ANY, 80000, CLOCK },
     { ZEN, KIND_UMC, 0x0a, 0, 2, READ_RATE, READ_LINES },
     { ZEN, KIND_UMC, 0x0a, 0, 1, WRITE_RATE, WRITTEN_LINES },
     { ZEN, KIND_UMC, 0x14, ANY, 8 * (READ_RATE + WRITE_RATE), OTHER },
@@ -154,7 +154,6 @@ static const struct row rows[] = {
     { ERAS(SPR, GNR), KIND_IMC, 0x05, WITH(0xd0), WRITE_RATE, WRITTEN_LINES },
     { ERA(GNR), KIND_IMC, 0x06, WITH(0xc1), READ_RATE, OTHER },
     { ERA(GNR), KIND_IMC, 0x06, WITH(0xd0), WRITE_RATE, OTHER },
-    { ERAS(SPR, GNR), KIND_IMC, 0x01, ANY, 80000, CLOCK },
     { INTEL, KIND_MC_TOTALS, 0x01, ANY, READ_RATE, READ_LINES },
     { INTEL, KIND_MC_TOTALS, 0x02, ANY, WRITE_RATE, WRITTEN_LINES },
     { INTEL, KIND_MC_TOTALS, 0x03, ANY, READ_RATE + WRITE_RATE, OTHER },
@@ -282,6 +281,8 @@ static uint64_t event_rate(const struct bank *bank, const struct event *event)
         return tsc_hz();
     if (core && !era_is_amd(bank->era) && config == 0x13c)
         return bus_hz();
+    if (dram_clock_rate(bank, event))
+        return dram_clock_rate(bank, event);
     if (!core && !era_is_amd(bank->era) && event->code == 0xff)
         return per_second(bank->kind == KIND_IMC ? 40000 : 80000);
     if (!quiet && port_rate(bank, event, &rate))

@@ -1,5 +1,6 @@
 /* The kernel's switches, its accounts, and what it says of PCI functions. */
 #include "base/host.h"
+#include "tests/sim/dram.h"
 #include "tests/sim/files.h"
 #include "tests/sim/kernel.h"
 #include "tests/sim/pci.h"
@@ -168,6 +169,7 @@ const struct file system_files[] = {
     { "/proc/iomem", print_topic, .argument = IOMEM },
     { "/proc/stat", print_topic, STAT, .exists = has_stat },
     { "/proc/bus/pci/devices", print_topic, .argument = PCI_LIST },
+    { "/sys/firmware/dmi/tables/DMI", dram_print_firmware_table, .root_only = true },
     { "/sys/kernel/security/lockdown", print_topic, .argument = LOCKDOWN },
     { "/sys/module/msr/parameters/allow_writes", print_topic, ALLOW_WRITES, .exists = has_driver, .root_only = true },
     { PMUS "cpu/rdpmc", print_topic, RDPMC, .exists = has_plain_pmu, .root_only = true, .store = store_rdpmc },
