@@ -112,7 +112,7 @@ OWN_TESTS := $(wildcard tests/e2e/test_*.py tests/unit/*_test.c)
 LIBPFM_TESTS := $(wildcard tests/peers/*_test.c)
 PEER_TESTS := $(wildcard tests/guest/test_*.py tests/peers/test_*.py)
 HAVE_LIBPFM := $(or $(CI),$(wildcard /usr/include/perfmon/pfmlib.h))
-TEST_PROGRAMS := all $(BUILD)/simctl $(WORKLOADS) $(if $(FUSE_CFLAGS),$(BUILD)/simfuse)
+TEST_PROGRAMS := all $(BUILD)/simctl $(WORKLOADS) $(if $(FUSE_CFLAGS),$(BUILD)/simfuse) $(if $(HAVE_LIBPFM),$(BUILD)/import-events)
 
 # The tests list here the note codes that they fire.
 export FIRED_NOTES := $(abspath $(BUILD))/fired-notes

@@ -39,7 +39,10 @@ static bool compare_entry(const struct catalogue_entry *entry, void *context)
 static char *describe_unnamed(struct catalogue *catalogue, const struct event *event)
 {
     struct closest_entry closest = { .unit = event->pmu->unit, .encoding = event->encoding };
+    const char *own = catalogue_description_of_code(catalogue, closest.unit, event->encoding);
 
+    if (*own)
+        return xstrdup(own);
     if (unit_fixed_index(closest.unit, event->encoding.control) >= 0)
         return xstrdup("what its fixed counter counts");
     if (unit_share_index(closest.unit, event->encoding.control) >= 0)

@@ -58,7 +58,7 @@ _msrstat() {
     *:--basis:*) _msrstat_offer < <(printf '%s\n' auto count rate) ;;
     *:--format:*) _msrstat_offer < <(_msrstat_help | grep -A1 -e '--format FORMAT' | grep -owE 'text|csv|jsonl?|html|prom|sh|allowlist') ;;
     *:-*:-* | *:[!-]*:-*) _msrstat_offer < <(_msrstat_help | sed -n 's/^ \{2,6\}\(-., \)\{0,1\}\(--[a-z-]*\).*/\2/p') ;;
-    list:list:*) _msrstat_offer < <(printf '%s\n' events groups metrics units cpus prefetchers models notes) ;;
+    list:list:*) _msrstat_offer < <(printf '%s\n' events groups metrics units cpus prefetchers models notes sources) ;;
     explain:[!-]*) _msrstat_offer < <(_msrstat_list events) ;;
     esac
     return 0

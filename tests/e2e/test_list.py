@@ -71,5 +71,5 @@ class OtherTopics(harness.TestCase):
         for topic in ("events", "groups", "units", "cpus", "models"):
             self.assertTrue(machine.msrstat("list", topic, "--names", status=0).stdout)
 
-    def test_a_wrong_topic_gets_the_right_ones(self):
-        self.assertIn("events|groups|units|cpus|models", listed("evnts", "dram", status=2).stderr)
+    def test_a_misspelt_topic_gets_the_right_one(self):
+        self.assertIn("msrstat list events", listed("evnts", "dram", status=2).stderr)

@@ -62,7 +62,7 @@ static void raise_status(struct inquiry *inquiry, int status)
         inquiry->status = status;
 }
 
-static bool can_resolve(struct speller speller, const char *spelling, struct error *err)
+bool can_resolve(struct speller speller, const char *spelling, struct error *err)
 {
     struct event_list events = { 0 };
     char *formula = NULL;
@@ -118,6 +118,19 @@ static void explain_list(struct inquiry *inquiry, const char *list, struct error
     free(spellings);
 }
 
+static bool explain_operands(struct inquiry *inquiry, const struct arguments *arguments, struct error *err)
+{
+    char *found;
+    const bool ok = events_with_words(&inquiry->speller, arguments->operands, &found, err);
+
+    if (ok && *found)
+        explain_list(inquiry, found, err);
+    for (size_t i = 0; !*found && i < arguments->operand_count; i++)
+        explain_list(inquiry, arguments->operands[i], err);
+    free(found);
+    return ok;
+}
+
 static void add_common_facts(const struct inquiry *inquiry)
 {
     for (size_t i = 0; i < json_array_size(inquiry->explanations); i++) {
@@ -136,10 +149,8 @@ static bool explain_all(struct inquiry *inquiry, const struct arguments *argumen
     struct vendor_metrics metrics = { 0 };
     const bool are_metrics = !can_resolve(inquiry->speller, *arguments->operands, &(struct error){ 0 }) &&
                              metrics_named_by(&metrics, &inquiry->speller, arguments->operands, &inquiry->notes);
-    bool ok = output != NULL;
+    bool ok = output && (are_metrics || explain_operands(inquiry, arguments, err));
 
-    for (size_t i = 0; ok && !are_metrics && i < arguments->operand_count; i++)
-        explain_list(inquiry, arguments->operands[i], err);
     if (ok && (are_metrics || json_array_size(inquiry->explanations) > 0)) {
         FILE *out = output_stream(output, err);
 
@@ -231,8 +242,9 @@ static int explain_main(const struct arguments *arguments, struct error *err)
 }
 
 static const struct option_spec options[] = {
-    OPTIONS_MACHINE, OPTION_EVENTS_JSON, { OPT_FORCE, 0, NULL, "accept what an erratum forbids", false }, OPTIONS_TABLE,
-    { 0 },
+    OPTIONS_MACHINE,     OPTION_EVENTS_JSON,
+    OPTION_DESCRIPTIONS, { OPT_FORCE, 0, NULL, "accept what an erratum forbids", false },
+    OPTIONS_TABLE,       { 0 },
 };
 
 const struct command explain_command = {
@@ -241,7 +253,8 @@ const struct command explain_command = {
     .operands = "EVENT|ADDRESS=VALUE|METRIC|CODE...",
     .details = "EVENT is in any tool's spelling, or a raw code or register value. ADDRESS=VALUE\n"
                "is a write to an MSR, and CODE is that of a note or warning. The exit status is\n"
-               "1 for an event that an erratum forbids.\n"
+               "1 for an event that an erratum forbids. Several plain words that are not all\n"
+               "events stand for the events that have them, in any order.\n"
                "METRIC is a vendor's metric or metric group, as -M takes it.\n"
                "No register is touched, and no privilege is needed.",
     .examples = "msrstat explain cycles\n"
@@ -249,6 +262,7 @@ const struct command explain_command = {
                 "msrstat explain --model skylake-sp CAS_COUNT_RD:MBOX2C0\n"
                 "msrstat explain --model skylake-sp 0x186=0x4320d1\n"
                 "msrstat explain --model sapphirerapids tma_dram_bound\n"
+                "msrstat explain --model skylake walk completed store\n"
                 "msrstat explain mixed-scope",
     .options = options,
     .run = explain_main,

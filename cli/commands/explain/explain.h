@@ -28,6 +28,13 @@ bool metrics_named_by(struct vendor_metrics *metrics, const struct speller *spel
 void metrics_explain(struct vendor_metrics *metrics, const struct speller *speller, const struct notes *notes,
                      enum table_format format, FILE *out);
 
+/* Whether the spelling names events or a sum of them. A refusal has no suggestions. */
+bool can_resolve(struct speller speller, const char *spelling, struct error *err);
+
+/* Where the operands are words rather than events, the names of the events that have them all, separated by commas;
+ * otherwise an empty text. Fails if they are too many to explain. The caller frees `names` in any case. */
+bool events_with_words(const struct speller *speller, char *const *operands, char **names, struct error *err);
+
 /* `explanations` is an array that is not empty. */
 void explanations_print(const json_t *explanations, enum table_format format, FILE *out);
 

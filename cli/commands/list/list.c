@@ -14,28 +14,43 @@ static const struct topic {
     { "metrics", list_metrics, true }, { "units", list_units, true },
     { "cpus", list_cpus, true },       { "models", list_models, false },
     { "notes", list_notes, false },    { "prefetchers", list_prefetchers, true },
+    { "sources", list_sources, true },
 };
 
 /* A first word that is no topic is a pattern for events, as in 'perf list'. */
-static const struct topic *find_topic(const struct arguments *arguments, const char **pattern, struct error *err)
+static const struct topic *read_operands(struct listing *listing)
 {
-    char *const *words = arguments->operands;
+    char *const *words = listing->arguments->operands;
     const struct topic *topic = NULL;
 
     for (size_t i = 0; *words && i < ARRAY_SIZE(topics); i++)
         if (text_equal_any_case(*words, topics[i].name))
             topic = &topics[i];
-    *pattern = words[topic != NULL];
-    if (!*pattern || !words[1 + (topic != NULL)])
-        return topic ? topic : topics;
-    if (topic)
-        error_record(err, REMEDY("give one pattern, in quotes if it has * or ?"), "too many arguments: '%.80s'",
-                     words[2]);
+    listing->patterns = words + (topic != NULL);
+    for (words = listing->patterns; *words; words++)
+        search_add(&listing->search, *words, " \t");
+    return topic ? topic : topics;
+}
+
+/* Returns the exit status. */
+static int say_nothing_matches(const struct listing *listing, const struct topic *topic, struct error *err)
+{
+    char *const *patterns = listing->patterns;
+    const bool may_start_with_topic = patterns == listing->arguments->operands && *patterns && patterns[1];
+
+    for (size_t i = 0; may_start_with_topic && i < ARRAY_SIZE(topics); i++)
+        if (text_distance(*patterns, topics[i].name) <= 1) {
+            error_record(err, "", "there is no list of '%.80s'", *patterns);
+            error_remedy(err, "did you mean 'msrstat list %s'?", topics[i].name);
+            return STATUS_TROUBLE;
+        }
+    if (*patterns && patterns[1])
+        error_record(err, REMEDY("try fewer words, and put one with * or ? in quotes"),
+                     "no %s match '%.80s' and the words after it", topic->name, *patterns);
     else
-        error_record(err,
-                     REMEDY("write 'msrstat list events|groups|units|cpus|models|metrics|prefetchers|notes [PATTERN]'"),
-                     "there is no list of '%.80s'", *words);
-    return NULL;
+        error_record(err, REMEDY("try a shorter pattern; one with * or ? must match a whole name"),
+                     "no %s match '%.80s'", topic->name, *patterns ? *patterns : "");
+    return STATUS_FINDING;
 }
 
 static void print_names(const struct table *table, FILE *out)
@@ -67,20 +82,17 @@ static int print(struct listing *listing, const struct topic *topic, enum table_
     if (listing->target.access && host_simulation())
         notes_add(&listing->notes, NOTE_INFO, "simulated", "this is the simulated machine %s", host_simulation());
     notes_print(&listing->notes, "", stderr);
-    if (!found)
-        error_record(err, REMEDY("try a shorter pattern; one with * or ? must match a whole name"),
-                     "no %s match '%.80s'", topic->name, listing->pattern ? listing->pattern : "");
-    return found ? STATUS_OK : STATUS_FINDING;
+    return found ? STATUS_OK : say_nothing_matches(listing, topic, err);
 }
 
 static int list_main(const struct arguments *arguments, struct error *err)
 {
     struct listing listing = { .arguments = arguments };
-    const struct topic *topic = find_topic(arguments, &listing.pattern, err);
     enum table_format format;
 
-    if (!topic || !arguments_exclusive(arguments, OPT_NAMES, OPT_FORMAT, err))
+    if (!arguments_exclusive(arguments, OPT_NAMES, OPT_FORMAT, err))
         return STATUS_TROUBLE;
+    const struct topic *topic = read_operands(&listing);
     struct output *output = table_output_from_arguments(arguments, &format, err);
     int status = STATUS_TROUBLE;
 
@@ -88,6 +100,7 @@ static int list_main(const struct arguments *arguments, struct error *err)
     if (output && (!topic->needs_machine || target_open(&listing.target, arguments, err)) && topic->fill(&listing, err))
         status = print(&listing, topic, format, output, err);
     output_close(output);
+    search_free(&listing.search);
     table_free(&listing.table);
     notes_free(&listing.notes);
     target_close(&listing.target);
@@ -97,6 +110,7 @@ static int list_main(const struct arguments *arguments, struct error *err)
 static const struct option_spec options[] = {
     OPTIONS_MACHINE,
     OPTION_EVENTS_JSON,
+    OPTION_DESCRIPTIONS,
     { OPT_NAMES, 0, NULL, "print only the names, one a line", false },
     OPTION_FORMAT("text, csv or json; the last two have more columns"),
     OPTION_OUTPUT,
@@ -106,13 +120,15 @@ static const struct option_spec options[] = {
 const struct command list_command = {
     .name = "list",
     .summary = "show the events, groups, metrics, units, CPUs, models or note codes",
-    .operands = "[TOPIC] [PATTERN]",
-    .details = "TOPIC is events, groups, units, cpus, prefetchers, models or notes.\n"
+    .operands = "[TOPIC] [PATTERN...]",
+    .details = "TOPIC is events, groups, metrics, units, cpus, prefetchers, models, notes or\n"
+               "sources, which are those of the built-in events.\n"
                "PATTERN is a part of a name or description, in any letter case; with * or ? it\n"
-               "must match a whole one. For cpus it is a list as -C takes it. Where nothing\n"
-               "matches, the exit status is 1. No privilege is needed.",
+               "must match a whole one. Several must all match, in any order. For cpus it is a\n"
+               "list as -C takes it. Where nothing matches, the exit status is 1. No privilege\n"
+               "is needed.",
     .examples = "msrstat list groups\n"
-                "msrstat list events dram\n"
+                "msrstat list events dram reads\n"
                 "msrstat list events --model sapphirerapids 'UNC_M_CAS*'\n"
                 "msrstat list metrics memorybw\n"
                 "msrstat list cpus S0:0-3",

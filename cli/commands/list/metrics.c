@@ -5,9 +5,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
-#include <string.h>
 
 static void add_metric(struct listing *listing, const struct vendor_metric *metric)
 {
@@ -49,9 +47,7 @@ bool list_metrics(struct listing *listing, struct error *err)
     for (struct vendor_metric *metric = metrics.items; metric < metrics.items + metrics.count; metric++) {
         char *perf_name = xasprintf("tma_%s", metric->name);
 
-        metric->is_named = !listing->pattern || strcasestr(perf_name, listing->pattern) ||
-                           strcasestr(metric->groups, listing->pattern) ||
-                           fnmatch(listing->pattern, metric->name, FNM_CASEFOLD) == 0;
+        metric->is_named = SEARCH_FINDS(&listing->search, metric->name, perf_name, metric->groups);
         free(perf_name);
     }
     if (speller.catalogue)

@@ -3,14 +3,12 @@
 #include "arch/pmu/generation.h"
 #include "arch/pmu/prefetch.h"
 
-#include <string.h>
-
 static void add_rows(struct listing *listing, const struct cpu *cpu, struct prefetchers prefetchers)
 {
     const uint32_t address = vendor_find(listing->target.machine.identity.vendor)->prefetch_control;
 
     for (const struct prefetcher *each = prefetchers.items; each < prefetchers.items + prefetchers.count; each++) {
-        if (listing->pattern && !strstr(each->name, listing->pattern))
+        if (!SEARCH_FINDS(&listing->search, each->name))
             continue;
         table_add_text(&listing->table, each->name);
         table_add_text(&listing->table, cpu->type == CORE_ANY ? NULL : core_types[cpu->type].name);

@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "cli/print/prose.h"
 
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,29 +13,6 @@
 enum {
     WIDEST_EVENT_COLUMN = 42 /* a few names and perf strings are twice as long */
 };
-
-/* Tools differ in what they put between an event and its umask. */
-static char *with_plain_separators(const char *text)
-{
-    char *copy = xstrdup(text);
-
-    for (char *separator = copy; (separator = strpbrk(separator, ".:"));)
-        *separator = '_';
-    return copy;
-}
-
-static bool matches(const struct listing *listing, const char *text)
-{
-    if (!listing->pattern)
-        return true;
-    char *pattern = with_plain_separators(listing->pattern), *plain = with_plain_separators(text);
-    const bool found =
-        strpbrk(pattern, "*?[") ? fnmatch(pattern, plain, FNM_CASEFOLD) == 0 : strcasestr(plain, pattern) != NULL;
-
-    free(plain);
-    free(pattern);
-    return found;
-}
 
 /* A cell that only CSV and JSON have. */
 static void add_detail(struct listing *listing, const char *text)
@@ -55,7 +31,7 @@ static void append_word(char **words, const char *word)
 
 static void add_event(struct listing *listing, const struct catalogue_entry *entry)
 {
-    if (!matches(listing, entry->name) && !matches(listing, entry->pmu) && !matches(listing, entry->description))
+    if (!SEARCH_FINDS(&listing->search, entry->name, entry->pmu, entry->description))
         return;
     const struct cpuset counters = { { entry->counters == UINT64_MAX ? 0 : entry->counters } };
     char *counter_list = cpuset_format(&counters), scale[32] = "";
@@ -160,8 +136,7 @@ bool list_groups(struct listing *listing, struct error *err)
     (void)err;
     listing->table = (struct table){ LIST(columns, column_count, columns) };
     for (size_t i = 0; i < count; i++)
-        if (matches(listing, builtins[i].name) || matches(listing, builtins[i].summary) ||
-            matches(listing, builtins[i].aliases))
+        if (SEARCH_FINDS(&listing->search, builtins[i].name, builtins[i].summary, builtins[i].aliases))
             add_group(listing, &builtins[i]);
     free(builtins);
     return true;
@@ -225,7 +200,7 @@ bool list_units(struct listing *listing, struct error *err)
         return false;
     listing->table = (struct table){ LIST(columns, column_count, columns) };
     for (struct pmu *pmu = machine->pmus; pmu < machine->pmus + machine->pmu_count; pmu++)
-        if ((matches(listing, pmu->unit->perf_name) || matches(listing, pmu->unit->title)) &&
+        if (SEARCH_FINDS(&listing->search, pmu->unit->perf_name, pmu->unit->title) &&
             (!machine_probe_pmu(machine, listing->target.access, pmu) || pmu->instance_count))
             add_unit(listing, pmu);
     return true;
@@ -251,8 +226,12 @@ bool list_cpus(struct listing *listing, struct error *err)
     };
     struct machine *machine = &listing->target.machine;
     struct cpuset cpus = machine->online;
+    const char *list = *listing->patterns;
 
-    if (listing->pattern && !machine_parse_cpus(machine, listing->target.access, listing->pattern, &cpus, err))
+    if (list && listing->patterns[1])
+        return error_set(err, REMEDY("give one list, as in 0-3,8"), "too many arguments: '%.80s'",
+                         listing->patterns[1]);
+    if (list && !machine_parse_cpus(machine, listing->target.access, list, &cpus, err))
         return false;
     if (!machine_probe_cpus(machine, listing->target.access, &cpus, err))
         return false;
@@ -278,7 +257,7 @@ static void add_model(struct listing *listing, const struct vendor *vendor, cons
     const struct unit_source *health = vendor->health_units(generation, &health_count);
     char *units = NULL;
 
-    if (!matches(listing, name) && !matches(listing, generation->name) && !matches(listing, generation->title))
+    if (!SEARCH_FINDS(&listing->search, name, generation->name, generation->title))
         return;
     for (size_t i = 0; i < described->unit_count; i++) {
         const enum core_type type = described->units[i].core_type;
@@ -328,7 +307,7 @@ bool list_notes(struct listing *listing, struct error *err)
     (void)err;
     listing->table = note_code_table();
     for (const struct note_code *code = note_codes; code->name; code++)
-        if (matches(listing, code->name) || matches(listing, code->meaning))
+        if (SEARCH_FINDS(&listing->search, code->name, code->meaning))
             note_code_add_row(&listing->table, code);
     return true;
 }

@@ -2,15 +2,17 @@
 #ifndef CLI_COMMANDS_LIST_TOPICS_H
 #define CLI_COMMANDS_LIST_TOPICS_H
 
+#include "arch/events/search.h"
 #include "cli/commands/options/shared.h"
 #include "cli/print/table.h"
 
 struct listing {
     struct target target;
     const struct arguments *arguments;
-    const char *pattern; /* NULL: everything */
-    bool brief;          /* for a terminal: fewer columns */
-    struct table table;  /* whose first column holds the names */
+    char *const *patterns; /* ended by NULL; without any, everything is listed */
+    struct search search;  /* their words */
+    bool brief;            /* for a terminal: fewer columns */
+    struct table table;    /* whose first column holds the names */
     struct notes notes;
 };
 
@@ -21,6 +23,7 @@ bool list_metrics(struct listing *listing, struct error *err);
 bool list_units(struct listing *listing, struct error *err);
 bool list_cpus(struct listing *listing, struct error *err);
 bool list_prefetchers(struct listing *listing, struct error *err);
+bool list_sources(struct listing *listing, struct error *err);
 bool list_models(struct listing *listing, struct error *err);
 bool list_notes(struct listing *listing, struct error *err);
 

@@ -12,6 +12,7 @@
     X(OPT_CPUS, "cpus") \
     X(OPT_CROSS_CHECK, "cross-check") \
     X(OPT_DELAY, "delay") \
+    X(OPT_DESCRIPTIONS, "descriptions") \
     X(OPT_DISCARD, "discard") \
     X(OPT_DUMP, "dump") \
     X(OPT_DURATION, "duration") \

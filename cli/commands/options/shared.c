@@ -65,9 +65,13 @@ struct catalogue *catalogue_from_arguments(const struct target *target, const st
 {
     const struct text_list paths = values_of(arguments, OPT_EVENTS_JSON);
     struct catalogue *catalogue = request_open_catalogue(&target->machine, paths, notes, err);
+    const char *checkout = arguments_value(arguments, OPT_DESCRIPTIONS);
 
     free(paths.items);
-    return catalogue;
+    if (!catalogue || !checkout || catalogue_load_descriptions(catalogue, checkout, err))
+        return catalogue;
+    catalogue_close(catalogue);
+    return NULL;
 }
 
 bool tolerance_from_arguments(const struct arguments *arguments, long double *tolerance, struct error *err)

@@ -13,6 +13,7 @@
 #define OPTION_TOPDOWN { OPT_TOPDOWN, 0, "LEVEL", "find the bottleneck: the top-down tree to LEVEL, or auto", false }
 #define OPTION_GROUP { OPT_GROUP, 'g', "GROUP", "a group of metrics, by name or path; see 'msrstat list groups'", true }
 #define OPTION_EVENTS_JSON { OPT_EVENTS_JSON, 0, "PATH", "more events, from perf's or Intel's JSON file or folder", true }
+#define OPTION_DESCRIPTIONS { OPT_DESCRIPTIONS, 0, "FOLDER", "the vendor's texts, from a perfmon or Linux checkout", false }
 #define OPTION_FORCE { OPT_FORCE, 0, NULL, "borrow busy counters, and program what an erratum forbids", false }
 #define OPTION_PASSES { OPT_PASSES, 0, NULL, "allow more events than counters, by running the workload again", false }
 #define OPTION_TOLERANCE { OPT_TOLERANCE, 0, "PERCENT", "how far two values may differ, of the greater (5)", false }
@@ -47,7 +48,7 @@ bool target_is_named(const struct arguments *arguments);
 bool target_open(struct target *target, const struct arguments *arguments, struct error *err);
 void target_close(struct target *target);
 
-/* The machine's catalogue, with --events-json loaded; NULL on failure. */
+/* The machine's catalogue, with --events-json and --descriptions loaded; NULL on failure. */
 struct catalogue *catalogue_from_arguments(const struct target *target, const struct arguments *arguments,
                                            struct notes *notes, struct error *err);
 
