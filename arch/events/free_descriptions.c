@@ -42,6 +42,14 @@ static const struct {
     { "throttle", "pl2", "how often the short-term power limit, PL2, slowed the cores" },
     { "throttle", "time-pkg", "time for which a power limit slowed the package" },
     { "throttle", "time-ram", "time for which a power limit slowed the memory" },
+    { "uncore_imc_free_running", "data_read", "64-byte reads that enter a memory controller" },
+    { "uncore_imc", "data_reads", "64-byte reads from DRAM, by cores, graphics and devices" },
+    { "uncore_imc_free_running", "data_total", "reads and writes that enter a memory controller" },
+    { "uncore_imc_free_running", "data_write", "writes that enter a memory controller, each taken as 64 bytes" },
+    { "uncore_imc", "data_writes", "64-byte writes to DRAM, by cores, graphics and devices" },
+    { "uncore_imc", "gt_requests", "memory requests of the built-in graphics" },
+    { "uncore_imc", "ia_requests", "memory requests of the cores" },
+    { "uncore_imc", "io_requests", "memory requests of devices" },
 };
 
 const char *free_counter_description(const char *pmu, const char *name)

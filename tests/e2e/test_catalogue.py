@@ -96,8 +96,8 @@ class VendorsTexts(harness.TestCase):
     def checkout(self, folder, *events, file="events.json"):
         top = self.folder()
         (top / folder).mkdir(parents=True)
-        (top / folder / file).write_text(json.dumps({"Events": [
-            {"EventName": name, "EventCode": "0xee", "UMask": "0x7", "BriefDescription": text} for name, text in events]}))
+        entries = [{"EventName": name, "EventCode": "0xee", "BriefDescription": text} for name, text in events]
+        (top / folder / file).write_text(json.dumps({"Events": entries}))
         return top
 
     def test_a_checkout_gives_texts_and_changes_nothing_else(self):
@@ -118,6 +118,7 @@ class VendorsTexts(harness.TestCase):
 
     def test_a_checkout_without_this_cpu_is_refused(self):
         top = self.checkout(f"{LINUX}/amdzen5", ("ex_div_busy", "Zebra"))
-        for model, folder, words in (("zen6", top, f"has no folder {LINUX}/amdzen6"), ("zen5", top / "no", "cannot open"),
+        for model, folder, words in (("zen6", top, f"has no folder {LINUX}/amdzen6"),
+                                     ("zen5", top / "no", "cannot open"),
                                      ("fam10h", top, "neither perfmon nor Linux")):
             self.assertIn(words, harness.msrstat("list", "--model", model, "--descriptions", folder, status=2).stderr)

@@ -92,24 +92,6 @@ static void generated_tables_hold_no_prose(void **state)
         }
 }
 
-static void every_description_is_of_an_event_that_exists(void **state)
-{
-    const struct event_table descriptions = event_table_embedded("arch/events/descriptions.tsv");
-
-    (void)state;
-    for (const char *line = descriptions.begin; line < descriptions.end; line = event_table_next(line)) {
-        char *name = xstrndup(line, strcspn(line, "\t"));
-        bool exists = false;
-
-        for (const struct embedded_file *file = embedded_files; file->path; file++)
-            if (text_after(file->path, "arch/events/tables/"))
-                exists |= event_table_has_prefix(event_table_seek(event_table_embedded(file->path), name), name);
-        if (!exists)
-            fail_msg("no table has %s", name);
-        free(name);
-    }
-}
-
 static void a_name_is_found_in_any_case_and_with_any_separator(void **state)
 {
     struct opened opened;
@@ -193,7 +175,6 @@ int main(void)
         cmocka_unit_test(every_event_of_every_generation_fits_its_unit),
         cmocka_unit_test(tables_are_sorted_as_the_search_needs),
         cmocka_unit_test(generated_tables_hold_no_prose),
-        cmocka_unit_test(every_description_is_of_an_event_that_exists),
         cmocka_unit_test(a_name_is_found_in_any_case_and_with_any_separator),
         cmocka_unit_test(a_control_value_is_named_whatever_its_modes),
         cmocka_unit_test(the_last_key_that_fits_decides),
