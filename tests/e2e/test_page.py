@@ -1,5 +1,6 @@
 """The HTML page: what it opens with, and that what it draws are the values."""
 
+import math
 import random
 import re
 
@@ -233,3 +234,33 @@ class Headlines(harness.TestCase):
         path.write_text("metric a = cycles / time\nheadline b\n")
         self.assertIn(":2: there is no metric 'b'",
                       harness.msrstat("plan", "--model", "genoa", "-g", path, status=2).stderr)
+
+
+class Roofline(PageCase):
+    FIGURES = {"flops": [100, 800], "mem_bandwidth": [200, 10], "intensity": [1, 80]}
+
+    def plot(self, figures):
+        page = self.page(figures_of(figures, "", regions=[{"name": "<i>dense"}]))
+        figure = page.one("figure", "roofline")
+        across, up = (axis(figure, lambda text: math.log10(pages.number(text)))
+                      for axis in (pages.widths, pages.heights))
+        return page, figure, lambda x, y: (across(float(x)), up(float(y)))
+
+    def assert_at(self, places, expected):
+        self.assert_close([power for place in places for power in place],
+                          [math.log10(value) for point in expected for value in point], 0.005)
+
+    def test_the_run_and_its_region_lie_under_the_roofs(self):
+        page, figure, place = self.plot(dict(self.FIGURES, peak_flops=[1000, 1000], mem_peak=[250, 250]))
+        self.assert_at([place(dot["cx"], dot["cy"]) for dot in figure.all("circle")], [(0.5, 100), (80, 800)])
+        self.assertIn("<i>dense", [label.text for label in figure.all("text", "ink")])
+        x0, y0, x1, y1, _ = re.findall(r"[\d.]+", figure.one("path", "roof").attributes["d"])
+        self.assert_at([place(x1, y1)], [(4, 1000)])
+        self.assertAlmostEqual(place(x0, y0)[1] - place(x0, y0)[0], math.log10(250), delta=0.005)
+        self.assertIn("under the memory roof", page.one(kind="verdict").text)
+        self.assertEqual(page.text.count("under the compute roof"), 1)
+
+    def test_roofs_that_are_not_known_are_not_drawn(self):
+        _, figure, _ = self.plot(self.FIGURES)
+        self.assertEqual((len(figure.all("circle")), figure.all("path", "roof")), (2, []))
+        self.assertIn("the roofs are not known", figure.text)

@@ -2,6 +2,7 @@
 #ifndef CLI_VIEWS_PAGE_PAGE_H
 #define CLI_VIEWS_PAGE_PAGE_H
 
+#include "cli/results/values/verdicts.h"
 #include "cli/views/page/headlines.h"
 #include "cli/views/page/html.h"
 
@@ -21,6 +22,11 @@ void page_add_tables(struct page *page, const struct rows *rows, enum report_sco
 
 /* It prints the verdicts on the whole run to `answer`. */
 void page_add_topdown(struct page *page, FILE *answer);
+
+void page_add_roofline(struct page *page, const struct verdicts *verdicts);
+
+/* Those on regions, and most of many, are folded away. */
+void page_print_verdicts(const struct verdicts *verdicts, FILE *out);
 
 /* The headline figures. */
 void page_print_tiles(const struct page *page, FILE *out);

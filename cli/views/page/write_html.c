@@ -82,8 +82,11 @@ void html_write_totals(struct writer_state *state, const struct result *result, 
     sections_open(&page.sections);
     page_add_topdown(&page, state->out);
     topdown_drop_notes(&totals->notes);
+    verdicts_drop_notes(&totals->notes);
+    page_print_verdicts(&totals->verdicts, state->out);
     page_print_tiles(&page, state->out);
     html_print_notes(state->out, &totals->notes, true);
+    page_add_roofline(&page, &totals->verdicts);
     page_add_regions(&page);
     if (state->timeline)
         page_add_timeline(&page, state->timeline);
