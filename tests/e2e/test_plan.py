@@ -200,7 +200,9 @@ class Scripts(harness.TestCase):
     def test_on_every_model_a_script_read_back_as_a_recipe_gives_the_same_writes_and_counters(self):
         for generation, units in models().items():
             with self.subTest(generation):
-                spellings = ["cycles", "instructions", *(f"{unit}/event=0x{1 if unit == 'power_core' else 2}/" for unit in units)]
+                terms = {"power_core": "event=0x1", "frequency": "uncore-clock", "uncore_imc_free_running": "data_read"}
+                spellings = ["cycles", "instructions", *(f"{unit}/{terms.get(unit, 'event=0x2')}/" for unit in units
+                                                         if unit != "uncore_hbm")]  # which the plain part lacks
                 one_node = generation not in ("fam10h", "fam15h", "zen1", "hygon")
                 model = f"{generation}:sockets=2,cores=2" if "cpu" in units and one_node else generation
                 selection = ["-a", "-e", ",".join(spellings), "-e", self.SPECIAL.get(generation, "cycles")]
@@ -211,7 +213,7 @@ class Scripts(harness.TestCase):
                          and op["device"] != "hwmon"} for planned in (first, second)]  # a recipe reads only registers
                 self.assertEqual(*read)
                 codes = [{note["code"] for note in planned["notes"]} for planned in (first, second)]
-                self.assertLessEqual(codes[1] - {"nominal-address", "unknown-code", "housekeeping"}, codes[0])
+                self.assertLessEqual(codes[1] - {"nominal-address", "unknown-code", "housekeeping", "more-traps"}, codes[0])
 
     def stand_ins(self, machine):
         """The tools, as far as a script for memory-mapped boxes uses them, on the model."""

@@ -223,6 +223,14 @@ static int compare_domains(const void *a, const void *b)
     return domain_compare(*(const struct domain *)a, *(const struct domain *)b);
 }
 
+static bool has_typed_event(const struct result *result, const struct event_set *events)
+{
+    for (size_t i = 0; i < events->count; i++)
+        if (result->events[events->items[i]].core_type != CORE_ANY)
+            return true;
+    return false;
+}
+
 static void add_metric(struct builder *builder, size_t item, enum core_type only)
 {
     const struct result *result = builder->result;
@@ -237,6 +245,7 @@ static void add_metric(struct builder *builder, size_t item, enum core_type only
         .operands = { .pass = ANY_PASS, .over_time = expression_has(metric->expression, STEP_TIME) },
         .mixes_scopes = metric_mixes_scopes(metric, result, builder->frame->counts, builder->frame->count),
     };
+    const bool typed = has_typed_event(result, events);
     struct domain *domains = NULL;
     size_t domain_count = 0;
 
@@ -248,6 +257,9 @@ static void add_metric(struct builder *builder, size_t item, enum core_type only
     for (size_t i = 0; i < events->count; i++) {
         const struct sums own = sums_of_event(sums, events->items[i]);
 
+        /* A core type's metric has rows only where that type counts, though a shared unit counts everywhere. */
+        if (typed && result->events[events->items[i]].core_type == CORE_ANY)
+            continue;
         for (size_t j = 0; j < own.count; j++)
             *ARRAY_APPEND(domains, domain_count) = own.items[j].key.domain;
     }
