@@ -34,7 +34,8 @@ void numa_map_read(struct numa_map *map, const struct cpuset *cpus, const struct
     struct cpuset seen = { 0 }, rest = *cpus;
 
     *map = (struct numa_map){ 0 };
-    add_node(map, 0, &seen);
+    if (shared || cpuset_count(cpus))
+        add_node(map, 0, &seen);
     cpuset_subtract(&rest, &seen);
     if (!shared && cpuset_count(&rest) == 0)
         return;

@@ -186,6 +186,8 @@ static bool prepare(struct run *run, const struct arguments *arguments, int *sta
         return false;
     if (shows_progress(options, arguments))
         options->announce = announce;
+    run->spec.request->shows_no_numa = !arguments_have(arguments, OPT_PER_NUMA) &&
+                                       !arguments_have(arguments, OPT_OUTPUT) && !arguments_have(arguments, OPT_FORMAT);
     if (!open_report(run, arguments, err) ||
         !launcher_start(&run->launcher, &machine->allowed, cpuset_count(&machine->online), err))
         return false;

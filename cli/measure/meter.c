@@ -123,6 +123,7 @@ bool meter_open(struct meter *meter, const struct measurement_spec *spec, const 
 
     if (ok) {
         result_begin(result, spec->machine, spec->cpus, spec->events, spec->metrics, options->command);
+        numa_map_read(&meter->numa, spec->request->shows_no_numa ? &(struct cpuset){ 0 } : spec->cpus, spec->events);
         record_request(result, spec->request);
         notes_add_all(&result->notes, &early);
     }
