@@ -1,6 +1,7 @@
 #include "cli/compare/pair.h"
 
 #include "base/memory.h"
+#include "base/note_code.h"
 #include "base/text.h"
 #include "cli/compare/metrics.h"
 #include "cli/compare/verdicts.h"
@@ -73,6 +74,17 @@ static void add_pair(struct pair *pair, const struct compare_options *options, s
     free(pair->causes);
 }
 
+static void note_numa_doubts(struct comparison *comparison, const struct side sides[SIDES])
+{
+    for (size_t i = 0; i < comparison->count; i++) {
+        const bool mapped = comparison->rows[i].domain.level == LEVEL_NUMA;
+        const struct note_code *code = note_code_find(mapped ? "numa-inferred" : "numa-unmapped");
+
+        if (!mapped || sides[SIDE_A].infers_numa || sides[SIDE_B].infers_numa)
+            notes_add(&comparison->notes, code->level, code->name, "%s", code->meaning);
+    }
+}
+
 void comparison_make(struct comparison *comparison, const struct compare_options *options)
 {
     struct side sides[SIDES];
@@ -106,6 +118,8 @@ void comparison_make(struct comparison *comparison, const struct compare_options
     free(pairs);
     if (options->metrics)
         metrics_add_rows(comparison, sides, options->scope);
+    if (options->scope == REPORT_PER_NUMA)
+        note_numa_doubts(comparison, sides);
     if (options->time)
         metrics_add_time(comparison, sides);
     verdicts_give(comparison, options);

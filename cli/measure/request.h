@@ -41,7 +41,7 @@ struct request {
     struct elsewhere elsewhere;
     struct prefetch prefetch; /* filled in and freed with the spec */
     bool force, split;
-    bool descends; /* see run/descent.h */
+    bool descends;      /* see run/descent.h */
     bool shows_no_numa; /* nothing will show or store the NUMA nodes of CPUs, so they need not be read */
     struct notes notes;
 };

@@ -374,6 +374,7 @@ for names, parts in {
     "genoa bergamo": [fabric_io("pcie", 0x81F, 4, {0x7FF: 64, 0xBFF: 64}, {0x7FE: 64, 0xBFE: 64})],
     "turin turin-dense": [fabric_io("pcie", 0x81F, 8, {0xFFF: 64}, {0xFFE: 64}),
                           fabric_io("cxl", 0x31F, 4, {0xFFE: 64}, {0xCFD: 64})],
+    "venice": [fabric_io("cxl", 0x41E, 16, {0xFE0: 32}, {0xFE1: 64})],
     "sapphirerapids emeraldrapids": [STACKS, CXL_CACHES],
     "graniterapids sierraforest clearwaterforest": [STACKS, CXL_MEMORY],
 }.items():

@@ -15,12 +15,14 @@ GENOA_PCIE = [*beats(0x81F, 4, 0x7FF, 700_000), *beats(0x81F, 4, 0xBFF, 300_000)
 TURIN_PCIE = [*beats(0x81F, 8, 0xFFF, 10**6), *beats(0x81F, 8, 0xFFE, 3 * 10**6)]
 TURIN_CXL = [*beats(0x31F, 4, 0xFFE, 10**6), *beats(0x31F, 4, 0xCFD, 3 * 10**6)]
 VENICE_CXL = [*beats(0x41E, 16, 0xFE0, 2 * 10**6), *beats(0x41E, 16, 0xFE1, 3 * 10**6)]
-CASES = [("genoa", "pcie", 4, GENOA_PCIE, []), ("turin", "pcie", 8, TURIN_PCIE, []), ("turin", "cxl", 4, TURIN_CXL, [])]
+CASES = [("genoa", "pcie", 4, GENOA_PCIE, []), ("turin", "pcie", 8, TURIN_PCIE, []), ("turin", "cxl", 4, TURIN_CXL, []),
+         ("venice", "cxl", 16, VENICE_CXL, ["--passes"])]
 
 
 class Ports(GroupTest):
     def count(self, model, *arguments, workload):
-        return self.machine(f"{model}:sockets=2,watchdog=on").count("-a", *arguments, workload=[*workload, "advance 2s"])
+        machine = self.machine(f"{model}:sockets=2,watchdog=on")
+        return machine.count("-a", *arguments, workload=[*workload, "advance 2s"])
 
     def test_all_ports_are_summed_beside_the_watchdog(self):
         for model, group, ports, workload, options in CASES:
@@ -40,7 +42,8 @@ class Ports(GroupTest):
                 self.assertEqual(list(counts.rows(f"{group}_in_port{ports}")), [])
 
     def test_turins_inbound_links_fit_beside_the_outbound_ones(self):
-        counts = self.count("turin", "-g", "numa", workload=beats(0xD5F, 6, 0xF3F, 10**6) + beats(0xD5F, 6, 0xF3E, 500_000))
+        links = beats(0xD5F, 6, 0xF3F, 10**6) + beats(0xD5F, 6, 0xF3E, 500_000)
+        counts = self.count("turin", "-g", "numa", workload=links)
         self.assertAlmostEqual(counts.value("link_in_bandwidth"), 0.672)
         self.assertAlmostEqual(counts.value("link_bandwidth"), 0.336)
 

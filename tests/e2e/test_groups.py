@@ -33,6 +33,7 @@ class EveryModel(GroupTest):
         machine = self.machine(model)
         for group, expected in traffic.expectations(parts).items():
             passes = ["--passes"] if model in EIGHT_CHANNELS_ON_FOUR_COUNTERS and "mem_volume" in expected else []
+            passes += ["--passes"] if (model, group) == ("venice", "cxl") else []
             with self.subTest(model=model, group=group, cpu=cpu):
                 counts = machine.count("-C", cpu, "-g", group, *passes, workload=traffic.workload(parts, cpu))
                 self.assert_metrics(counts, expected)

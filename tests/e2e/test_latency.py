@@ -37,8 +37,8 @@ class Latency(GroupTest):
         self.assert_metrics(counts, {"mem_latency": 80, "mem_latency_local": 70, "mem_latency_remote": 110})
 
     def test_with_no_remote_sample_there_is_no_remote_latency(self):
-        counts = self.machine("turin").count("-C", 0, "-g", "latency",
-                                             workload=["inject l3:0 0xac/1 900", "inject l3:0 0xad/1 100", "advance 1s"])
+        counts = self.machine("turin").count("-C", 0, "-g", "latency", workload=[
+            "inject l3:0 0xac/1 900", "inject l3:0 0xad/1 100", "advance 1s"])
         self.assertEqual(counts.value("mem_latency"), 90)
         self.assertEqual([(row["value"], row["status"]) for row in counts.rows("mem_latency_remote")],
                          [("", "unavailable")])
@@ -46,7 +46,8 @@ class Latency(GroupTest):
     def test_a_stored_result_knows_how_many_boxes_were_summed_and_a_csv_does_not(self):
         machine = self.machine("sapphirerapids:sockets=2")
         stored, table = machine.folder / "r.json", machine.folder / "r.csv"
-        machine.msrstat("run", "-a", "-e", "UNC_CHA_CLOCKTICKS", "-o", stored, "-o", table, workload=TWO_SOCKETS, status=0)
+        machine.msrstat("run", "-a", "-e", "UNC_CHA_CLOCKTICKS", "-o", stored, "-o", table,
+                        workload=TWO_SOCKETS, status=0)
         report = "report", "--format", "csv", "--metric", "slices=summed(UNC_CHA_CLOCKTICKS)"
         self.assertEqual(harness.msrstat(*report, stored, status=0).csv().value("slices"), 16)
         row, = harness.msrstat(*report, table).csv().rows("slices")

@@ -35,6 +35,7 @@ class Mapping(GroupTest):
         self.assertEqual(by_scope(counts, "ipc")["numa3"], 25)
         self.assertEqual(by_scope(counts, "l3_lookup_state.l3_miss"), {"numa0": 0, "numa1": 7, "numa2": 0, "numa3": 0})
         self.assertEqual(by_scope(counts, "umc_cas_cmd.rd"), {"socket0": 0, "socket1": 9})
+        self.assertIn("numa-unmapped", notes_of(counts, "umc_cas_cmd.rd"))
         self.assertNotIn("numa-", notes_of(counts, "instructions"))
 
     def test_a_socket_or_a_die_that_is_one_node_is_that_node(self):
@@ -56,6 +57,7 @@ class Mapping(GroupTest):
             with self.subTest(description, where=where):
                 counts = self.boxes(description, where, what, event, count)
                 self.assertEqual(by_scope(counts, event), {f"numa{n}": value for n, value in enumerate(expected)})
+                self.assertIn("numa-inferred", notes_of(counts, event))
 
     def test_boxes_that_no_source_places_are_given_by_socket(self):
         event = "uncore_cha/event=0x50,umask=1/"
@@ -64,6 +66,7 @@ class Mapping(GroupTest):
             with self.subTest(description):
                 counts = self.boxes(description, "cha:0", "0x50/1", event, 8)
                 self.assertEqual(by_scope(counts, event), {"socket0": 255})
+                self.assertIn("numa-unmapped", notes_of(counts, event))
 
     def test_each_cluster_has_its_own_latency(self):
         counts = self.machine("sapphirerapids:snc=2").count("-a", "-g", "latency", "--per-numa", workload=[
@@ -105,6 +108,7 @@ class Commands(GroupTest):
     def test_a_result_of_the_first_release_is_given_by_socket(self):
         counts = self.report("--format", "csv", RELEASED).csv()
         self.assertEqual({row["scope"] for row in counts.rows("instructions")}, {"socket0", "socket1"})
+        self.assertIn("numa-unmapped", notes_of(counts, "instructions"))
 
     def test_perfs_nodes_are_numa_nodes(self):
         path = self.folder() / "perf.csv"
@@ -120,10 +124,11 @@ class Commands(GroupTest):
         older.write_text(json.dumps(content))
         for other, scopes in (whole, INSTRUCTIONS), (table, INSTRUCTIONS), (older, ["socket0", "socket1"]):
             with self.subTest(other.name):
-                compare = "compare", "--per-numa", whole, other
+                compare = "compare", "--per-numa", "-g", "ipc", whole, other
                 rows = harness.msrstat(*compare, "--format", "csv", status=0).csv()
                 for name in "instructions", "ipc":
                     self.assertEqual([row["scope"] for row in rows if name in row.values()], list(scopes))
+                self.assertIn("numa-unmapped", harness.msrstat(*compare, status=0).stdout)
 
     def test_it_goes_with_no_other_scope(self):
         result = harness.msrstat("report", "--per-numa", "--per-socket", RELEASED)

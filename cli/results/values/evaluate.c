@@ -118,6 +118,9 @@ static const struct rows *evaluate(struct schema *schema, const struct result *r
             evaluate_metric(schema, result, frame, i);
         else if (row->whole && row->value > (long double)UINT64_MAX)
             row->status = COUNT_OVERFLOWED;
+        if (schema->scope == REPORT_PER_NUMA && row->domain.level != LEVEL_NUMA && status_has_value(row->status) &&
+            schema->sources[i].operands.count)
+            codes_add(&row->codes, "numa-unmapped");
         if (row->kind == ROW_EVENT)
             heed_event(row, &result->events[row->item]);
     }

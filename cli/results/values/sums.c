@@ -131,6 +131,8 @@ static void add_count(struct sum *sum, struct windows *windows, const struct res
     codes_add(&sum->codes, count->note);
     if (count->left_out)
         return;
+    if (sum->key.domain.level == LEVEL_NUMA && count->place.numa_inferred)
+        codes_add(&sum->codes, "numa-inferred");
     if (is_coarse_energy(event, count))
         codes_add(&sum->codes, "energy-coarse");
     if (status_has_value(status) && count->counted_ns < count->span_ns) {
