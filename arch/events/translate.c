@@ -17,16 +17,17 @@ const char *tool_title(enum tool tool)
     return titles[tool];
 }
 
-/* Linux does not know the vendor's codes for the first two fixed counters, but puts the real events there. */
+/* Linux 6.12 does not know the vendor's codes for most fixed counters, but puts the real events there. */
 static struct event as_linux_takes_it(const struct speller *speller, const struct event *event)
 {
-    static const char *const real_events[] = { "instructions", "cycles" };
+    static const char *const real_events[] = { "instructions", "cycles", [4] = "topdown-bad-spec", "topdown-fe-bound",
+                                               "topdown-retiring" };
     const struct unit *unit = event->pmu->unit;
     const int fixed = pmu_is_core(event->pmu) ? unit_fixed_index(unit, event->encoding.control) : -1;
     struct event real = *event;
     struct encoding code;
 
-    if (fixed >= 0 && (size_t)fixed < ARRAY_SIZE(real_events) &&
+    if (fixed >= 0 && (size_t)fixed < ARRAY_SIZE(real_events) && real_events[fixed] &&
         names_encode(speller, event->pmu, real_events[fixed], &code)) {
         real.encoding.control = (event->encoding.control & ~unit->fixed[fixed].select) | code.control;
         real.canonical = NULL;

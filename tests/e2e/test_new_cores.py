@@ -144,6 +144,19 @@ class Version6(harness.TestCase):
                     self.assertEqual([counts.value(event, pmu=SMALL) for event in events], [1, 2, 3])
                     machine.assert_as_found()
 
+    def explained(self, model, event):
+        return harness.msrstat("explain", "--model", model, "--format", "csv", event, status=0).csv()[0]
+
+    def test_perf_is_given_the_general_code_of_a_slots_counter(self):
+        self.assertEqual(self.explained("lunarlake", "cpu_atom/TOPDOWN_FE_BOUND.ALL/")["perf"],
+                         "cpu_atom/event=0x9c,umask=0x1/")
+
+    def test_no_name_is_offered_for_libpfm4_that_it_is_not_known_to_have(self):
+        self.assertEqual(self.explained("lunarlake", "cpu_core/BR_INST_RETIRED.COND/")["libpfm4"],
+                         "perf_raw::r100000011c4")
+        self.assertEqual(self.explained("diamondrapids", "branches")["libpfm4"],
+                         "ix86arch::BRANCH_INSTRUCTIONS_RETIRED")
+
     def test_small_cores_have_no_slots_counter(self):
         refusal = self.machine("clearwaterforest").count("-C", "0", "-e", "r400", workload=IDLE, status=125)
         self.assertIn("names no counter", refusal.result.stderr)

@@ -8,6 +8,9 @@ from tests.e2e import harness
 FORMATS = [line.split("\t") for line in (harness.ROOT / "tests/peers/data/perf-formats.tsv").read_text().splitlines()
            if not line.startswith("#")]
 UNKNOWN_TYPE = 30000  # no PMU of the kernel's, so that perf parses each event and can open none
+HYBRIDS = ("alderlake", "meteorlake", "arrowlake", "lunarlake", "pantherlake", "novalake")
+# Linux 6.12 knows these fixed counters only by the codes of their general events.
+FIXED_AS_GENERAL = {0x100: 0xC0, 0x200: 0x3C, 0x500: 0x73, 0x600: 0x19C, 0x700: 0x2C2}
 NOT_SHOWN = {"power_core"}  # Linux has it from 6.13 on
 
 
@@ -15,7 +18,7 @@ def mock_sysfs(folder, generation):
     """Returns the names of its PMUs, without box numbers."""
     devices = folder / "bus/event_source/devices"
     for generations, pmu, formats in FORMATS:
-        hybrid = generation in ("alderlake", "meteorlake")
+        hybrid = generation in HYBRIDS
         if (devices / pmu).exists() or pmu in (("cpu",) if hybrid else ("cpu_core", "cpu_atom")):
             continue
         if any(fnmatch.fnmatch(generation, pattern) for pattern in generations.split()):
@@ -65,7 +68,7 @@ class PerfStrings(harness.TestCase):
         for row, attribute in zip(rows, parsed):
             config = int(row["config"], 16)
             if row["pmu"].startswith("cpu") and row["counters"].startswith("fixed"):
-                config = {0x100: 0xC0, 0x200: 0x3C}.get(config & 0xFFFF, config & 0xFFFF) | config & ~0xFFFF
+                config = FIXED_AS_GENERAL.get(config & 0xFFFF, config & 0xFFFF) | config & ~0xFFFF
             expected = (config, int(row["config1"] or "0", 16), row["name"].endswith(":k"), row["name"].endswith(":u"))
             self.assertEqual(attribute, expected, row["perf"])
 

@@ -18,6 +18,7 @@ struct vector {
 static void for_each_vector(void (*check)(const struct vector *vector))
 {
     static const char *const paths[] = { "tests/unit/data/vectors/amd.tsv", "tests/unit/data/vectors/intel.tsv",
+                                         "tests/unit/data/vectors/amd-next.tsv",
                                          "tests/unit/data/vectors/intel-next.tsv" };
     size_t count = 0;
 
@@ -41,7 +42,7 @@ static void for_each_vector(void (*check)(const struct vector *vector))
         }
         lines_close(&lines);
     }
-    assert_int_equal(count, 159);
+    assert_int_equal(count, 185);
 }
 
 /* The spelling's event on the vector's unit, whose control must be the vector's. */
@@ -123,9 +124,21 @@ static void every_vector_decodes_back(void **state)
     for_each_vector(check_decoding);
 }
 
+/* Linux 6.12 knows fixed counters 4 to 6 only by the codes of general events (intel_skt_event_constraints). */
+static struct vector as_linux_counts_it(const struct vector *vector)
+{
+    static const uint64_t general[] = { [4] = 0x430073, 0x43019c, 0x4302c2 };
+    struct vector twin = *vector;
+
+    if (text_equal(vector->unit, "fixed") && general[lowest_bit(vector->control) / 4])
+        twin.control = general[lowest_bit(vector->control) / 4];
+    return twin;
+}
+
 static void check_translations(const struct vector *vector)
 {
     char *spellings[TOOL_WRMSR];
+    const struct vector twin = as_linux_counts_it(vector);
     const struct event *event = checked_event(vector, vector->perf);
 
     for (enum tool tool = 0; tool < TOOL_WRMSR; tool++)
@@ -133,7 +146,7 @@ static void check_translations(const struct vector *vector)
     assert_non_null(spellings[TOOL_PERF]);
     for (enum tool tool = 0; tool < TOOL_WRMSR; tool++) {
         if (spellings[tool])
-            checked_event(vector, spellings[tool]);
+            checked_event(tool == TOOL_PERF || tool == TOOL_LIBPFM ? &twin : vector, spellings[tool]);
         free(spellings[tool]);
     }
 }

@@ -144,7 +144,8 @@ bool tool_names_lack(const struct machine *machine, const struct pmu *pmu, enum 
     const struct query query = { machine, pmu, tool, .mark = MARK_LACKING };
     const size_t length = strcspn(name, ".");
     char *event = xstrndup(name, length);
-    const bool lacks = find_umask(&query, "*", "*") || find_umask(&query, event, "*") ||
+    const bool lacks = !cpu_key_matches_table("@compared", machine, CORE_ANY) || find_umask(&query, "*", "*") ||
+                       find_umask(&query, event, "*") ||
                        find_umask(&query, event, name + length + (name[length] == '.'));
 
     free(event);

@@ -20,7 +20,7 @@ bool tool_names_find(const struct machine *machine, const struct pmu *pmu, enum 
 /* Whether some release of the tool means other bits by this name than the vendor or tool_names_find. */
 bool tool_names_dispute(const struct machine *machine, const struct pmu *pmu, enum tool tool, const char *name);
 
-/* Whether the tool has no event of this name of the vendor's. */
+/* Whether the tool has no event of this name of the vendor's, or its names were never compared with this CPU's. */
 bool tool_names_lack(const struct machine *machine, const struct pmu *pmu, enum tool tool, const char *name);
 
 /* The tool's own undisputed name for an encoding, as EVENT.UMASK; NULL if there is none. The caller frees it. */
