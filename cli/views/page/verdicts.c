@@ -10,6 +10,7 @@
 
 #define PLOT_RIGHT (WIDE_WIDTH - 20)
 #define PLOT_BOTTOM 380.0
+#define LINE_HEIGHT 12.0
 #define SAME_ROOF 0.02 /* roofs that differ by less are drawn once */
 
 enum {
@@ -131,8 +132,13 @@ static bool have_same_roofs(const struct roofline_point *a, const struct rooflin
            fabs(a->peak_bandwidth / b->peak_bandwidth - 1) < SAME_ROOF;
 }
 
-/* Clocks and the mix of precisions differ between regions, and so may their roofs. Only the first gets a label. */
-static void print_roofs(FILE *out, const struct plot *plot)
+static const char *region_name(const struct result *result, uint32_t region)
+{
+    return region ? result->regions[region - 1].name : "the whole run";
+}
+
+/* Regions differ in their cores, clocks and precisions, and so in their roofs. Those with room get a label. */
+static void print_roofs(FILE *out, const struct result *result, const struct plot *plot)
 {
     const struct roofline_point *drawn[MOST_ROOFS];
     size_t count = 0;
@@ -152,21 +158,21 @@ static void print_roofs(FILE *out, const struct plot *plot)
                 plot->verdicts[i]->region % COLOURS, count ? " pale" : "", x_of(plot, foot),
                 y_of(plot, foot * point->peak_bandwidth), x_of(plot, point->peak_flops / point->peak_bandwidth), top,
                 PLOT_RIGHT);
-        if (count == 0)
-            chart_print_label(out, "end ink", PLOT_RIGHT - 4, top - 6,
-                              label_of("roofs: %s GB/s and %s GFLOP/s",
-                                       number_readable(point->peak_bandwidth, false).text,
-                                       number_readable(point->peak_flops, false).text)
-                                  .text);
+        bool has_room = true;
+
+        for (size_t j = 0; j < count; j++)
+            has_room &= fabs(y_of(plot, drawn[j]->peak_flops) - top) > LINE_HEIGHT;
+        char *label =
+            xasprintf("%s GB/s and %s GFLOP/s for %s", number_readable(point->peak_bandwidth, false).text,
+                      number_readable(point->peak_flops, false).text, region_name(result, plot->verdicts[i]->region));
+
+        if (has_room)
+            chart_print_label(out, "end ink", PLOT_RIGHT - 4, top - 6, label);
+        free(label);
         drawn[count++] = point;
     }
     if (count == 0)
         chart_print_label(out, "end", PLOT_RIGHT - 4, TOP + 14, "the roofs are not known");
-}
-
-static const char *region_name(const struct result *result, uint32_t region)
-{
-    return region ? result->regions[region - 1].name : "the whole run";
 }
 
 static void print_points(FILE *out, const struct result *result, const struct plot *plot)
@@ -190,8 +196,8 @@ static void print_points(FILE *out, const struct result *result, const struct pl
             xs[i] = x;
             ys[i] = y + 4;
             for (size_t step = 0; step < i * i; step++) /* below any label that is in the way */
-                if (fabs(xs[step % i] - x) < 20 * LETTER_WIDTH && fabs(ys[step % i] - ys[i]) < 12)
-                    ys[i] = ys[step % i] + 13;
+                if (fabs(xs[step % i] - x) < 20 * LETTER_WIDTH && fabs(ys[step % i] - ys[i]) < LINE_HEIGHT)
+                    ys[i] = ys[step % i] + LINE_HEIGHT + 1;
             chart_print_label(out, "start ink", x + 10, ys[i], name);
         }
         free(name);
@@ -225,7 +231,7 @@ void page_add_roofline(struct page *page, const struct verdicts *verdicts)
         fputs("</figcaption>\n", out);
         chart_begin(out, WIDE_WIDTH, PLOT_BOTTOM + 24);
         print_axes(out, &plot);
-        print_roofs(out, &plot);
+        print_roofs(out, page->result, &plot);
         print_points(out, page->result, &plot);
         fputs("</svg>\n<p class=\"legend\">", out);
         for (uint32_t region = 0;
