@@ -13,8 +13,7 @@ MPERF, APERF = "msr=0xe7", "msr=0xe8"
 def metrics_of(counts):
     """The rows whose names are no event's."""
     known = {*traffic.VALUES, *traffic.LEVEL_2, "smt_contention"}
-    return {row["name"]: float(row["value"] or "nan") for row in counts
-            if row["name"] in known and not (row["pmu"].startswith("cpu_") and row["status"] == "not-counted")}
+    return {row["name"]: float(row["value"] or "nan") for row in counts if row["name"] in known}
 
 
 class GroupTest(harness.TestCase):
