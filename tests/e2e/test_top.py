@@ -71,6 +71,13 @@ class Top(harness.TestCase):
         self.assertEqual(self.line(screen, "core0")[:4], ["core0", "10.00", "3000", "1.00"])
         self.assertRegex(screen, r"core1 +50.00 +600.0 +3.00 +\[(\|+) {9,}\] +▅▅▅\n")
 
+    def test_the_last_scopes_are_numa_nodes(self):
+        self.open_shell("genoa:cores=4,threads=1,nps=2")
+        self.start()
+        screen = self.press("s", "s", "s", "s", until="numa1")
+        self.assertEqual(self.places(screen, "numa"), ["numa0", "numa1"])
+        self.assertIn("30.00", self.line(screen, "numa0"))  # the mean of a core at 10% and one at 50%
+
     def test_keys_change_scope_order_and_page_and_pause_it(self):
         self.open_shell()
         self.start()
