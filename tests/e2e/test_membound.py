@@ -129,7 +129,8 @@ class Membound(Case):
                              ("no-verdict", dict(near=9e6, timed=0)),
                              ("no-verdict", dict(gigabytes=490))]:
             with self.subTest(code=code, **second):
-                self.assert_verdicts(self.count("genoa", "-C", 0, "-g", "membound", traffic=genoa_second(**second)), code)
+                counts = self.count("genoa", "-C", 0, "-g", "membound", traffic=genoa_second(**second))
+                self.assert_verdicts(counts, code)
 
     def test_an_idle_socket_does_not_hide_a_full_one_in_any_format(self):
         stored = self.folder() / "result.json"
@@ -137,8 +138,8 @@ class Membound(Case):
         counts = self.count("genoa:sockets=2", "-a", "-g", "membound", "-o", stored, traffic=traffic)
         self.assert_verdicts(counts, "bandwidth-bound", "remote-bound")
         sentences = ["socket0 is bound by memory bandwidth: it moves 80% of its peak of 460.8 GB/s",
-                     "socket1 is bound by remote memory: a busy CPU waits for 1.00 loads at a time, and 60% of them are "
-                     "remote"]
+                     "socket1 is bound by remote memory: a busy CPU waits for 1.00 loads at a time, and 60% of them "
+                     "are remote"]
         notes = self.box.msrstat("report", stored, "--format", "json", status=0).json()["notes"]
         self.assertEqual([note["text"] for note in notes if note["code"] in VERDICTS], sentences)
         for scope in ([], ["-A"], ["--per-socket"]):
@@ -171,10 +172,10 @@ class Roofline(Case):
                 self.assert_values(counts, {"peak_flops": 48 * cores, "peak_flops_sp": 96 * cores})
 
     def test_each_core_has_its_width(self):
-        for model, cpu, width in [("nehalem", 0, 4), ("ivybridge-ep", 0, 8), ("broadwell-ep", 0, 16), ("icelake", 0, 16),
+        for model, cpu, width in [("nehalem", 0, 4), ("ivybridge-ep", 0, 8), ("broadwell-ep", 0, 16),
                                   ("cascadelake", 0, 32), ("graniterapids", 0, 32), ("sierraforest", 0, 8),
                                   ("naples", 0, 8), ("ryzen-5800x", 0, 16), ("turin", 0, 32), ("meteorlake", 0, 16),
-                                  ("meteorlake", 12, 8), ("lunarlake", 4, 16)]:
+                                  ("meteorlake", 12, 8), ("lunarlake", 4, 16), ("icelake", 0, 16)]:
             with self.subTest(model=model, cpu=cpu):
                 counts = self.count(model, "-C", cpu, "-g", "roofline_dp", "-e", "msr/tsc/",
                                     traffic=inject(f"cpu:{cpu}", {MPERF: 1e9, APERF: 1.5e9}))
@@ -190,7 +191,8 @@ class Roofline(Case):
 
     def test_each_region_is_under_its_own_roof(self):
         def region(name, flops, gigabytes):
-            commands = [*genoa_second(gigabytes=gigabytes), *inject("cpu:0", {APERF: 3e9, "3/0x1f": flops}), "advance 1s"]
+            commands = [*genoa_second(gigabytes=gigabytes), *inject("cpu:0", {APERF: 3e9, "3/0x1f": flops}),
+                        "advance 1s"]
             return [f"begin={name}", f"sh={harness.SIMCTL} {' '.join(commands)}", f"end={name}"]
 
         # 0.05 FLOP/B at 460.8 GB/s are 23.04 GFLOP/s, and the core can do 48.
@@ -203,3 +205,15 @@ class Roofline(Case):
         text = self.text("report", stored)
         self.assertIn("socket0, in region triad, is under the memory roof: it reaches 11.5 of 23.0 GFLOP/s (50%)", text)
         self.assertIn("socket0, in region gemm, is under the compute roof: it reaches 36.0 of 48.0 GFLOP/s (75%)", text)
+
+
+class Profiles(Case):
+    def test_the_model_plays_a_program_for_each_verdict(self):
+        for model in "genoa", "turin", "sapphirerapids", "graniterapids":
+            for profile, group, code in [
+                    ("dram-bandwidth", "membound", "bandwidth-bound"), ("dram-latency", "membound", "latency-bound"),
+                    ("dram-remote", "membound", "remote-bound"), ("divider", "membound", "not-memory-bound"),
+                    ("dram-bandwidth", "roofline", "under-memory-roof"), ("fma", "roofline", "under-compute-roof")]:
+                with self.subTest(model=model, profile=profile, group=group):
+                    machine = self.machine(f"{model}:profile={profile},clock=manual,watchdog=on", exact=False)
+                    self.assert_verdicts(machine.count("-a", "-g", group, workload=["advance 1s"]), code)

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "tests/sim/counting.h"
 #include "tests/sim/dram.h"
+#include "tests/sim/memory_profile.h"
 #include "tests/sim/profile.h"
 #include "tests/sim/recorded.h"
 #include "tests/sim/silicon.h"
@@ -312,6 +313,8 @@ uint64_t activity_rate(struct place source, const struct selection *selection)
     uint64_t rate = event_rate(source.bank, event);
     double in_100_cycles;
 
+    if (!quiet)
+        memory_profile_rate(sim.options->profile, source.bank, event, &rate);
     if (!quiet && profile_rate(sim.options->profile, source.bank, event, &in_100_cycles)) {
         rate = per_second((uint64_t)(in_100_cycles * CYCLES / 100)) * (event->edge ? 8 : 1);
     } else if (event->cmask) { /* it counts cycles, then */

@@ -74,6 +74,15 @@ static const struct profile {
     { 56, 47, 6, 5, 12, 7, .intel = { { WAITS_FOR_CODE, 38 }, { WAITS_FOR_CODE_PAST_L2, 29 } } },
     { 3, 1, 1, 1, 74, 4, .intel = { { DIVIDES, 86 }, { DIVIDES_FLOATS, 84 }, { STALLS, 45 } } },
     { 4, 1, 1, 1, 9, 3, .intel = { { SCALAR_FLOPS, 250 } } },
+    { 2, 1, 1, 1, 93, 90,
+      .intel = { { WAITS_FOR_LOAD, 91 },
+                 { WAITS_PAST_L1, 90 },
+                 { WAITS_PAST_L2, 89 },
+                 { WAITS_PAST_L3, 86 },
+                 { STALLS, 92 },
+                 { ONE_READ_OUT, 93 },
+                 { MANY_READS_OUT, 2 } } },
+    { 2, 1, 1, 1, 37, 4, .intel = { { STALLS, 3 } } },
 };
 
 #define HEAVY_SHARE 2
