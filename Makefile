@@ -60,8 +60,12 @@ $(BUILD)/libmsrstat.a: $(call objects,$(CORE) $(BUILD)/embedded.c)
 # The host comes after the library, which needs it, and the library again, which the host needs.
 link = @mkdir -p $(@D); $(if $(V),set -x,echo '  LINK $@'); $(LINK) -o $@ $^ $(BUILD)/libmsrstat.a $(1) $(LIBS)
 
+# Off the usual address, which lies on a 2 MiB boundary: there Linux may map the tables as one huge page, and a run that
+# reads a few of their lines is charged for them all.
+UNALIGNED := -Wl,-Ttext-segment=0x410000
+
 $(BUILD)/msrstat: $(call objects,cli/commands/main.c base/host_linux.c) $(BUILD)/libmsrstat.a
-	$(call link,$(STATIC))
+	$(call link,$(if $(STATIC),$(STATIC) $(UNALIGNED)))
 
 $(BUILD)/msrstat-sim: $(call objects,cli/commands/main.c) $(SIMULATED)
 	$(call link,$(STATIC))
