@@ -10,7 +10,7 @@
 #define HEADLINES "mem_used mem_bandwidth package_power dram_power temperature running clock clock_with_halts ipc"
 
 /* In the order of their claim to the counters. */
-static const char *const groups[] = { "clock", "ipc", "energy", "health", "mem", "parts/mem_peak" };
+static const char *const groups[] = { "clock", "ipc", "energy", "health", "mem", "membound" };
 
 static bool can_count_all(const struct request *request)
 {

@@ -78,6 +78,13 @@ class Peak(Case):
         self.assertEqual([round(float(row["value"]), 1) for row in channels.rows("mem_peak", scope="socket1")],
                          [38.4, 38.4, 0, 0, 0, 0, 0, 0])
 
+    def test_a_numa_node_has_the_peak_of_its_own_channels(self):
+        counts = self.count("sapphirerapids:snc=2", "-a", "-g", "membound", "--per-numa",
+                            traffic=inject("imc:0", {"1/1": 2.4e9}) + inject("imc:0.0-2", {"5/0xcf": 4.8e8}))
+        self.assert_values(counts, {"mem_peak": 76.8, "mem_used": 80}, scope="numa0")
+        self.assert_values(counts, {"mem_peak": 38.4, "mem_used": 80}, scope="numa1")
+        self.assert_verdicts(counts, "bandwidth-bound", scope="numa1")
+
     def test_each_interval_has_its_own_share(self):
         self.box = self.machine("genoa:clock=manual")
         counts = self.box.count("-C", 0, "-g", "membound", "-I", 1000, workload=[

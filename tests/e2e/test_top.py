@@ -71,6 +71,12 @@ class Top(harness.TestCase):
         self.assertEqual(self.line(screen, "core0")[:4], ["core0", "10.00", "3000", "1.00"])
         self.assertRegex(screen, r"core1 +50.00 +600.0 +3.00 +\[(\|+) {9,}\] +▅▅▅\n")
 
+    def test_it_shows_the_share_of_memorys_peak_beside_ipc_and_the_watchdog(self):
+        self.open_shell("genoa:cores=4,threads=1,watchdog=on")
+        screen = self.start(work=[*WORK, "flow umc:0 0 1000000000"])
+        self.assertIn("ipc", screen)
+        self.assertIn("16.67", self.line(screen, "socket0"))  # 32 GB/s, of 12 channels at 2000 MT/s
+
     def test_the_last_scopes_are_numa_nodes(self):
         self.open_shell("genoa:cores=4,threads=1,nps=2")
         self.start()
