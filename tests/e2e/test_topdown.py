@@ -50,6 +50,13 @@ class Tree(Playing):
                 self.assertEqual({row["status"] for row in rows} - {"ok", "scaled"}, set())
                 machine.assert_as_found()
 
+    def test_the_watchdogs_counter_is_not_needed(self):
+        rows = self.play("sapphirerapids", "tlb", "watchdog=on").count("-C", "2", "--topdown", "auto", workload=WORK)
+        self.assertEqual(marked(rows), ["dtlb_load"])
+        for model in "haswell", "skylake-sp", "icelake-sp", "alderlake", "sierraforest", "genoa":
+            rows = self.play(model, "normal", "watchdog=on").count("-a", "--topdown", "3", workload=WORK)
+            self.assertEqual({row["status"] for row in rows} - {"ok", "scaled"}, set(), model)
+
     def test_zen_reaches_level_2(self):
         for profile, (_, node) in BOTTLENECKS.items():
             with self.subTest(profile):
@@ -114,7 +121,8 @@ class Tree(Playing):
     def test_a_file_of_perfs_has_a_tree_as_deep_as_its_events(self):
         shares = {"slots": 100, "topdown-retiring": 20, "topdown-bad-spec": 5, "topdown-fe-bound": 45,
                   "topdown-be-bound": 30, "topdown-heavy-ops": 2, "topdown-br-mispredict": 4, "topdown-fetch-lat": 40,
-                  "topdown-mem-bound": 22, "INT_MISC.UOP_DROPPING": 0, "cycles": 20, "ICACHE_DATA.STALLS": 6}
+                  "topdown-mem-bound": 22, "INT_MISC.UOP_DROPPING": 0, "CPU_CLK_UNHALTED.THREAD": 20,
+                  "ICACHE_DATA.STALLS": 6}
         path = self.folder() / "perf.csv"
         path.write_text("".join(f"{share * 10**7},,{name},1000000000,100.00,,\n" for name, share in shares.items()))
         arguments = "report", "--model", "sapphirerapids", "--topdown", "4", path

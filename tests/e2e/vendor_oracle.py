@@ -40,6 +40,8 @@ PERF_NAMES = {
     "PERF_METRICS.FETCH_LATENCY": "topdown-fetch-lat", "PERF_METRICS.MEMORY_BOUND": "topdown-mem-bound",
     "TOPDOWN.SLOTS:perf_metrics": "slots", "TSC": "msr/tsc/",
 }
+TWINS = {"CPU_CLK_UNHALTED.THREAD": "cycles", "CPU_CLK_UNHALTED.CORE": "cycles",
+         "CPU_CLK_UNHALTED.THREAD_ANY": "CPU_CLK_UNHALTED.THREAD_P_ANY"}
 MICROJOULES = {"FREERUN_PKG_ENERGY_STATUS": ("power/energy-pkg/", 61),
                "UNC_PKG_ENERGY_STATUS": ("power/energy-pkg/", 61),
                "FREERUN_DRAM_ENERGY_STATUS": ("power/energy-ram/", 15.6)}
@@ -54,8 +56,9 @@ def count_of(event):
     """Of one box. Clocks are greater than other events, so that few formulas run into a min() or max()."""
     if event == "msr/tsc/":
         return CPUS * TSC_HZ * SECONDS
+    event = TWINS.get(event, event)
     number = int(hashlib.sha256((SEED + event.lower()).encode()).hexdigest()[:12], 16)
-    return 10**8 + number % 10**9 + 4 * 10**9 * bool(re.search("CLK_UNHALTED|^slots|halted_cyc", event))
+    return 10**8 + number % 10**9 + 4 * 10**9 * bool(re.search("CLK_UNHALTED|^cycles|^slots|halted_cyc", event))
 
 
 def total_of(event):

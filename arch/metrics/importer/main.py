@@ -2,6 +2,7 @@
 
 usage: python3 -m arch.metrics.importer.main LINUX PERFMON OUTPUT
 """
+import re
 import sys
 from pathlib import Path
 
@@ -26,6 +27,9 @@ SOURCES = {
     **{f"zen{number}": f"amdzen{number}" for number in range(1, 7)},
 }
 COLUMNS = "name parent unit groups traits formula threshold provided".split()
+# These name the fixed counter that the NMI watchdog holds. Their twins take that or a general one.
+TWINS = {"{CPU_CLK_UNHALTED.THREAD}": "{cycles}", "{CPU_CLK_UNHALTED.CORE}": "{cycles}",
+         "{CPU_CLK_UNHALTED.THREAD_ANY}": "{CPU_CLK_UNHALTED.THREAD_P_ANY}"}
 LEVEL_1_ORDER = ["frontend_bound", "bad_speculation", "backend_bound", "retiring", "smt_contention"]
 
 
@@ -62,9 +66,10 @@ def line_of(metric: Metric, by_name: dict[str, Metric]) -> str:
     parts = conjuncts(metric.threshold) if metric.threshold else []
     provided = [part for part in parts if names_in(part) & set(ancestors) and metric.name not in names_in(part)]
     traits = metric.traits | ({"core"} if reaches(metric, WHOLE_CORES, by_name) else set())
+    formula = re.sub(r"\{.*?\}", lambda event: TWINS.get(event[0], event[0]),
+                     spell(metric.formula) if metric.formula else "")
     return "\t".join([metric.name, metric.parent, metric.unit, " ".join(metric.groups), " ".join(sorted(traits)),
-                      spell(metric.formula) if metric.formula else "",
-                      all_of([part for part in parts if part not in provided]), all_of(provided)]).rstrip("\t")
+                      formula, all_of([part for part in parts if part not in provided]), all_of(provided)]).rstrip("\t")
 
 
 def main(linux_tree: Path, perfmon_tree: Path, output: Path) -> None:
