@@ -189,7 +189,7 @@ static void add_duration(struct placed_values *times, struct map *indices, uint3
 {
     const size_t index = *map_enter_printed(indices, times->count, "%u %u", repeat, pass);
 
-    if (index == times->count)
+    if (!times->items || index == times->count)
         ARRAY_APPEND(times->items, times->count)->repeat = repeat;
     times->items[index].value = MAX(times->items[index].value, (long double)ns / NS_PER_SECOND);
 }

@@ -281,7 +281,7 @@ static void fill_side(struct compared_row *row, const struct alignment *alignmen
         }
     mean->name = name_of(item);
     repeats_average(mean, &values, item->gauge);
-    if (item->unit[0] && mean->values.count)
+    if (!text_equal(item->unit, "") && mean->values.count)
         row->rounding += PRINTED_PRECISION * alignment->factors[side] *
                          (item->gauge ? 1 : (long double)values.count / mean->values.count);
     free(values.items);

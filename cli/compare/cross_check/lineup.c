@@ -143,7 +143,7 @@ void lineup_place(struct lineup *lineup, const struct plan *plan)
             if (plan->tallies[i].event == own->index && plan->tallies[i].counter != NO_INDEX)
                 cpuset_add(&own->cpus, plan->tallies[i].cpu);
         if (!lineup->strings_are_users)
-            cpuset_unite(&find_string(lineup, own->perf)->cpus, &own->cpus);
+            cpuset_unite(&add_string(lineup, own->perf)->cpus, &own->cpus);
     }
 }
 

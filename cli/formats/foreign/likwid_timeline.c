@@ -37,9 +37,9 @@ struct reader {
     struct error *err;
 };
 
-static const char *cpu_list_of(const char *line)
+static bool is_cpu_list(const char *line)
 {
-    return text_after(line, "# HWThreads") || strncasecmp(line, "# Cores", strlen("# Cores")) == 0 ? line : NULL;
+    return text_after(line, "# HWThreads") || strncasecmp(line, "# Cores", strlen("# Cores")) == 0;
 }
 
 static bool is_heading(char *line)
@@ -118,10 +118,10 @@ static bool read_line(struct reader *reader, char *line)
 {
     struct cells cells;
 
-    if (reader->samples.time_ns && (cpu_list_of(line) || text_after(line, "CPU name:") || is_heading(line)))
+    if (reader->samples.time_ns && (is_cpu_list(line) || text_after(line, "CPU name:") || is_heading(line)))
         return loading_end_run(reader->samples.loading);
-    if (cpu_list_of(line))
-        read_cpus(reader, cpu_list_of(line));
+    if (is_cpu_list(line))
+        read_cpus(reader, line);
     if (is_heading(line))
         return read_heading(reader, line);
     if (likwid_host_read(&reader->host, line) || !isdigit((unsigned char)*line))

@@ -31,9 +31,7 @@ static bool is_place(const char *cell)
 
 static char separator_of(const char *line)
 {
-    const char *separator = strpbrk(line, ",;\t");
-
-    return (char)(separator ? *separator : '\0');
+    return line[strcspn(line, ",;\t")];
 }
 
 static bool is_first_heading(char *line)

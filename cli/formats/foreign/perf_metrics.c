@@ -26,9 +26,11 @@ static bool names_a_metric(const char *text)
 /* perf ends the heading with a separator too. */
 static char separator_of(const char *line)
 {
-    const char last = line[strlen(line) - (*line != '\0')];
+    const char *end = line + strlen(line);
 
-    return (char)(strchr(",;|", last) ? last : '\0');
+    if (end > line && strchr(",;|", end[-1]))
+        end--;
+    return *end;
 }
 
 /* A name may have digits in it, but no word of a heading is a number. */

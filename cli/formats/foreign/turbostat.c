@@ -34,7 +34,11 @@ struct reader {
 
 static char separator_of(const char *line)
 {
-    return strchr(line, ',') ? ',' : strchr(line, ';') ? ';' : strchr(line, '"') ? '\t' : ' ';
+    if (strchr(line, ','))
+        return ',';
+    if (strchr(line, ';'))
+        return ';';
+    return strchr(line, '"') ? '\t' : ' ';
 }
 
 /* A command line names the same columns, but has words that no heading has. */
@@ -42,7 +46,7 @@ static bool is_heading(char *line)
 {
     size_t own = 0, others = 0;
 
-    for (const char *word = line; *(word += strspn(word, " \t,;\""));) {
+    for (char *word = line; *(word += strspn(word, " \t,;\""));) {
         const size_t length = strcspn(word, " \t,;\"");
 
         if (!isalpha((unsigned char)*word) && *word != '%')
