@@ -1,4 +1,4 @@
-"""docs/support.md says what the code has, and claims only evidence that exists."""
+"""docs/support.md and docs/evidence.md say what the code has, and claim only evidence that exists."""
 
 import csv
 import re
@@ -40,9 +40,9 @@ def trials_of(units):
     return trials
 
 
-def documented_rows():
-    """The rows of each table whose first column is a generation, as dictionaries."""
-    for table in re.findall(r"^\| generation \|.*?\n\n", (harness.ROOT / "docs/support.md").read_text(), re.M | re.S):
+def documented_rows(page="evidence.md", first_column="generation"):
+    """The rows of each table with that first column, as dictionaries."""
+    for table in re.findall(rf"^\| {first_column} \|.*?\n\n", (harness.ROOT / "docs" / page).read_text(), re.M | re.S):
         header, _, *rows = [[cell.strip(" `") for cell in line.split("|")[1:-1]] for line in table.strip().splitlines()]
         yield from (dict(zip(header, row)) for row in rows)
 
@@ -58,6 +58,28 @@ def claimed(layer):
 
 def column_of(event):
     return PMUS[re.sub(r"_\d+$", "", event.split("/")[0]) if "/" in event else "cpu"][0]
+
+
+class Products(harness.TestCase):
+    # A group that a row does not name where it names one that the group needs.
+    NEEDS = {"roofline": {"mem", "flops"}, "membound": {"mem", "latency"}, "latency_local": {"latency"},
+             "latency_remote": {"latency", "latency_local"}}
+
+    def setUp(self):
+        self.lacking = {model: set(row["lacks"].replace("`", "").split()) for row in documented_rows("support.md", "product")
+                        for model in row["--model"].replace("`", "").split()}
+
+    def test_every_known_generation_has_a_product(self):
+        models = harness.msrstat("list", "models", "--format", "json", status=0).json()
+        self.assertEqual({model["generation"] for model in models if model["name"] in self.lacking},
+                         {model["generation"] for model in models if "unknown" not in model["generation"]})
+
+    def test_a_product_lacks_exactly_the_groups_that_its_row_names(self):
+        for model, named in self.lacking.items():
+            groups = harness.msrstat("list", "groups", "--model", model, "--format", "csv", status=0).csv()
+            lacked = {re.sub("_[ds]p$", "", group["name"]) for group in groups if group["available"] == "no"}
+            with self.subTest(model):
+                self.assertEqual(lacked, named | {group for group, needs in self.NEEDS.items() if needs & named})
 
 
 class SupportTable(harness.TestCase):
