@@ -95,7 +95,7 @@ static bool set_widths(struct layout *layout, enum squeeze squeeze)
     for (size_t i = 0; i < grid->column_count; i++) {
         const struct grid_column *column = &grid->columns[i];
         const size_t name = terminal_columns(column->name),
-                     word = MIN(longest_word(column->name), 3 * NARROWEST_HEADING);
+                     word = MIN(longest_word(column->name), (size_t)3 * NARROWEST_HEADING);
         const size_t heading = MIN(name, squeeze == AS_THEY_ARE ? WIDEST_HEADING : MAX(word, NARROWEST_HEADING));
 
         layout->widths[i] = MAX(MAX(column->value_width, heading), MIN(terminal_columns(column->unit), WIDEST_HEADING));
