@@ -35,7 +35,7 @@ bool amd_has(const struct machine *machine, struct access *access, enum amd_feat
 bool amd_unannounced(const struct machine *machine, const struct pmu *pmu, struct error *why)
 {
     return error_set(why,
-                     machine->identity.hypervisor[0]
+                     machine->signature.hypervisor[0]
                          ? REMEDY("hypervisors pass on only the core's counters; measure this on bare metal")
                          : REMEDY("'msrstat list units' shows what this CPU has"),
                      "this CPU announces no %s counters", pmu->unit->title);

@@ -150,7 +150,7 @@ static struct umcs nominal_umcs(const struct machine *machine)
     unsigned count = NOMINAL_UMCS;
 
     for (size_t i = 0; i < generation->product_count; i++)
-        if (generation->products[i].model == machine->identity.model && generation->products[i].memory_controllers)
+        if (generation->products[i].model == machine->signature.model && generation->products[i].memory_controllers)
             count = generation->products[i].memory_controllers;
     return (struct umcs){ count, UMC_COUNTERS, count * UMC_COUNTERS };
 }

@@ -19,8 +19,8 @@ static const struct prefetcher prefetchers[] = {
 /* For a machine whose CPUID cannot be asked. */
 static bool usually_has_control(const struct machine *machine)
 {
-    return machine->identity.family >= ZEN3_FAMILY &&
-           (machine->generation != &amd_zen3 || machine->identity.model < FIRST_ZEN3_RYZEN);
+    return machine->signature.family >= ZEN3_FAMILY &&
+           (machine->generation != &amd_zen3 || machine->signature.model < FIRST_ZEN3_RYZEN);
 }
 
 struct prefetchers amd_prefetchers(const struct machine *machine, struct access *access, const struct cpu *cpu)

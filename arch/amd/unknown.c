@@ -21,8 +21,8 @@ static const struct unit *const core_variants[] = { &zen1_core, &unknown_core, &
 /* Linux merges pairs on every family from 17h, and shares northbridge slots on every one before 15h. */
 static bool probe_core(struct machine *machine, struct access *access, struct pmu *pmu, struct error *why)
 {
-    if (machine->identity.family < 0x17)
-        pmu->unit = machine->identity.family < 0x15 ? &fam10h_core : &unknown_core;
+    if (machine->signature.family < 0x17)
+        pmu->unit = machine->signature.family < 0x15 ? &fam10h_core : &unknown_core;
     return amd_probe_core(machine, access, pmu, why);
 }
 

@@ -52,7 +52,7 @@ static bool place_cpu(const struct machine *machine, struct access *access, stru
     if (!find_node(machine, access, cpu, err))
         return false;
     cpu->l3 = cpu->node;
-    if (machine->identity.family >= FIRST_ZEN_FAMILY) {
+    if (machine->signature.family >= FIRST_ZEN_FAMILY) {
         const struct cpuset sharing = topology_l3_cpus(cpu->id);
 
         if (cpuset_count(&sharing))
@@ -70,7 +70,7 @@ static bool count_boost_states(const struct machine *machine, struct access *acc
     };
     uint64_t value = 0;
 
-    if (machine->identity.family < FIRST_ZEN_FAMILY && amd_has(machine, access, HAS_BOOST) &&
+    if (machine->signature.family < FIRST_ZEN_FAMILY && amd_has(machine, access, HAS_BOOST) &&
         !access_read(access, boost_control, &value, err))
         return false;
     *count = (uint32_t)bits_of(value, 4, 2);
@@ -98,7 +98,7 @@ static bool read_tsc_hz(const struct machine *machine, struct access *access, ui
     if (!count_boost_states(machine, access, &boost_states, err) ||
         !access_read(access, reg_msr(machine_home_cpu(machine), MSR_FIRST_PSTATE + boost_states), &pstate, err))
         return false;
-    *hz = pstate & PSTATE_IS_VALID ? pstate_hz(machine->identity.family, pstate) : 0;
+    *hz = pstate & PSTATE_IS_VALID ? pstate_hz(machine->signature.family, pstate) : 0;
     return *hz != 0 || error_set(err, REMEDY("count msr/tsc/ and divide by the time"), "the CPU states no base clock");
 }
 

@@ -65,7 +65,7 @@ static bool lacks(const struct pmu *pmu)
 static bool word_matches(char *word, const struct subject *subject)
 {
     const struct machine *machine = subject->machine;
-    const struct identity *identity = &machine->identity;
+    const struct cpu_signature *signature = &machine->signature;
     char perf_id[LONGEST_KEY];
 
     if (*word == '@')
@@ -85,8 +85,8 @@ static bool word_matches(char *word, const struct subject *subject)
         return lacks(machine_pmu(machine, text_after(pattern, LACKS_UNIT)));
     if (*pattern < 'A' || *pattern > 'Z')
         return generation_matches(pattern, subject);
-    snprintf(perf_id, sizeof perf_id, "%s-%u-%02X-%X", identity->vendor, identity->family, identity->model,
-             identity->stepping);
+    snprintf(perf_id, sizeof perf_id, "%s-%u-%02X-%X", signature->vendor, signature->family, signature->model,
+             signature->stepping);
     return fnmatch(pattern, perf_id, 0) == 0;
 }
 

@@ -92,12 +92,12 @@ struct intents intents_of_spelling(const struct speller *speller, const char *sp
 
     for (size_t i = 0; outcome != FOUND && i < speller->machine->pmu_count; i++) {
         struct error ignored = { 0 };
-        struct spelt reading = reading_start(speller, &speller->machine->pmus[i], &ignored);
+        struct spelling_parse parse = reading_start(speller, &speller->machine->pmus[i], &ignored);
 
-        outcome = spelling_read(&reading, spelling);
-        if (outcome == FOUND && reading.is_raw)
-            intents = intents_of_code(speller, reading_unit(&reading), reading.raw);
-        reading_free(&reading);
+        outcome = spelling_read(&parse, spelling);
+        if (outcome == FOUND && parse.is_raw)
+            intents = intents_of_code(speller, reading_unit(&parse), parse.raw);
+        reading_free(&parse);
     }
     return intents;
 }

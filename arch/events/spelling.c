@@ -50,30 +50,30 @@ static void name_event(const struct speller *speller, struct event *event)
     }
 }
 
-static void note_raw_code(const struct spelt *reading, struct event *event)
+static void note_raw_code(const struct spelling_parse *parse, struct event *event)
 {
-    const struct intents intents = intents_of_code(reading->speller, event->pmu->unit, reading->raw);
+    const struct intents intents = intents_of_code(parse->speller, event->pmu->unit, parse->raw);
 
-    if (intents.count > 0 && !reading->pmu_named)
+    if (intents.count > 0 && !parse->pmu_named)
         notes_add(&event->notes, NOTE_WARNING, "raw-core-event", "a raw code with no PMU before it is a core event");
     intents_note(&intents, &event->notes);
 }
 
-static bool add_event(const struct spelt *reading, const char *name, struct encoding encoding,
+static bool add_event(const struct spelling_parse *parse, const char *name, struct encoding encoding,
                       struct event_list *events, struct error *err)
 {
-    const struct speller *speller = reading->speller;
-    const struct unit *unit = reading_unit(reading);
+    const struct speller *speller = parse->speller;
+    const struct unit *unit = reading_unit(parse);
     struct event *event = ARRAY_APPEND(events->items, events->count);
 
     *event = (struct event){ .name = xstrdup(name),
-                             .canonical = reading->event.canonical ? xstrdup(reading->event.canonical) : NULL,
-                             .pmu = reading->event.pmu,
-                             .box = reading->event.box,
+                             .canonical = parse->event.canonical ? xstrdup(parse->event.canonical) : NULL,
+                             .pmu = parse->event.pmu,
+                             .box = parse->event.box,
                              .encoding = encoding,
-                             .counters = reading->event.counters,
-                             .named_counter = reading->event.named_counter };
-    notes_add_all(&event->notes, &reading->event.notes);
+                             .counters = parse->event.counters,
+                             .named_counter = parse->event.named_counter };
+    notes_add_all(&event->notes, &parse->event.notes);
     if (!check_event(event, err))
         return false;
     if (!unit->numbered)
@@ -82,26 +82,26 @@ static bool add_event(const struct spelt *reading, const char *name, struct enco
     name_event(speller, event);
     /* Vendors list general counters only; the unit's constraints say when a fixed one will do as well. */
     event->counters |= ~GENERAL_COUNTERS;
-    if (reading->is_raw && !speller->terse)
-        note_raw_code(reading, event);
+    if (parse->is_raw && !speller->terse)
+        note_raw_code(parse, event);
     return caveats_attach(speller->machine, speller->catalogue, event, speller->force, err);
 }
 
-static bool add_fixed_counters(const struct spelt *reading, struct event_list *events, struct error *err)
+static bool add_fixed_counters(const struct spelling_parse *parse, struct event_list *events, struct error *err)
 {
-    const struct unit *unit = reading_unit(reading);
-    const char *label = reading->event.name ? reading->event.name : "core/fixed";
+    const struct unit *unit = reading_unit(parse);
+    const char *label = parse->event.name ? parse->event.name : "core/fixed";
     bool ok = true;
 
     for (unsigned i = 0; ok && i < unit->fixed_count; i++) {
-        struct encoding encoding = fixed_decode(unit, i, reading->fixed_control);
+        struct encoding encoding = fixed_decode(unit, i, parse->fixed_control);
 
         if (!(encoding.control & unit_role_mask(unit, FIELD_ENABLE)))
             continue;
         char *name = xasprintf("%s:%u", label, i);
 
         encoding.control &= ~unit_role_mask(unit, FIELD_INTERRUPT);
-        ok = add_event(reading, name, encoding, events, err);
+        ok = add_event(parse, name, encoding, events, err);
         free(name);
     }
     return ok;
@@ -116,15 +116,15 @@ struct resolution {
     struct error refusal; /* the first */
 };
 
-static bool take_reading(struct spelt *reading, struct resolution *resolution, struct error *err)
+static bool take_reading(struct spelling_parse *parse, struct resolution *resolution, struct error *err)
 {
-    if (reading->formula) {
-        resolution->formula = xstrdup(reading->formula);
+    if (parse->formula) {
+        resolution->formula = xstrdup(parse->formula);
         return true;
     }
-    if (reading->fixed_control)
-        return add_fixed_counters(reading, &resolution->events, err);
-    return add_event(reading, reading->event.name ? reading->event.name : resolution->spelling, reading->event.encoding,
+    if (parse->fixed_control)
+        return add_fixed_counters(parse, &resolution->events, err);
+    return add_event(parse, parse->event.name ? parse->event.name : resolution->spelling, parse->event.encoding,
                      &resolution->events, err);
 }
 
@@ -138,15 +138,15 @@ static void try_pmu(const struct speller *speller, struct pmu *pmu, struct resol
 {
     const size_t before = resolution->events.count;
     struct error err = { 0 };
-    struct spelt reading = reading_start(speller, pmu, &err);
+    struct spelling_parse parse = reading_start(speller, pmu, &err);
 
-    if (spelling_read(&reading, resolution->spelling) == FOUND && !take_reading(&reading, resolution, &err))
+    if (spelling_read(&parse, resolution->spelling) == FOUND && !take_reading(&parse, resolution, &err))
         drop_events(&resolution->events, before);
     if (!error_is_set(&resolution->refusal))
         resolution->refusal = err;
-    if (reading.pmu_named && !resolution->named)
+    if (parse.pmu_named && !resolution->named)
         resolution->named = pmu;
-    reading_free(&reading);
+    reading_free(&parse);
 }
 
 static bool has_event_on(const struct event_list *events, const struct pmu *pmu)

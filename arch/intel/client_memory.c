@@ -102,7 +102,7 @@ static bool read_window(struct access *access, uint64_t *window, struct error *w
 static uint64_t box_offset(const struct socket_probe *probe, uint32_t box)
 {
     const struct unit *unit = probe->pmu->unit;
-    const bool early = unit == &intel_sandybridge_imc || probe->machine->identity.model == TIGER_LAKE_U;
+    const bool early = unit == &intel_sandybridge_imc || probe->machine->signature.model == TIGER_LAKE_U;
 
     return (uint64_t)CONTROLLER_STEP * box + (!unit->free_counter_count ? PROGRAMMABLE_COUNTERS
                                               : early                   ? EARLY_COUNTERS

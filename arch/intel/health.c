@@ -121,7 +121,7 @@ static bool probe(struct machine *machine, struct access *access, struct pmu *pm
     const struct unit *unit = pmu->unit;
 
     /* Linux refuses them too: a hypervisor answers with zeros, or with what the host does. */
-    if (machine->identity.hypervisor[0])
+    if (machine->signature.hypervisor[0])
         return error_set(why, REMEDY("measure on bare metal"), "a virtual machine cannot see the %s", unit->title);
     if (unit->scope == SCOPE_SOCKET && !intel_require_one_die(machine, access, why))
         return false;

@@ -82,7 +82,7 @@ static bool place_cpu(const struct machine *machine, struct access *access, stru
 
 static bool read_base_frequency(const struct machine *machine, struct access *access, uint64_t *hz, struct error *err)
 {
-    const bool older_bus = machine->identity.family == 6 && machine->identity.model <= LAST_WESTMERE &&
+    const bool older_bus = machine->signature.family == 6 && machine->signature.model <= LAST_WESTMERE &&
                            machine->generation != &intel_sandybridge && machine->generation != &intel_sandybridge_ep;
     uint64_t info;
 

@@ -80,8 +80,9 @@ static void allow_plan(struct allowlist *list, const struct machine *machine, co
 {
     allow_ops(list, machine, &plan->setup);
     allow_ops(list, machine, &plan->closing);
-    for (const struct tally *tally = plan->tallies; tally && tally < plan->tallies + plan->tally_count; tally++) {
-        const struct unit_register at = { .pmu = events->items[tally->event].pmu, .instance = tally->instance };
+    for (const struct count_source *source = plan->sources; source && source < plan->sources + plan->source_count;
+         source++) {
+        const struct unit_register at = { .pmu = events->items[source->event].pmu, .instance = source->instance };
 
         if (!at.instance || at.instance->absent)
             continue;

@@ -34,7 +34,7 @@ static uint64_t scope_and_address(const struct machine *machine, struct reg reg)
     return with_scope(sharing_scope(&found), own.address);
 }
 
-struct reg identity_of(const struct machine *machine, struct regmap *cache, struct reg reg)
+struct reg canonical_reg_of(const struct machine *machine, struct regmap *cache, struct reg reg)
 {
     const struct cpu *cpu = reg.space == SPACE_MSR ? machine_cpu(machine, (uint32_t)reg.device) : NULL;
     const struct reg on_any_cpu = reg_msr(0, (uint32_t)reg.address);
@@ -51,12 +51,12 @@ struct reg identity_of(const struct machine *machine, struct regmap *cache, stru
     return reg;
 }
 
-bool identity_reached(struct reg identity, const struct cpu *cpu, struct reg *reg)
+bool canonical_reg_reached(struct reg canonical_reg, const struct cpu *cpu, struct reg *reg)
 {
-    *reg = identity;
-    if (identity.space != SPACE_MSR)
+    *reg = canonical_reg;
+    if (canonical_reg.space != SPACE_MSR)
         return true;
     reg->device = cpu->id;
-    return scope_in(identity.device) <= SCOPE_SOCKET &&
-           cpu_domain(cpu, scope_in(identity.device)) == (uint32_t)identity.device;
+    return scope_in(canonical_reg.device) <= SCOPE_SOCKET &&
+           cpu_domain(cpu, scope_in(canonical_reg.device)) == (uint32_t)canonical_reg.device;
 }

@@ -21,21 +21,21 @@ const struct generation *generation_named(const struct vendor *vendor, const cha
     return NULL;
 }
 
-static bool range_holds(const struct model_range *range, const struct identity *identity)
+static bool range_holds(const struct model_range *range, const struct cpu_signature *signature)
 {
     const bool any_stepping = range->first_stepping == 0 && range->last_stepping == 0;
 
-    return identity->family == range->family && identity->model >= range->first_model &&
-           identity->model <= range->last_model &&
+    return signature->family == range->family && signature->model >= range->first_model &&
+           signature->model <= range->last_model &&
            (any_stepping ||
-            (identity->stepping >= range->first_stepping && identity->stepping <= range->last_stepping));
+            (signature->stepping >= range->first_stepping && signature->stepping <= range->last_stepping));
 }
 
-const struct generation *generation_claiming(const struct vendor *vendor, const struct identity *identity)
+const struct generation *generation_claiming(const struct vendor *vendor, const struct cpu_signature *signature)
 {
     for (size_t i = 0; i < vendor->generation_count; i++)
         for (size_t j = 0; j < vendor->generations[i]->model_count; j++)
-            if (range_holds(&vendor->generations[i]->models[j], identity))
+            if (range_holds(&vendor->generations[i]->models[j], signature))
                 return vendor->generations[i];
     return NULL;
 }
@@ -68,7 +68,7 @@ void machine_adopt(struct machine *machine, const struct generation *generation)
 {
     const struct generation *described = generation_with_units(generation);
     size_t health_count;
-    const struct unit_source *health = vendor_find(machine->identity.vendor)->health_units(generation, &health_count);
+    const struct unit_source *health = vendor_find(machine->signature.vendor)->health_units(generation, &health_count);
 
     machine->generation = generation;
     machine->pmu_count = described->unit_count + health_count;
@@ -81,8 +81,8 @@ void machine_adopt(struct machine *machine, const struct generation *generation)
 
 void machine_classify(struct machine *machine, const struct vendor *vendor)
 {
-    const struct identity *identity = &machine->identity;
-    const struct generation *known = generation_claiming(vendor, identity);
+    const struct cpu_signature *signature = &machine->signature;
+    const struct generation *known = generation_claiming(vendor, signature);
 
     machine_adopt(machine, known ? known : vendor->unknown);
     if (known && known->doubt)
@@ -90,5 +90,5 @@ void machine_classify(struct machine *machine, const struct vendor *vendor)
     if (!known)
         notes_add(&machine->notes, NOTE_WARNING, "unknown-model",
                   "%s family 0x%x model 0x%x is unknown to msrstat: it offers what CPUID vouches for, and raw events",
-                  identity->vendor, identity->family, identity->model);
+                  signature->vendor, signature->family, signature->model);
 }

@@ -87,7 +87,7 @@ extern const struct vendor *const vendors[];
 /* NULL if there is none. */
 const struct vendor *vendor_find(const char *id);
 const struct generation *generation_named(const struct vendor *vendor, const char *name);
-const struct generation *generation_claiming(const struct vendor *vendor, const struct identity *identity);
+const struct generation *generation_claiming(const struct vendor *vendor, const struct cpu_signature *signature);
 
 /* The first generation that has this data of its own, following `like` from the one given. */
 const struct generation *generation_with_events(const struct generation *generation);

@@ -13,7 +13,7 @@ struct access;
 struct generation;
 struct unit_source;
 
-struct identity {
+struct cpu_signature {
     char vendor[13];
     uint32_t family, model, stepping;
     char brand[49];
@@ -87,7 +87,7 @@ enum machine_origin {
 
 struct machine {
     enum machine_origin origin;
-    struct identity identity;
+    struct cpu_signature signature;
     const struct generation *generation; /* never NULL; an unknown model gets its vendor's `unknown` */
     struct cpuset online, allowed;
     struct cpuset asked; /* all that machine_probe_cpus has been given */

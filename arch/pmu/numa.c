@@ -87,20 +87,20 @@ static bool is_never_split(const struct machine *machine, enum scope scope)
 }
 
 uint32_t numa_node_of(const struct numa_map *map, const struct machine *machine, const struct pmu *pmu,
-                      const struct tally *tally, bool *inferred)
+                      const struct count_source *source, bool *inferred)
 {
-    const struct cpu *cpu = machine_cpu(machine, tally->cpu);
+    const struct cpu *cpu = machine_cpu(machine, source->cpu);
     unsigned cluster;
 
     *inferred = false;
-    if (is_never_split(machine, tally->scope))
-        return node_of_cpu(map, tally->cpu);
+    if (is_never_split(machine, source->scope))
+        return node_of_cpu(map, source->cpu);
     if (!cpu || map->is_partial)
         return NO_NUMA_NODE;
     const unsigned clusters = count_clusters(map, cpu->socket);
 
     if (clusters <= 1)
         return node_of_cpu(map, cpu->id);
-    *inferred = tally->instance && cluster_of_box(machine, pmu, tally->instance, clusters, &cluster);
+    *inferred = source->instance && cluster_of_box(machine, pmu, source->instance, clusters, &cluster);
     return *inferred ? node_of_cluster(map, cpu->socket, cluster) : NO_NUMA_NODE;
 }

@@ -27,6 +27,6 @@ void numa_map_free(struct numa_map *map);
 /* NO_NUMA_NODE where the counter serves several nodes, or its node is not known. *inferred is set where the node is
  * taken from the box's number. */
 uint32_t numa_node_of(const struct numa_map *map, const struct machine *machine, const struct pmu *pmu,
-                      const struct tally *tally, bool *inferred);
+                      const struct count_source *source, bool *inferred);
 
 #endif

@@ -157,27 +157,27 @@ void plan_replace_counter(struct plan *plan, size_t counter, struct plan *from)
     free(old_guards);
 }
 
-void tally_scale_as(struct tally *tally, const struct free_counter *counter)
+void source_scale_as(struct count_source *source, const struct free_counter *counter)
 {
-    tally->unit_name = counter->unit_name;
+    source->unit_name = counter->unit_name;
     if (counter->unit_name)
-        tally->scale = counter->scale > 0 ? counter->scale : tally->instance->scale;
+        source->scale = counter->scale > 0 ? counter->scale : source->instance->scale;
 }
 
 static int by_event_and_instance(const void *left, const void *right)
 {
-    const struct tally *a = left;
-    const struct tally *b = right;
+    const struct count_source *a = left;
+    const struct count_source *b = right;
 
     if (a->event != b->event)
         return a->event < b->event ? -1 : 1;
     return ORDER(a->instance, b->instance);
 }
 
-void plan_sort_tallies(struct plan *plan)
+void plan_sort_sources(struct plan *plan)
 {
-    if (plan->tally_count)
-        qsort(plan->tallies, plan->tally_count, sizeof *plan->tallies, by_event_and_instance);
+    if (plan->source_count)
+        qsort(plan->sources, plan->source_count, sizeof *plan->sources, by_event_and_instance);
 }
 
 void plan_free(struct plan *plan)
@@ -188,7 +188,7 @@ void plan_free(struct plan *plan)
         ops_free(&plan->counters[i].rearm);
     free(plan->guards);
     free(plan->counters);
-    free(plan->tallies);
+    free(plan->sources);
     notes_free(&plan->notes);
     *plan = (struct plan){ 0 };
 }

@@ -54,7 +54,7 @@ enum {
     MAX_PARTS = 8 /* numbers that one register holds */
 };
 
-/* A counter register, read once a sample however many tallies use it. */
+/* A counter register, read once a sample however many count sources use it. */
 struct plan_counter {
     struct reg reg;
     uint8_t width;
@@ -76,7 +76,7 @@ static inline bool counter_has_base(const struct plan_counter *counter)
 }
 
 /* One event on one instance: where a count comes from. */
-struct tally {
+struct count_source {
     size_t event;
     const struct instance *instance; /* NULL if its PMU has none here */
     uint32_t cpu;
@@ -95,8 +95,8 @@ struct plan {
     size_t guard_count;
     struct plan_counter *counters;
     size_t counter_count;
-    struct tally *tallies; /* by event, then by instance */
-    size_t tally_count;
+    struct count_source *sources; /* by event, then by instance */
+    size_t source_count;
     struct notes notes;
 };
 
@@ -127,10 +127,10 @@ void plan_guard(struct plan *plan, size_t counter, struct reg reg, uint64_t mask
 /* Puts the only counter of `from`, with its guards, in the place of one of the plan's. */
 void plan_replace_counter(struct plan *plan, size_t counter, struct plan *from);
 
-/* Gives a tally, whose instance is set, the unit and scale of a free-running counter. */
-void tally_scale_as(struct tally *tally, const struct free_counter *counter);
+/* Gives a count source, whose instance is set, the unit and scale of a free-running counter. */
+void source_scale_as(struct count_source *source, const struct free_counter *counter);
 
-void plan_sort_tallies(struct plan *plan);
+void plan_sort_sources(struct plan *plan);
 
 void plan_free(struct plan *plan);
 

@@ -38,12 +38,12 @@ void plan_append(struct plan *plan, const struct plan *more)
         for (size_t guard = 0; guard < counter->guard_count; guard++)
             counter->guards[guard] += first_guard;
     }
-    for (size_t i = 0; i < more->tally_count; i++) {
-        struct tally *tally = ARRAY_APPEND(plan->tallies, plan->tally_count);
+    for (size_t i = 0; i < more->source_count; i++) {
+        struct count_source *source = ARRAY_APPEND(plan->sources, plan->source_count);
 
-        *tally = more->tallies[i];
-        tally->counter = shifted(tally->counter, first_counter);
+        *source = more->sources[i];
+        source->counter = shifted(source->counter, first_counter);
     }
-    plan_sort_tallies(plan);
+    plan_sort_sources(plan);
     notes_add_all(&plan->notes, &more->notes);
 }

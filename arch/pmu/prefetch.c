@@ -30,9 +30,9 @@ struct resolver {
 bool prefetchers_of(const struct machine *machine, struct access *access, const struct cpu *cpu,
                     struct prefetchers *prefetchers, struct error *err)
 {
-    if (machine->identity.hypervisor[0])
+    if (machine->signature.hypervisor[0])
         return error_set(err, REMEDY("measure on bare metal"), "a virtual machine cannot switch the prefetchers");
-    *prefetchers = vendor_find(machine->identity.vendor)->prefetchers(machine, access, cpu);
+    *prefetchers = vendor_find(machine->signature.vendor)->prefetchers(machine, access, cpu);
     return prefetchers->count || error_set(err, REMEDY("the firmware set-up may have switches for them"),
                                            "msrstat knows no register that switches the prefetchers of this CPU (%s)",
                                            machine->generation->title);
@@ -101,7 +101,7 @@ static struct cpuset sharers_of(const struct machine *machine, const struct cpu 
 static void add_switches(struct resolver *resolver, const struct cpu *cpu, struct prefetchers prefetchers)
 {
     struct prefetch *prefetch = resolver->prefetch;
-    const uint32_t address = vendor_find(resolver->machine->identity.vendor)->prefetch_control;
+    const uint32_t address = vendor_find(resolver->machine->signature.vendor)->prefetch_control;
     struct cpuset sharers = sharers_of(resolver->machine, cpu, prefetchers.of_module);
     uint64_t bits = 0;
 

@@ -17,7 +17,7 @@ struct task {
     const struct pmu *pmu;
     struct demand *demands;
     size_t count;
-    struct sites sites;
+    struct counter_pools pools;
 };
 
 bool schedule_request_counts(const struct schedule_request *request, size_t event)
@@ -39,7 +39,7 @@ static struct task task_of(const struct schedule_request *request, const struct 
                 pmu->unit->free_counter_count ? (struct demand){ .event = event } : demand_of(event);
     }
     if (task.count)
-        task.sites = sites_of(request, pmu);
+        task.pools = pools_of(request, pmu);
     return task;
 }
 
@@ -82,26 +82,26 @@ static bool check_each(const struct task *task, struct error *err)
         if (!check_box(task, event, err))
             return false;
     }
-    for (size_t i = 0; !unit->free_counter_count && i < task->sites.count; i++)
-        if (!fit_check_each(&task->sites.items[i], task->demands, task->count, err))
+    for (size_t i = 0; !unit->free_counter_count && i < task->pools.count; i++)
+        if (!fit_check_each(&task->pools.items[i], task->demands, task->count, err))
             return false;
     return true;
 }
 
 static struct placement *add_placement(struct schedule *schedule, const struct task *task, const struct event *event,
-                                       struct seat seat, unsigned counter)
+                                       struct hw_thread thread, unsigned counter)
 {
     struct placement *placement = ARRAY_APPEND(schedule->placements, schedule->count);
 
     *placement = (struct placement){ .event = (size_t)(event - task->request->events->items),
-                                     .instance = seat.instance,
-                                     .cpu = seat.cpu,
+                                     .instance = thread.instance,
+                                     .cpu = thread.cpu,
                                      .counter = (uint8_t)counter,
                                      .encoding = event->encoding };
     return placement;
 }
 
-static void place_free_running(struct schedule *schedule, const struct task *task, const struct site *site)
+static void place_free_running(struct schedule *schedule, const struct task *task, const struct counter_pool *pool)
 {
     const struct unit *unit = task->pmu->unit;
 
@@ -109,44 +109,44 @@ static void place_free_running(struct schedule *schedule, const struct task *tas
         const struct event *event = task->demands[i].event;
         const unsigned index = (unsigned)(unit_free_counter(unit, event->encoding.control) - unit->free_counters);
 
-        if (site_takes(site, &task->demands[i]) && site->seats[0].instance->counters & BIT(index))
-            add_placement(schedule, task, event, site->seats[0], index);
+        if (pool_takes(pool, &task->demands[i]) && pool->threads[0].instance->counters & BIT(index))
+            add_placement(schedule, task, event, pool->threads[0], index);
     }
 }
 
-static void place_seat(struct schedule *schedule, const struct task *task, const struct site *site,
-                       const struct fit *fit, unsigned seat)
+static void place_thread(struct schedule *schedule, const struct task *task, const struct counter_pool *pool,
+                         const struct fit *fit, unsigned thread)
 {
     for (const struct demand *demand = task->demands; demand < task->demands + task->count; demand++) {
-        if (!site_takes(site, demand))
+        if (!pool_takes(pool, demand))
             continue;
-        const struct lot *lot = fit_lot_of(fit, site, demand);
-        struct placement *placement = add_placement(schedule, task, demand->event, site->seats[seat],
-                                                    demand->shares ? SHARES_COUNTER : lot->counters[seat]);
+        const struct assignment *assignment = fit_assignment_of(fit, pool, demand);
+        struct placement *placement = add_placement(schedule, task, demand->event, pool->threads[thread],
+                                                    demand->shares ? SHARES_COUNTER : assignment->counters[thread]);
 
         if (!demand->shares)
-            placement->encoding = lot->encoding;
-        if (demand->flags & CONSTRAINT_CORRUPTS_SIBLING && site->seat_count > 1)
-            placement->sibling = site->seats[seat ^ 1].instance;
-        placement->second_is_set = seat > 0 && demand->second && demand->second->shared_by_threads;
+            placement->encoding = assignment->encoding;
+        if (demand->flags & CONSTRAINT_CORRUPTS_SIBLING && pool->thread_count > 1)
+            placement->sibling = pool->threads[thread ^ 1].instance;
+        placement->second_is_set = thread > 0 && demand->second && demand->second->shared_by_threads;
     }
 }
 
-static bool place_site(struct schedule *schedule, const struct task *task, const struct site *site)
+static bool place_pool(struct schedule *schedule, const struct task *task, const struct counter_pool *pool)
 {
     struct fit fit;
 
     if (task->pmu->unit->free_counter_count) {
-        place_free_running(schedule, task, site);
+        place_free_running(schedule, task, pool);
         return true;
     }
-    if (fit_demands(&fit, site, task->demands, task->count, task->request->force) != FIT_DONE)
+    if (fit_demands(&fit, pool, task->demands, task->count, task->request->force) != FIT_DONE)
         return false;
-    for (unsigned seat = 0; seat < site->counting_seats; seat++)
-        place_seat(schedule, task, site, &fit, seat);
-    for (size_t i = 0; i < site->rival_count; i++)
-        if (fit_displaces(&fit, site, &site->rivals[i]))
-            *ARRAY_APPEND(schedule->borrowed, schedule->borrowed_count) = site->rivals[i].holder;
+    for (unsigned thread = 0; thread < pool->counting_threads; thread++)
+        place_thread(schedule, task, pool, &fit, thread);
+    for (size_t i = 0; i < pool->foreign_count; i++)
+        if (fit_displaces(&fit, pool, &pool->foreign_counters[i]))
+            *ARRAY_APPEND(schedule->borrowed, schedule->borrowed_count) = pool->foreign_counters[i].holder;
     return true;
 }
 
@@ -154,9 +154,9 @@ static enum schedule_outcome place_task(struct schedule *schedule, const struct 
 {
     if (!check_each(task, err))
         return SCHEDULE_IMPOSSIBLE;
-    for (size_t i = 0; i < task->sites.count; i++)
-        if (!place_site(schedule, task, &task->sites.items[i]))
-            return fit_explain(&task->sites.items[i], task->demands, task->count, err);
+    for (size_t i = 0; i < task->pools.count; i++)
+        if (!place_pool(schedule, task, &task->pools.items[i]))
+            return fit_explain(&task->pools.items[i], task->demands, task->count, err);
     return SCHEDULE_DONE;
 }
 
@@ -190,7 +190,7 @@ enum schedule_outcome schedule_events(const struct schedule_request *request, co
             worst = outcome;
             refusal = why;
         }
-        sites_free(&task.sites);
+        pools_free(&task.pools);
         free(task.demands);
     }
     if (worst == SCHEDULE_DONE) {

@@ -20,7 +20,7 @@ static const char *const formats[] = {
 
 struct inputs {
     struct result results[SIDES];
-    struct target target; /* has no generation if the CPU is not known */
+    struct opened_machine opened; /* has no generation if the CPU is not known */
     struct speller speller;
     struct notes notes;
     struct regression_gate gate;
@@ -28,7 +28,7 @@ struct inputs {
 
 static bool find_machine(struct inputs *inputs, const struct arguments *arguments, struct error *err)
 {
-    struct machine *machine = &inputs->target.machine;
+    struct machine *machine = &inputs->opened.machine;
 
     if (arguments_have(arguments, OPT_BY_NAME))
         return true;
@@ -38,7 +38,7 @@ static bool find_machine(struct inputs *inputs, const struct arguments *argument
         return true;
     inputs->speller =
         (struct speller){ .machine = machine,
-                          .catalogue = catalogue_from_arguments(&inputs->target, arguments, &inputs->notes, err),
+                          .catalogue = catalogue_from_arguments(&inputs->opened, arguments, &inputs->notes, err),
                           .force = true,
                           .terse = true };
     return inputs->speller.catalogue != NULL;
@@ -48,15 +48,15 @@ static bool find_machine(struct inputs *inputs, const struct arguments *argument
 static bool add_metrics(struct inputs *inputs, const struct arguments *arguments, unsigned side, struct error *err)
 {
     struct result *result = &inputs->results[side];
-    struct target own = { 0 }, *target = inputs->target.machine.generation ? &inputs->target : &own;
+    struct opened_machine own = { 0 }, *opened = inputs->opened.machine.generation ? &inputs->opened : &own;
 
-    if (metrics_are_asked_for(arguments) && target->machine.generation && !result->origins->machine)
-        foreign_describe_events(result, &target->machine);
-    const bool ok = metrics_from_arguments(result, arguments, target, err);
+    if (metrics_are_asked_for(arguments) && opened->machine.generation && !result->origins->machine)
+        foreign_describe_events(result, &opened->machine);
+    const bool ok = metrics_from_arguments(result, arguments, opened, err);
 
     if (!ok)
         error_context(err, "%s", arguments->operands[side]);
-    target_close(&own);
+    machine_close(&own);
     return ok;
 }
 
@@ -72,7 +72,7 @@ static bool spares_inputs(const struct arguments *arguments, struct error *err)
 
 static bool load_inputs(struct inputs *inputs, const struct arguments *arguments, struct error *err)
 {
-    const bool named = target_is_named(arguments);
+    const bool named = machine_is_named(arguments);
 
     if (arguments->operand_count != SIDES)
         return error_set(err, REMEDY("as in 'msrstat compare ours.json perf.txt'; '-' is standard input"),
@@ -81,7 +81,7 @@ static bool load_inputs(struct inputs *inputs, const struct arguments *arguments
         return error_set(err, REMEDY("save one of them to a file"), "only one side can be standard input");
     return spares_inputs(arguments, err) && arguments_exclusive(arguments, OPT_BY_NAME, OPT_MODEL, err) &&
            arguments_exclusive(arguments, OPT_BY_NAME, OPT_MACHINE, err) &&
-           (!named || target_open(&inputs->target, arguments, err)) &&
+           (!named || machine_open(&inputs->opened, arguments, err)) &&
            result_load(&inputs->results[SIDE_A], arguments->operands[SIDE_A], NULL, err) &&
            result_load(&inputs->results[SIDE_B], arguments->operands[SIDE_B], NULL, err) &&
            find_machine(inputs, arguments, err) && add_metrics(inputs, arguments, SIDE_A, err) &&
@@ -160,7 +160,7 @@ static int compare_main(const struct arguments *arguments, struct error *err)
     gate_free(&inputs.gate);
     result_free(&inputs.results[SIDE_A]);
     result_free(&inputs.results[SIDE_B]);
-    target_close(&inputs.target);
+    machine_close(&inputs.opened);
     output_close(output);
     return status;
 }

@@ -49,14 +49,14 @@ static int examine(const struct arguments *arguments, enum table_format format, 
 {
     const bool dump = arguments_have(arguments, OPT_DUMP);
     struct diagnosis diagnosis = { 0 };
-    struct target target;
-    FILE *out = target_open(&target, arguments, err) ? output_stream(output, err) : NULL;
+    struct opened_machine opened;
+    FILE *out = machine_open(&opened, arguments, err) ? output_stream(output, err) : NULL;
     int status = STATUS_TROUBLE;
 
     if (out) {
-        diagnose(&diagnosis, &target.machine, target.access);
+        diagnose(&diagnosis, &opened.machine, opened.access);
         if (dump)
-            json_print_new(machine_to_json(&target.machine), JSON_INDENT(1), out);
+            json_print_new(machine_to_json(&opened.machine), JSON_INDENT(1), out);
         else
             print_diagnosis(&diagnosis, format, out);
         if (output_commit(output, err))
@@ -65,7 +65,7 @@ static int examine(const struct arguments *arguments, enum table_format format, 
     if (status == STATUS_FINDING)
         *err = diagnosis.obstacle;
     diagnosis_free(&diagnosis);
-    target_close(&target);
+    machine_close(&opened);
     return status;
 }
 

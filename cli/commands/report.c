@@ -15,7 +15,7 @@ struct input {
 struct reporting {
     struct sink live; /* first, so that take_live finds the rest */
     const struct arguments *arguments;
-    struct target target;
+    struct opened_machine opened;
     struct report *report;
     struct result loaded, merged;
     struct input *inputs;
@@ -31,7 +31,7 @@ static bool take_live(struct sink *sink, const struct result *result, const stru
     struct sink *next = report_sink(reporting->report);
 
     if (!reporting->has_taken_live &&
-        !metrics_from_arguments(&reporting->loaded, reporting->arguments, &reporting->target, reporting->err))
+        !metrics_from_arguments(&reporting->loaded, reporting->arguments, &reporting->opened, reporting->err))
         return false;
     reporting->has_taken_live = true;
     return next->take(next, result, frame);
@@ -43,7 +43,7 @@ static bool load_input(struct reporting *reporting, const char *path, struct err
     struct input *input = ARRAY_APPEND(reporting->inputs, reporting->input_count);
 
     if (!timeline_file_load(&input->timeline, &reporting->loaded, path,
-                            target_is_named(arguments) ? &reporting->target.machine : NULL,
+                            machine_is_named(arguments) ? &reporting->opened.machine : NULL,
                             arguments->operand_count == 1 ? &reporting->live : NULL, err))
         return false;
     if (result_merge(&reporting->merged, &reporting->loaded, &input->renumbering, err))
@@ -75,13 +75,13 @@ static bool outputs_spare_results(const struct arguments *arguments, const struc
 static bool report_inputs(struct reporting *reporting, struct error *err)
 {
     const struct arguments *arguments = reporting->arguments;
-    bool ok = (!target_is_named(arguments) || target_open(&reporting->target, arguments, err)) &&
+    bool ok = (!machine_is_named(arguments) || machine_open(&reporting->opened, arguments, err)) &&
               outputs_spare_results(arguments, NULL, err);
 
     for (size_t i = 0; ok && i < arguments->operand_count; i++)
         ok = load_input(reporting, arguments->operands[i], err);
     ok = ok && outputs_spare_results(arguments, &reporting->merged, err) &&
-         metrics_from_arguments(&reporting->merged, arguments, &reporting->target, err);
+         metrics_from_arguments(&reporting->merged, arguments, &reporting->opened, err);
     for (const struct input *input = reporting->inputs; ok && input < reporting->inputs + reporting->input_count;
          input++)
         ok = !input->timeline || timeline_file_replay(input->timeline, &reporting->merged, &input->renumbering,
@@ -110,7 +110,7 @@ static int report_main(const struct arguments *arguments, struct error *err)
     report_close(reporting.report);
     result_free(&reporting.loaded);
     result_free(&reporting.merged);
-    target_close(&reporting.target);
+    machine_close(&reporting.opened);
     return ok ? STATUS_OK : STATUS_TROUBLE;
 }
 

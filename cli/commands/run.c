@@ -13,7 +13,7 @@ enum {
 };
 
 struct run {
-    struct target target;
+    struct opened_machine opened;
     struct measurement_spec spec;
     struct measure_options options;
     struct cpuset pinned;
@@ -117,13 +117,13 @@ static bool check_ending(const struct measure_options *options, const struct arg
 /* It comes before the events are chosen: a list such as S1:0 probes more CPUs, which starts the units afresh. */
 static bool read_pinning(struct run *run, const struct arguments *arguments, struct error *err)
 {
-    struct target *target = &run->target;
+    struct opened_machine *opened = &run->opened;
     const char *given = arguments_value(arguments, arguments_have(arguments, OPT_PIN) ? OPT_PIN : OPT_CPUS);
     const char *list = given ? given : run->comparing.implied.cpus;
 
     if (list)
         run->options.workload.cpus = &run->pinned;
-    return !list || machine_parse_cpus(&target->machine, target->access, list, &run->pinned, err);
+    return !list || machine_parse_cpus(&opened->machine, opened->access, list, &run->pinned, err);
 }
 
 static const struct cpuset *implied_pinning(const struct run *run)
@@ -132,7 +132,7 @@ static const struct cpuset *implied_pinning(const struct run *run)
 
     if (recipe && cpuset_count(&recipe->pinned))
         return &recipe->pinned;
-    return run->options.workload.pin_threads || launch_rank() >= 0 ? &run->target.machine.allowed : NULL;
+    return run->options.workload.pin_threads || launch_rank() >= 0 ? &run->opened.machine.allowed : NULL;
 }
 
 static bool find_caller(struct run *run, const struct arguments *arguments, struct error *err)
@@ -168,26 +168,27 @@ static bool open_report(struct run *run, const struct arguments *arguments, stru
 static bool prepare(struct run *run, const struct arguments *arguments, int *status, struct error *err)
 {
     struct measure_options *options = &run->options;
-    const struct machine *machine = &run->target.machine;
+    const struct machine *machine = &run->opened.machine;
 
     if (!read_options(options, arguments, err) ||
         (!arguments_have(arguments, OPT_RECIPE) && !check_ending(options, arguments, err)) ||
-        !target_open(&run->target, arguments, err) || !comparing_open(&run->comparing, &run->target, arguments, err) ||
+        !machine_open(&run->opened, arguments, err) || !comparing_open(&run->comparing, &run->opened, arguments, err) ||
         !read_pinning(run, arguments, err) ||
-        !spec_with_implied(&run->spec, &run->target, arguments, &run->comparing.implied, err))
+        !spec_with_implied(&run->spec, &run->opened, arguments, &run->comparing.implied, err))
         return false;
     if (run->spec.recipe && !options->workload.argv && !options->duration_ns)
         options->duration_ns = run->spec.recipe->sleep_ns;
     if (!options->workload.cpus)
         options->workload.cpus = implied_pinning(run);
-    if (!check_ending(options, arguments, err) || (run->spec.request->descends && !check_descent(arguments, err)) ||
+    if (!check_ending(options, arguments, err) || (run->spec.selection->descends && !check_descent(arguments, err)) ||
         !comparing_attach(&run->comparing, &run->spec, options, arguments, err) || !find_caller(run, arguments, err) ||
         !workload_check(&options->workload, &machine->allowed, status, err))
         return false;
     if (shows_progress(options, arguments))
         options->announce = announce;
-    run->spec.request->shows_no_numa = !arguments_have(arguments, OPT_PER_NUMA) &&
-                                       !arguments_have(arguments, OPT_OUTPUT) && !arguments_have(arguments, OPT_FORMAT);
+    run->spec.selection->shows_no_numa = !arguments_have(arguments, OPT_PER_NUMA) &&
+                                         !arguments_have(arguments, OPT_OUTPUT) &&
+                                         !arguments_have(arguments, OPT_FORMAT);
     if (!open_report(run, arguments, err) ||
         !launcher_start(&run->launcher, &machine->allowed, cpuset_count(&machine->online), err))
         return false;
@@ -251,7 +252,7 @@ static int run_main(const struct arguments *arguments, struct error *err)
     comparing_close(&run.comparing);
     result_free(&run.result);
     spec_free(&run.spec);
-    target_close(&run.target);
+    machine_close(&run.opened);
     return status;
 }
 

@@ -16,7 +16,7 @@ struct job {
     enum table_format format;
     const char *report_path;
     struct output *output, *report;
-    struct target target;
+    struct opened_machine opened;
     struct diagnosis diagnosis;
     struct trials trials;
 };
@@ -44,7 +44,7 @@ static bool write_report(const struct job *job, struct error *err)
                                            json_text(kernel), "simulation", json_text(host_simulation()), "checks",
                                            table_as_json(trials_table(&job->trials, TABLE_JSON)), "doctor",
                                            table_as_json(diagnosis_table(&job->diagnosis)), "machine",
-                                           machine_to_json(&job->target.machine)));
+                                           machine_to_json(&job->opened.machine)));
     json_print_new(json, JSON_INDENT(1), out);
     return output_commit(job->report, err);
 }
@@ -66,7 +66,7 @@ static void print_summary(const struct job *job, FILE *out)
     }
     fputc('\n', out);
     notes_print(&reasons, "", out);
-    notes_print(&job->target.machine.notes, "", out);
+    notes_print(&job->opened.machine.notes, "", out);
     paragraph_print(summary, "", "", out);
     notes_free(&reasons);
     free(summary);
@@ -89,19 +89,19 @@ static bool print_trials(const struct job *job, struct error *err)
 
 static bool test(struct job *job, const char *cpu_list, struct error *err)
 {
-    struct machine *machine = &job->target.machine;
+    struct machine *machine = &job->opened.machine;
     struct cpuset cpus;
 
-    if (cpu_list && !machine_parse_cpus(machine, job->target.access, cpu_list, &cpus, err))
+    if (cpu_list && !machine_parse_cpus(machine, job->opened.access, cpu_list, &cpus, err))
         return false;
-    diagnose(&job->diagnosis, machine, job->target.access);
+    diagnose(&job->diagnosis, machine, job->opened.access);
     if (error_is_set(&job->diagnosis.obstacle)) {
         *err = job->diagnosis.obstacle;
         return false;
     }
     if (!cpu_list)
         cpus = selftest_default_cpus(machine);
-    return selftest_run(&job->trials, machine, job->target.access, &cpus, err) && write_report(job, err) &&
+    return selftest_run(&job->trials, machine, job->opened.access, &cpus, err) && write_report(job, err) &&
            print_trials(job, err);
 }
 
@@ -128,13 +128,13 @@ static int verdict_status(const struct trials *trials, struct error *err)
 static int selftest_main(const struct arguments *arguments, struct error *err)
 {
     struct job job = { 0 };
-    const bool tested = open_outputs(&job, arguments, err) && target_open(&job.target, arguments, err) &&
+    const bool tested = open_outputs(&job, arguments, err) && machine_open(&job.opened, arguments, err) &&
                         test(&job, arguments_value(arguments, OPT_CPUS), err);
     const int status = tested ? verdict_status(&job.trials, err) : STATUS_TROUBLE;
 
     trials_free(&job.trials);
     diagnosis_free(&job.diagnosis);
-    target_close(&job.target);
+    machine_close(&job.opened);
     output_close(job.report);
     output_close(job.output);
     return status;

@@ -26,13 +26,13 @@ static bool print_started(const struct result *result, enum table_format format,
 static int start_main(const struct arguments *arguments, struct error *err)
 {
     const struct settings settings = { .pause_watchdog = arguments_have(arguments, OPT_PAUSE_WATCHDOG) };
-    struct target target = { 0 };
+    struct opened_machine opened = { 0 };
     struct measurement_spec spec = { 0 };
     struct result result = { 0 };
     enum table_format format;
     struct output *output = table_output_from_arguments(arguments, &format, err);
-    const bool started = output && check_cpus_apply(arguments, err) && target_open(&target, arguments, err) &&
-                         spec_from_arguments(&spec, &target, arguments, err) &&
+    const bool started = output && check_cpus_apply(arguments, err) && machine_open(&opened, arguments, err) &&
+                         spec_from_arguments(&spec, &opened, arguments, err) &&
                          steps_start(&spec, settings, &result, err);
     const bool ok = started && print_started(&result, format, output, err);
 
@@ -41,7 +41,7 @@ static int start_main(const struct arguments *arguments, struct error *err)
     output_close(output);
     result_free(&result);
     spec_free(&spec);
-    target_close(&target);
+    machine_close(&opened);
     return ok ? STATUS_OK : STATUS_TROUBLE;
 }
 

@@ -8,14 +8,14 @@
 #define DEFAULT_ROTATION_NS (100 * NS_PER_MS)
 
 /* The events are chosen anew each time, since others may have taken or left counters during a suspension. */
-static bool watch_until_stopped(struct live_view *view, struct target *target, struct launcher *launcher,
+static bool watch_until_stopped(struct live_view *view, struct opened_machine *opened, struct launcher *launcher,
                                 struct measure_options *options, const struct arguments *arguments, bool *suspended,
                                 struct error *err)
 {
     struct measurement_spec spec;
     struct result result = { 0 };
     struct run_outcome outcome;
-    bool ok = spec_with_implied(&spec, target, arguments, &(struct implied_selection){ .overview = true }, err);
+    bool ok = spec_with_implied(&spec, opened, arguments, &(struct implied_selection){ .overview = true }, err);
 
     options->sink = ok ? live_view_open(view, err) : NULL;
     ok = options->sink && measure_workload(&spec, options, launcher, &result, &outcome, err);
@@ -34,19 +34,19 @@ static int top_main(const struct arguments *arguments, struct error *err)
         .rotation_ns = arguments_have(arguments, OPT_MULTIPLEX) ? DEFAULT_ROTATION_NS : 0,
     };
     struct live_view *view = live_view_new();
-    struct target target = { 0 };
+    struct opened_machine opened = { 0 };
     struct launcher launcher;
     bool ok = arguments_duration(arguments, OPT_INTERVAL, NS_PER_MS, 20 * NS_PER_MS, &options.interval_ns, err) &&
-              target_open(&target, arguments, err) &&
-              launcher_start(&launcher, &target.machine.allowed, cpuset_count(&target.machine.online), err);
+              machine_open(&opened, arguments, err) &&
+              launcher_start(&launcher, &opened.machine.allowed, cpuset_count(&opened.machine.online), err);
 
     for (bool suspended = true; ok && suspended;) {
-        ok = watch_until_stopped(view, &target, &launcher, &options, arguments, &suspended, err);
+        ok = watch_until_stopped(view, &opened, &launcher, &options, arguments, &suspended, err);
         if (ok && suspended)
             raise(SIGTSTP);
     }
     live_view_free(view);
-    target_close(&target);
+    machine_close(&opened);
     return ok ? STATUS_OK : STATUS_TROUBLE;
 }
 

@@ -29,11 +29,11 @@ static struct cross_check *check_of(struct observer *observer)
 }
 
 /* Leaves the last pass's plan in `plan`. */
-static bool plan_passes(struct lineup *lineup, struct meter *meter, struct plan *plan, struct error *err)
+static bool plan_passes(struct lineup *lineup, struct pmu_session *session, struct plan *plan, struct error *err)
 {
-    for (size_t pass = 0; pass < meter->pass_count; pass++) {
+    for (size_t pass = 0; pass < session->pass_count; pass++) {
         plan_free(plan);
-        if (!meter_plan(meter, pass, plan, err))
+        if (!session_plan(session, pass, plan, err))
             return false;
         lineup_place(lineup, plan);
     }
@@ -52,17 +52,17 @@ static bool try_what_perf_takes(struct lineup *lineup, struct running_counters *
     return trial_run(lineup, NULL, running, err);
 }
 
-static bool arrange(struct observer *observer, struct meter *meter, struct error *err)
+static bool arrange(struct observer *observer, struct pmu_session *session, struct error *err)
 {
     struct cross_check *check = check_of(observer);
     struct running_counters running = { 0 };
     struct plan plan = { 0 };
-    const bool ok = plan_passes(&check->lineup, meter, &plan, err) &&
+    const bool ok = plan_passes(&check->lineup, session, &plan, err) &&
                     try_what_perf_takes(&check->lineup, &running, err) && bits_check(&check->lineup, &running, err);
 
     if (ok)
-        check->obstacle = meter->pass_count > 1 ? xstrdup("msrstat's events alone need more counters than there are")
-                                                : trial_find_clash(&running, check->lineup.spec, &plan);
+        check->obstacle = session->pass_count > 1 ? xstrdup("msrstat's events alone need more counters than there are")
+                                                  : trial_find_clash(&running, check->lineup.spec, &plan);
     free(running.items);
     plan_free(&plan);
     return ok;

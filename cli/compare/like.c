@@ -110,9 +110,9 @@ static bool check_processor(struct like *like, struct machine *machine, struct e
 {
     const struct origin *origin = like->stored.origins;
 
-    if (origin->processor && !text_equal(origin->processor, machine->identity.brand))
+    if (origin->processor && !text_equal(origin->processor, machine->signature.brand))
         notes_add(&like->notes, NOTE_WARNING, "other-processor", "A was measured on %s, and B on %s", origin->processor,
-                  machine->identity.brand);
+                  machine->signature.brand);
     if (compared_machine_adopt(machine, origin->machine, like->path, err))
         return true;
     error_remedy(err, "name the events with -e, and then use 'msrstat compare --by-name'");

@@ -209,7 +209,7 @@ static void print_right_strings(const struct comparison *comparison, FILE *out)
     }
 }
 
-static void print_tally(const struct comparison *comparison, FILE *out)
+static void print_source(const struct comparison *comparison, FILE *out)
 {
     static const char *const phrases[VERDICTS] = { "within tolerance", "beyond tolerance", "not the same event",
                                                    "without a value",  "in another unit",  "only in A",
@@ -236,7 +236,7 @@ static void print_gate(const struct comparison *comparison, FILE *out)
 
 void comparison_print_outcome(const struct comparison *comparison, FILE *out)
 {
-    print_tally(comparison, out);
+    print_source(comparison, out);
     print_gate(comparison, out);
 }
 

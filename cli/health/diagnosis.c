@@ -40,12 +40,12 @@ static void add_outcome(struct diagnosis *diagnosis, const char *check, const st
 static void check_cpu(struct examination *exam)
 {
     const struct machine *machine = exam->machine;
-    const struct identity *identity = &machine->identity;
+    const struct cpu_signature *signature = &machine->signature;
 
     add(exam->diagnosis, "model", machine->generation->model_count ? FINDING_OK : FINDING_WARNING,
-        xasprintf("%s%s%s (%s-%u-%X-%X, --model %s)", identity->brand, identity->brand[0] ? ": " : "",
-                  machine->generation->title, identity->vendor, identity->family, identity->model, identity->stepping,
-                  machine->generation->name),
+        xasprintf("%s%s%s (%s-%u-%X-%X, --model %s)", signature->brand, signature->brand[0] ? ": " : "",
+                  machine->generation->title, signature->vendor, signature->family, signature->model,
+                  signature->stepping, machine->generation->name),
         machine->generation->model_count
             ? ""
             : "raw events and --events-json work; send in 'msrstat doctor --dump' to have the model added");
@@ -53,7 +53,7 @@ static void check_cpu(struct examination *exam)
 
 static void check_pmu(struct examination *exam)
 {
-    const char *hypervisor = exam->machine->identity.hypervisor;
+    const char *hypervisor = exam->machine->signature.hypervisor;
 
     if (machine_check_guest(exam->machine, exam->access, &exam->no_pmu) && hypervisor[0])
         add(exam->diagnosis, "pmu", FINDING_WARNING,

@@ -119,10 +119,10 @@ static uint32_t take_value(const struct regions *regions, const struct msrstat_r
                            struct region_count *count)
 {
     const struct plan *plan = regions->options.plan;
-    const struct reader *reader = &regions->readers[count->tally];
+    const struct reader *reader = &regions->readers[count->source];
 
     if (reader->kind == READ_BY_THREADS) {
-        const struct plan_counter *counter = &plan->counters[plan->tallies[count->tally].counter];
+        const struct plan_counter *counter = &plan->counters[plan->sources[count->source].counter];
         const uint64_t outside_ns = msrstat_now() - regions->opened_ns - record->ns;
 
         count->value = record->sums[reader->sum] & low_bits(counter->width);
@@ -134,7 +134,7 @@ static uint32_t take_value(const struct regions *regions, const struct msrstat_r
         return regions->options.rotating ? ROTATED : 0;
     if (!regions->accounts[region])
         return MSRSTAT_UNREAD;
-    const struct account *account = &regions->accounts[region][count->tally];
+    const struct account *account = &regions->accounts[region][count->source];
 
     if (account->inside)
         return LEFT_OPEN;
@@ -166,13 +166,13 @@ static void collect_region(const struct regions *regions, const struct entry *en
     memcpy(records, shared, regions->cpu_count * sizeof *records);
     const uint64_t elapsed_ns = msrstat_now() - regions->opened_ns;
 
-    for (size_t tally = 0; tally < regions->options.plan->tally_count; tally++) {
-        struct region_count count = { .region = counts->name_count - 1, .tally = tally };
+    for (size_t source = 0; source < regions->options.plan->source_count; source++) {
+        struct region_count count = { .region = counts->name_count - 1, .source = source };
         const struct msrstat_record *used = NULL;
         uint32_t flags = regions->unpinned ? MSRSTAT_UNPINNED : 0;
 
         for (uint32_t i = 0; i < regions->cpu_count; i++) {
-            if ((!records[i].calls && !records[i].inside) || !tally_covers(regions, tally, regions->cpus[i]))
+            if ((!records[i].calls && !records[i].inside) || !source_covers(regions, source, regions->cpus[i]))
                 continue;
             const uint32_t befell = judge_record(&records[i], elapsed_ns);
 

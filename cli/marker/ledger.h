@@ -6,7 +6,7 @@
 #include "cli/marker/channel.h"
 #include "cli/marker/regions.h"
 
-/* Who reads a tally for regions. */
+/* Who reads a count source for regions. */
 struct reader {
     enum {
         READ_BY_NOBODY,
@@ -16,10 +16,11 @@ struct reader {
     uint32_t sum;    /* by threads: which of a record's sums */
     bool has_total;  /* by threads, in a run long enough for the counter to wrap: */
     uint64_t total;  /* all that it counted */
-    uint32_t domain; /* of the tally's scope */
+    uint32_t domain; /* of the count source's scope */
 };
 
-/* One region on a tally that the launcher reads. It counts while any thread is inside, so nothing counts twice. */
+/* One region on a count source that the launcher reads. It counts while any thread is inside, so nothing counts twice.
+ */
 struct account {
     uint64_t inside;
     uint64_t value, ns; /* less the readings at entry, plus those at exit */
@@ -31,8 +32,8 @@ struct regions {
     struct channel channel;
     const struct cpu **cpus; /* in the order of the shared memory */
     uint32_t cpu_count;
-    struct reader *readers;                        /* by tally */
-    struct account *accounts[MSRSTAT_MAX_REGIONS]; /* by region, once it is entered, and then by tally */
+    struct reader *readers;                        /* by count source */
+    struct account *accounts[MSRSTAT_MAX_REGIONS]; /* by region, once it is entered, and then by count source */
     uint64_t opened_ns;                            /* by the workload's clock */
     bool unpinned;                                 /* a simulated thread had several CPUs */
 };
@@ -42,9 +43,9 @@ static inline bool may_wrap_in(const struct plan_counter *counter, uint64_t ns)
     return counter->poll_seconds && ns > counter->poll_seconds * NS_PER_SECOND;
 }
 
-static inline bool tally_covers(const struct regions *regions, size_t tally, const struct cpu *cpu)
+static inline bool source_covers(const struct regions *regions, size_t source, const struct cpu *cpu)
 {
-    return cpu_domain(cpu, regions->options.plan->tallies[tally].scope) == regions->readers[tally].domain;
+    return cpu_domain(cpu, regions->options.plan->sources[source].scope) == regions->readers[source].domain;
 }
 
 #endif

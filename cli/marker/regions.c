@@ -5,29 +5,29 @@
 #include <unistd.h>
 
 /* A thread can keep a count that is its CPU's alone, and that is a plain difference of two readings. */
-static bool suits_threads(const struct tally *tally, const struct plan_counter *counter)
+static bool suits_threads(const struct count_source *source, const struct plan_counter *counter)
 {
-    return tally->scope == SCOPE_CPU && counter->reg.space == SPACE_MSR && counter->overflow == OVERFLOW_WRAPS &&
+    return source->scope == SCOPE_CPU && counter->reg.space == SPACE_MSR && counter->overflow == OVERFLOW_WRAPS &&
            !counter->is_zeroed && counter->readout.kind == COUNTER_CUMULATIVE && !counter->readout.shift &&
            !counter_has_base(counter);
 }
 
-static void choose_reader(struct regions *regions, const struct tally *tally, struct reader *reader)
+static void choose_reader(struct regions *regions, const struct count_source *source, struct reader *reader)
 {
     const struct region_options *options = &regions->options;
     struct msrstat_shared *shared = regions->channel.shared;
-    const struct cpu *cpu = machine_cpu(options->machine, tally->cpu);
+    const struct cpu *cpu = machine_cpu(options->machine, source->cpu);
 
-    reader->domain = cpu ? cpu_domain(cpu, tally->scope) : UINT32_MAX;
-    if (tally->counter == NO_INDEX || options->rotating)
+    reader->domain = cpu ? cpu_domain(cpu, source->scope) : UINT32_MAX;
+    if (source->counter == NO_INDEX || options->rotating)
         return;
-    const struct plan_counter *counter = &options->plan->counters[tally->counter];
+    const struct plan_counter *counter = &options->plan->counters[source->counter];
     const bool by_rdpmc = options->rdpmc && counter->has_rdpmc;
-    const uint32_t index = shared->cpu_index[tally->cpu];
+    const uint32_t index = shared->cpu_index[source->cpu];
     struct msrstat_cpu *own = index ? &msrstat_cpus(shared)[index - 1] : NULL;
 
     if (own && own->counter_count < MSRSTAT_MAX_COUNTERS && (by_rdpmc || options->device) &&
-        suits_threads(tally, counter)) {
+        suits_threads(source, counter)) {
         reader->kind = READ_BY_THREADS;
         reader->sum = own->counter_count++;
         own->counters[reader->sum].msr = (uint32_t)counter->reg.address;
@@ -61,9 +61,9 @@ struct regions *regions_open(const struct region_options *options, struct notes 
         *ARRAY_APPEND(regions->cpus, regions->cpu_count) = machine_cpu(options->machine, cpu);
         channel.shared->cpu_index[cpu] = (uint16_t)regions->cpu_count;
     }
-    regions->readers = xcalloc(options->plan->tally_count, sizeof *regions->readers);
-    for (size_t i = 0; i < options->plan->tally_count; i++)
-        choose_reader(regions, &options->plan->tallies[i], &regions->readers[i]);
+    regions->readers = xcalloc(options->plan->source_count, sizeof *regions->readers);
+    for (size_t i = 0; i < options->plan->source_count; i++)
+        choose_reader(regions, &options->plan->sources[i], &regions->readers[i]);
     return regions;
 }
 
@@ -77,7 +77,7 @@ int regions_descriptor(const struct regions *regions)
     return regions ? regions->channel.doorbell : -1;
 }
 
-static void book(const struct regions *regions, uint32_t kind, size_t tally, struct account *account)
+static void book(const struct regions *regions, uint32_t kind, size_t source, struct account *account)
 {
     uint64_t total = 0, now = 0;
 
@@ -92,7 +92,7 @@ static void book(const struct regions *regions, uint32_t kind, size_t tally, str
     }
     if (kind == MSRSTAT_BEGIN ? account->inside++ > 0 : --account->inside > 0)
         return;
-    account->unread |= !regions->options.read_total(regions->options.context, tally, &total, &now);
+    account->unread |= !regions->options.read_total(regions->options.context, source, &total, &now);
     account->value += kind == MSRSTAT_BEGIN ? -total : total;
     account->ns += kind == MSRSTAT_BEGIN ? -now : now;
 }
@@ -109,7 +109,7 @@ static uint32_t simulated_cpu(struct regions *regions, uint32_t thread)
 static uint32_t answer(const struct msrstat_request *request, void *context)
 {
     struct regions *regions = context;
-    const size_t tally_count = regions->options.plan->tally_count;
+    const size_t source_count = regions->options.plan->source_count;
 
     if (request->kind == MSRSTAT_WHERE && host_simulation())
         return simulated_cpu(regions, request->subject);
@@ -120,9 +120,9 @@ static uint32_t answer(const struct msrstat_request *request, void *context)
     struct account **accounts = &regions->accounts[request->region];
 
     if (!*accounts)
-        *accounts = xcalloc(tally_count, sizeof **accounts);
-    for (size_t i = 0; i < tally_count; i++)
-        if (regions->readers[i].kind == READ_BY_LAUNCHER && tally_covers(regions, i, cpu))
+        *accounts = xcalloc(source_count, sizeof **accounts);
+    for (size_t i = 0; i < source_count; i++)
+        if (regions->readers[i].kind == READ_BY_LAUNCHER && source_covers(regions, i, cpu))
             book(regions, request->kind, i, &(*accounts)[i]);
     return request->subject;
 }
@@ -145,10 +145,10 @@ void regions_end(struct regions *regions)
     const struct region_options *options = &regions->options;
 
     channel_shut(&regions->channel);
-    for (size_t i = 0; regions_have_begun(regions) && i < options->plan->tally_count; i++) {
+    for (size_t i = 0; regions_have_begun(regions) && i < options->plan->source_count; i++) {
         struct reader *reader = &regions->readers[i];
 
-        if (reader->kind == READ_BY_THREADS && may_wrap_in(&options->plan->counters[options->plan->tallies[i].counter],
+        if (reader->kind == READ_BY_THREADS && may_wrap_in(&options->plan->counters[options->plan->sources[i].counter],
                                                            msrstat_now() - regions->opened_ns))
             reader->has_total = options->read_total(options->context, i, &reader->total, &(uint64_t){ 0 });
     }

@@ -15,17 +15,17 @@ struct region_options {
     bool rdpmc;    /* the kernel now lets every process use RDPMC */
     bool device;   /* the workload may open the MSR devices itself, to read */
     bool rotating; /* the plan changes during the run, so regions get calls and time only */
-    /* Reads a tally's counter now, and gives all that it has counted since counting began, and for how long. */
-    bool (*read_total)(void *context, size_t tally, uint64_t *total, uint64_t *counted_ns);
+    /* Reads a count source's counter now, and gives all that it has counted since counting began, and for how long. */
+    bool (*read_total)(void *context, size_t source, uint64_t *total, uint64_t *counted_ns);
     void *context;
 };
 
-/* One region on one tally. */
+/* One region on one count source. */
 struct region_count {
     size_t region; /* an index into `names` */
-    size_t tally;
+    size_t source;
     uint64_t value, counted_ns;
-    uint64_t calls;    /* by the threads on the tally's CPUs */
+    uint64_t calls;    /* by the threads on the count source's CPUs */
     const char *fault; /* NULL, or the code of the note that says why `value` is no count */
 };
 
@@ -55,7 +55,7 @@ bool regions_have_begun(const struct regions *regions);
 /* Call it just before the last read of the counters: marks do nothing afterwards. */
 void regions_end(struct regions *regions);
 
-/* Call it after regions_end. A count is only as good as its tally's over the whole run. */
+/* Call it after regions_end. A count is only as good as its count source's over the whole run. */
 void regions_collect(struct regions *regions, struct region_counts *counts, struct notes *notes);
 
 void regions_close(struct regions *regions);

@@ -12,31 +12,31 @@
 /* In the order of their claim to the counters. */
 static const char *const groups[] = { "clock", "ipc", "energy", "health", "mem", "membound" };
 
-static bool can_count_all(const struct request *request)
+static bool can_count_all(const struct event_selection *selection)
 {
-    for (size_t i = 0; i < request->events.count; i++)
-        if (error_is_set(&request->events.items[i].pmu->unavailable))
+    for (size_t i = 0; i < selection->events.count; i++)
+        if (error_is_set(&selection->events.items[i].pmu->unavailable))
             return false;
     return true;
 }
 
-static bool fits_one_pass(const struct request_options *options, struct machine *machine, struct access *access)
+static bool fits_one_pass(const struct selection_options *options, struct machine *machine, struct access *access)
 {
     struct error ignored = { 0 };
-    struct request request;
+    struct event_selection selection;
     struct passes passes = { 0 };
     struct plan plan = { 0 };
-    const bool fits = request_resolve(&request, machine, access, options, &ignored) && can_count_all(&request) &&
-                      request_probe_busy(&request, &ignored) && request_passes(&request, &passes, &ignored) &&
-                      (options->split || request_plan(&request, passes.sets, &plan, &ignored) == SCHEDULE_DONE);
+    const bool fits = selection_resolve(&selection, machine, access, options, &ignored) && can_count_all(&selection) &&
+                      selection_probe_busy(&selection, &ignored) && selection_passes(&selection, &passes, &ignored) &&
+                      (options->split || selection_plan(&selection, passes.sets, &plan, &ignored) == SCHEDULE_DONE);
 
     plan_free(&plan);
     passes_free(&passes);
-    request_free(&request);
+    selection_free(&selection);
     return fits;
 }
 
-void overview_choose(struct request_options *options, struct machine *machine, struct access *access)
+void overview_choose(struct selection_options *options, struct machine *machine, struct access *access)
 {
     options->groups = (struct text_list){ xcalloc(ARRAY_SIZE(groups), sizeof *groups), 0 };
     options->is_overview = true;
@@ -62,27 +62,27 @@ static void keep_events_of(struct metric *metric, struct event_list *from, struc
         keep_events_of(metric->threshold, from, kept, numbers);
 }
 
-void overview_keep_headlines(struct request *request)
+void overview_keep_headlines(struct event_selection *selection)
 {
     struct metric_list metrics = { 0 };
     struct event_list events = { 0 };
-    size_t *numbers = xcalloc(request->events.count, sizeof *numbers);
+    size_t *numbers = xcalloc(selection->events.count, sizeof *numbers);
 
     for (const char *name = HEADLINES; *name; name += strspn(name, " ")) {
         const size_t length = strcspn(name, " ");
 
-        for (struct metric *metric = request->metrics.items; metric < request->metrics.items + request->metrics.count;
-             metric++)
+        for (struct metric *metric = selection->metrics.items;
+             metric < selection->metrics.items + selection->metrics.count; metric++)
             if (metric->name && text_has_word_of_length(metric->name, name, length)) {
-                keep_events_of(metric, &request->events, &events, numbers);
+                keep_events_of(metric, &selection->events, &events, numbers);
                 *ARRAY_APPEND(metrics.items, metrics.count) = *metric;
                 *metric = (struct metric){ 0 };
             }
         name += length;
     }
     free(numbers);
-    metric_list_free(&request->metrics);
-    event_list_free(&request->events);
-    request->metrics = metrics;
-    request->events = events;
+    metric_list_free(&selection->metrics);
+    event_list_free(&selection->events);
+    selection->metrics = metrics;
+    selection->events = events;
 }

@@ -2,13 +2,13 @@
 #ifndef CLI_MEASURE_OVERVIEW_H
 #define CLI_MEASURE_OVERVIEW_H
 
-#include "cli/measure/request.h"
+#include "cli/measure/selection.h"
 
 /* Gives `options` the groups that this machine has, as far as they fit beside each other and beside other users of the
  * counters. The caller frees options->groups.items. It writes no register. */
-void overview_choose(struct request_options *options, struct machine *machine, struct access *access);
+void overview_choose(struct selection_options *options, struct machine *machine, struct access *access);
 
-/* Takes all but the metrics that an overview shows out of a request, and the events that only those needed. */
-void overview_keep_headlines(struct request *request);
+/* Takes all but the metrics that an overview shows out of a selection, and the events that only those needed. */
+void overview_keep_headlines(struct event_selection *selection);
 
 #endif

@@ -66,19 +66,20 @@ static void add_metric(struct splitter *splitter, const struct metric *metric)
               splitter->level_1);
 }
 
-static void splitter_open(struct splitter *splitter, const struct request *request, const struct metric_list *metrics)
+static void splitter_open(struct splitter *splitter, const struct event_selection *selection,
+                          const struct metric_list *metrics)
 {
-    *splitter = (struct splitter){ .scheduling = request_scheduling(request),
-                                   .own = { request->events.items, request_own_event_count(request) },
+    *splitter = (struct splitter){ .scheduling = request_scheduling(selection),
+                                   .own = { selection->events.items, selection_own_event_count(selection) },
                                    .metrics = metrics,
                                    .levels = metric_levels(metrics),
-                                   .is_needed = xcalloc(request->events.count, sizeof(bool)) };
+                                   .is_needed = xcalloc(selection->events.count, sizeof(bool)) };
     splitter->scheduling.events = &splitter->own;
     for (size_t i = 0; i < metrics->count; i++)
         if (splitter->levels[i] == 1)
             event_set_add(&splitter->level_1, metrics->items[i].operands);
     event_set_add(&splitter->fillers, splitter->level_1);
-    event_set_add(&splitter->fillers, request->fillers);
+    event_set_add(&splitter->fillers, selection->fillers);
 }
 
 static void drop_unneeded(struct event_set *set, const bool *is_needed)
@@ -115,15 +116,15 @@ static bool splitter_finish(struct splitter *splitter, struct passes *passes, st
     return ok;
 }
 
-bool split_request(const struct request *request, struct passes *passes, struct error *err)
+bool split_request(const struct event_selection *selection, struct passes *passes, struct error *err)
 {
-    const struct metric_list *metrics = &request->metrics;
+    const struct metric_list *metrics = &selection->metrics;
     struct splitter splitter;
 
-    splitter_open(&splitter, request, metrics);
+    splitter_open(&splitter, selection, metrics);
     for (size_t i = 0; i < splitter.own.count; i++)
         splitter.is_needed[i] = true;
-    for (size_t i = 0; request->descends && i < metrics->count; i++) {
+    for (size_t i = 0; selection->descends && i < metrics->count; i++) {
         if (splitter.levels[i] > 1)
             mark_operands(splitter.is_needed, &metrics->items[i], false);
         if (splitter.levels[i] == 2) /* where there is room for it, it saves a run */
@@ -132,21 +133,21 @@ bool split_request(const struct request *request, struct passes *passes, struct 
     for (size_t i = 0; i < splitter.own.count; i++)
         splitter.is_needed[i] |= !splitter.own.items[i].hidden;
     for (size_t i = 0; i < metrics->count; i++) {
-        if (request->descends && splitter.levels[i] > 1)
+        if (selection->descends && splitter.levels[i] > 1)
             continue;
         mark_operands(splitter.is_needed, &metrics->items[i], true);
-        if (!request->elsewhere.originals.count || i != request->elsewhere.metric)
+        if (!selection->elsewhere.originals.count || i != selection->elsewhere.metric)
             add_metric(&splitter, &metrics->items[i]);
     }
     return splitter_finish(&splitter, passes, err);
 }
 
-bool split_metrics(const struct request *request, const struct metric_list *metrics, const bool *chosen,
+bool split_metrics(const struct event_selection *selection, const struct metric_list *metrics, const bool *chosen,
                    struct passes *passes, struct error *err)
 {
     struct splitter splitter;
 
-    splitter_open(&splitter, request, metrics);
+    splitter_open(&splitter, selection, metrics);
     for (size_t i = 0; i < metrics->count; i++)
         if (chosen[i]) {
             mark_operands(splitter.is_needed, &metrics->items[i], true);

@@ -19,7 +19,7 @@ enum {
 struct counting {
     struct draft *draft;
     struct regmap entries;    /* by a counter's identity: its index in the plan, or NO_INDEX if it stands still */
-    struct regmap pairings;   /* the events that each instance has a tally for */
+    struct regmap pairings;   /* the events that each instance has a count source for */
     struct regmap node_slots; /* those that hold a node-wide event */
 };
 
@@ -187,38 +187,38 @@ static struct event *event_for(struct counting *counting, const struct recipe_co
     return add_event(count, encoding, twins);
 }
 
-static struct tally *add_tally(struct counting *counting, const struct recipe_count *count, struct encoding encoding,
-                               size_t entry)
+static struct count_source *add_source(struct counting *counting, const struct recipe_count *count,
+                                       struct encoding encoding, size_t entry)
 {
     struct recipe *recipe = counting->draft->recipe;
     struct event *event = event_for(counting, count, encoding);
-    struct tally *tally = ARRAY_APPEND(recipe->plan.tallies, recipe->plan.tally_count);
+    struct count_source *source = ARRAY_APPEND(recipe->plan.sources, recipe->plan.source_count);
 
     notes_add_all(&event->notes, &count->notes);
     draft_label(count->draft, event, count->at, count->cpu);
-    *tally = (struct tally){ .event = (size_t)(event - recipe->events.items),
-                             .instance = count->at.instance,
-                             .cpu = count->cpu,
-                             .scope = is_node_wide(count) ? SCOPE_NODE : count->at.pmu->unit->scope,
-                             .counter = entry };
+    *source = (struct count_source){ .event = (size_t)(event - recipe->events.items),
+                                     .instance = count->at.instance,
+                                     .cpu = count->cpu,
+                                     .scope = is_node_wide(count) ? SCOPE_NODE : count->at.pmu->unit->scope,
+                                     .counter = entry };
     if (count->at.role == REGISTER_FREE_COUNTER)
-        tally_scale_as(tally, &count->at.pmu->unit->free_counters[count->at.index]);
-    return tally;
+        source_scale_as(source, &count->at.pmu->unit->free_counters[count->at.index]);
+    return source;
 }
 
-static void add_tallies(struct counting *counting, const struct recipe_count *count, size_t entry)
+static void add_sources(struct counting *counting, const struct recipe_count *count, size_t entry)
 {
     const struct unit *unit = count->at.pmu->unit;
     struct encoding encoding = count->found.encoding;
 
     if (count->at.role != REGISTER_COUNTER || count->at.index != SHARES_COUNTER) {
-        add_tally(counting, count, encoding, entry);
+        add_source(counting, count, encoding, entry);
         return;
     }
     for (uint8_t share = 0; share < unit->shares.share_count; share++) {
         encoding.control = (count->found.encoding.control & ~unit->fixed[unit->shares.fixed_index].select) |
                            (unit->shares.first_select + ((uint64_t)share << 8));
-        add_tally(counting, count, encoding, entry)->share = share;
+        add_source(counting, count, encoding, entry)->share = share;
     }
 }
 
@@ -269,11 +269,11 @@ static size_t add_entry(struct counting *counting, struct recipe_count *count)
 static size_t count_once(struct counting *counting, struct unit_register at, uint32_t cpu, uint32_t line)
 {
     struct draft *draft = counting->draft;
-    const struct reg identity = draft_identity(draft, at, cpu);
+    const struct reg canonical_reg = draft_identity(draft, at, cpu);
     struct recipe_count count = { .draft = draft, .at = at, .cpu = cpu, .line = line };
     uint64_t entry = NO_INDEX;
 
-    if (regmap_get(&counting->entries, identity, &entry))
+    if (regmap_get(&counting->entries, canonical_reg, &entry))
         return entry;
     count.found = counter_inspect(&at, cpu, recall, &count);
     count.set_by_others = !count.found.control_known;
@@ -283,8 +283,8 @@ static size_t count_once(struct counting *counting, struct unit_register at, uin
         check_traps(&count);
         entry = add_entry(counting, &count);
     }
-    regmap_put(&counting->entries, identity, entry);
-    add_tallies(counting, &count, entry);
+    regmap_put(&counting->entries, canonical_reg, entry);
+    add_sources(counting, &count, entry);
     if (at.pmu->unit->scope == SCOPE_CPU && !draft->pins)
         cpuset_add(&draft->recipe->pinned, cpu);
     notes_free(&count.notes);
@@ -355,17 +355,17 @@ bool draft_add_counts(struct draft *draft)
             count_once(&counting, draft->places[i], draft_cpu(draft, i), draft->script.steps[i].line);
             ok = within_limit(draft, i);
         }
-    const bool reads_none = plan->tally_count == 0;
+    const bool reads_none = plan->source_count == 0;
 
     for (size_t i = 0; ok && reads_none && i < draft->wait; i++)
         if (draft->places[i].pmu && draft->script.steps[i].kind == STEP_WRITE) {
             count_enabled(&counting, i);
             ok = within_limit(draft, i);
         }
-    if (reads_none && plan->tally_count)
+    if (reads_none && plan->source_count)
         notes_add(&plan->notes, NOTE_INFO, "reads-no-counter",
                   "%s reads no counter, so each one that it enables is reported", draft->recipe->name);
-    plan_sort_tallies(plan);
+    plan_sort_sources(plan);
     regmap_free(&counting.node_slots);
     regmap_free(&counting.pairings);
     regmap_free(&counting.entries);

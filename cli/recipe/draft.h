@@ -79,7 +79,7 @@ void draft_label(struct draft *draft, struct event *event, struct unit_register 
 /* known_codes.c: whether the catalogue has events of this unit, but none with this code. */
 bool draft_code_is_unknown(struct draft *draft, const struct pmu *pmu, uint64_t code);
 
-/* counts.c: adds counters, events and tallies, according to what the set-up has written. */
+/* counts.c: adds counters, events and count sources, according to what the set-up has written. */
 bool draft_add_counts(struct draft *draft);
 
 #endif

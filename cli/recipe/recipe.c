@@ -53,7 +53,7 @@ uint32_t draft_cpu(struct draft *draft, size_t step)
 
 struct reg draft_identity(struct draft *draft, struct unit_register at, uint32_t cpu)
 {
-    return identity_of(draft->machine, &draft->identities, unit_register_reg(&at, cpu));
+    return canonical_reg_of(draft->machine, &draft->identities, unit_register_reg(&at, cpu));
 }
 
 bool step_reads_counter(const struct draft *draft, size_t step)

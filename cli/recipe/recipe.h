@@ -28,7 +28,7 @@ struct recipe_counter {
 struct recipe {
     char *name; /* of its file */
     struct plan plan;
-    struct event_list events; /* that the plan's tallies index */
+    struct event_list events; /* that the plan's count sources index */
     struct cpuset cpus;       /* the CPUs through which it reaches registers */
     struct cpuset pinned;     /* where it pins its workload, or else the CPUs whose counters it reads; may be empty */
     char *workload;           /* its line for the workload, which is never run; NULL if it sleeps */

@@ -19,9 +19,9 @@ struct write {
     uint64_t mask, value;
 };
 
-static struct reg identity(struct draft *draft, struct reg reg)
+static struct reg canonical_reg(struct draft *draft, struct reg reg)
 {
-    return identity_of(draft->machine, &draft->identities, reg);
+    return canonical_reg_of(draft->machine, &draft->identities, reg);
 }
 
 uint64_t draft_recall(struct draft *draft, struct reg reg, uint64_t *value)
@@ -29,8 +29,8 @@ uint64_t draft_recall(struct draft *draft, struct reg reg, uint64_t *value)
     uint64_t known = 0;
 
     *value = 0;
-    regmap_get(&draft->known_bits, identity(draft, reg), &known);
-    regmap_get(&draft->values, identity(draft, reg), value);
+    regmap_get(&draft->known_bits, canonical_reg(draft, reg), &known);
+    regmap_get(&draft->values, canonical_reg(draft, reg), value);
     return known;
 }
 
@@ -39,8 +39,8 @@ static void remember(struct draft *draft, struct reg reg, uint64_t mask, uint64_
     uint64_t before;
     const uint64_t known = draft_recall(draft, reg, &before);
 
-    regmap_put(&draft->known_bits, identity(draft, reg), known | mask);
-    regmap_put(&draft->values, identity(draft, reg), (before & ~mask) | (value & mask));
+    regmap_put(&draft->known_bits, canonical_reg(draft, reg), known | mask);
+    regmap_put(&draft->values, canonical_reg(draft, reg), (before & ~mask) | (value & mask));
 }
 
 uint64_t controlled_counters(const struct unit_register *control)
@@ -68,7 +68,7 @@ static struct op *add_op(struct ops *ops, enum op_kind kind, const struct step *
 /* True the first time for each register. */
 static bool mark_saved(struct draft *draft, struct reg reg)
 {
-    return regmap_add(&draft->saved, identity(draft, reg));
+    return regmap_add(&draft->saved, canonical_reg(draft, reg));
 }
 
 static void save_counters(const struct write *write, uint64_t counters)
@@ -255,14 +255,14 @@ static void find_owners(struct draft *draft, struct ops *ops)
 
     for (size_t i = 0; i < ops->count; i++)
         if (ops->items[i].kind == OP_CONTROL)
-            regmap_put(&writers, identity(draft, ops->items[i].reg), i);
+            regmap_put(&writers, canonical_reg(draft, ops->items[i].reg), i);
     for (struct op *op = ops->items; op && op < ops->items + ops->count; op++) {
         struct unit_register at;
         uint64_t owner = NO_INDEX;
 
         if (op->kind == OP_COUNTER && register_identify(draft->machine, op->reg, &at) && at.role == REGISTER_COUNTER)
             regmap_get(&writers,
-                       identity(draft, control_of(at.pmu->unit, at.instance, (uint32_t)op->reg.device, at.index)),
+                       canonical_reg(draft, control_of(at.pmu->unit, at.instance, (uint32_t)op->reg.device, at.index)),
                        &owner);
         op->owner = owner;
     }

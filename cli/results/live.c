@@ -123,7 +123,7 @@ void result_begin(struct result *result, const struct machine *machine, const st
         .job_size = job_size(),
         .command = command && command[0] ? command_line(command) : NULL,
         .cpus = cpuset_format(cpus),
-        .processor = xstrdup(machine->identity.brand[0] ? machine->identity.brand : machine->generation->title),
+        .processor = xstrdup(machine->signature.brand[0] ? machine->signature.brand : machine->generation->title),
         .core_cpus = list_sharers(machine, cpus, events, SCOPE_CORE),
         .l3_cpus = list_sharers(machine, cpus, events, SCOPE_L3),
         .socket_cpus = list_sharers(machine, cpus, events, SCOPE_SOCKET),
@@ -172,34 +172,35 @@ void result_record_plan(struct result *result, uint32_t pass, const struct plan 
         record_writes(writes, &plan->setup);
         record_writes(writes, &plan->closing);
     }
-    for (size_t i = 0; i < plan->tally_count; i++) {
-        const struct tally *tally = &plan->tallies[i];
-        struct result_event *event = &result->events[tally->event];
+    for (size_t i = 0; i < plan->source_count; i++) {
+        const struct count_source *source = &plan->sources[i];
+        struct result_event *event = &result->events[source->event];
 
-        if (tally->unit_name && !text_equal(tally->unit_name, event->unit)) {
+        if (source->unit_name && !text_equal(source->unit_name, event->unit)) {
             free(event->unit);
-            event->unit = xstrdup(tally->unit_name);
+            event->unit = xstrdup(source->unit_name);
         }
     }
     notes_add_all(&result->notes, &plan->notes);
 }
 
-struct count count_for_tally(const struct machine *machine, const struct event_list *events, const struct tally *tally)
+struct count count_for_source(const struct machine *machine, const struct event_list *events,
+                              const struct count_source *source)
 {
-    const struct event *event = &events->items[tally->event];
-    const struct cpu *cpu = machine_cpu(machine, tally->cpu);
-    struct count count = { .event = (uint32_t)tally->event,
+    const struct event *event = &events->items[source->event];
+    const struct cpu *cpu = machine_cpu(machine, source->cpu);
+    struct count count = { .event = (uint32_t)source->event,
                            .place = place_known_as(SCOPE_CPU, UNKNOWN_ID),
-                           .scale = tally->unit_name ? tally->scale : 1 };
+                           .scale = source->unit_name ? source->scale : 1 };
 
-    count.place.scope = tally->scope;
+    count.place.scope = source->scope;
     if (cpu)
         count.place.cpu = *cpu;
-    if (tally->instance && event->pmu->unit->numbered)
-        count.place.box = (int32_t)tally->instance->box;
-    if (tally->counter == NO_INDEX) {
+    if (source->instance && event->pmu->unit->numbered)
+        count.place.box = (int32_t)source->instance->box;
+    if (source->counter == NO_INDEX) {
         count.status = COUNT_UNAVAILABLE;
-        count.left_out = tally->instance && tally->instance->absent;
+        count.left_out = source->instance && source->instance->absent;
         count.note = count.left_out ? "absent" : event->lacking ? "not-on-this-core-type" : NULL;
     }
     return count;

@@ -154,8 +154,10 @@ void result_end(struct result *result);
 /* Records a pass's control values, and its events' units. */
 void result_record_plan(struct result *result, uint32_t pass, const struct plan *plan);
 
-/* A count of 0 with the tally's event, place and scale; unavailable, with a note, if the tally has no counter. */
-struct count count_for_tally(const struct machine *machine, const struct event_list *events, const struct tally *tally);
+/* A count of 0 with the count source's event, place and scale; unavailable, with a note, if the count source has no
+ * counter. */
+struct count count_for_source(const struct machine *machine, const struct event_list *events,
+                              const struct count_source *source);
 
 /* Notes where a live result's counts break a physical bound. Call it once, with all counts in, pass by pass. */
 void result_check_bounds(struct result *result, const struct machine *machine, const struct event_list *events);

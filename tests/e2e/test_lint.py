@@ -39,14 +39,14 @@ class Lint(unittest.TestCase):
     def test_a_question_about_the_cpu_is_refused_outside_the_vendors_folders(self):
         for line in ('#include "arch/intel/intel.h"',
                      "if (vendor == &amd_vendor)",
-                     "if (machine->identity.family == 0x19)",
-                     "if (identity->model >= 0x55)",
-                     "if (5 < machine->identity.stepping)",
-                     "switch (machine->identity.model) {",
+                     "if (machine->signature.family == 0x19)",
+                     "if (signature->model >= 0x55)",
+                     "if (5 < machine->signature.stepping)",
+                     "switch (machine->signature.model) {",
                      'if (text_after(machine->generation->name, "zen"))',
                      'if (fnmatch("*-ep", machine->generation->name, 0))',
-                     'if (strstr(identity->brand, "EPYC"))',
-                     "if (identity->vendor[0] == 'A')",
+                     'if (strstr(signature->brand, "EPYC"))',
+                     "if (signature->vendor[0] == 'A')",
                      "if (machine->generation == other)",
                      'if (cpu_key_matches("skylake-sp", machine, CORE_ANY))',
                      'const char *product = "genoa";',
@@ -55,7 +55,7 @@ class Lint(unittest.TestCase):
             self.assertEqual(self.check_line("check-cpu-questions", "arch/amd/new.c", line).returncode, 0, line)
 
     def test_printing_an_identity_or_naming_a_cpu_in_a_comment_is_allowed(self):
-        for line in ('printf("%s %u", machine->generation->name, identity->family);',
+        for line in ('printf("%s %u", machine->generation->name, signature->family);',
                      'const char *name; /* "zen4" */'):
             self.assertEqual(self.check_line("check-cpu-questions", "cli/new.c", line).returncode, 0, line)
 

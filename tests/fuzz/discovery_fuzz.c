@@ -3,7 +3,7 @@
 
 #include "arch/access/access.h"
 #include "arch/intel/boxes.h"
-#include "cli/measure/request.h"
+#include "cli/measure/selection.h"
 #include "tests/sim/script.h"
 
 #include <inttypes.h>
@@ -18,7 +18,7 @@ enum {
 /* Made once. */
 struct bench {
     struct machine machine;
-    struct request request;
+    struct event_selection selection;
     struct firmware_tables tables;
     uint64_t true_entries[SLOTS][DISCOVERY_ENTRY_WORDS];
 };
@@ -26,7 +26,7 @@ struct bench {
 static void set_up(struct bench *bench)
 {
     const char *events = "uncore_imc/event=5/,uncore_cha/event=5/,uncore_upi/event=5/,uncore_pcu/event=5/";
-    const struct request_options options = { .cpus = "0", .events = { &events, 1 } };
+    const struct selection_options options = { .cpus = "0", .events = { &events, 1 } };
     struct firmware_tables *tables = &bench->tables;
     struct error err = { 0 };
 
@@ -34,7 +34,7 @@ static void set_up(struct bench *bench)
     struct access *access = access_new();
 
     insist_done(machine_identify(&bench->machine, access, &err) &&
-                    request_resolve(&bench->request, &bench->machine, access, &options, &err) &&
+                    selection_resolve(&bench->selection, &bench->machine, access, &options, &err) &&
                     discovery_find(&tables->discovery, access_pci(access), &err) && iomem_load(&tables->map, &err) &&
                     discovery_read(tables->discovery.tables, access_pci(access), &tables->map, &err),
                 &err);
@@ -62,7 +62,7 @@ static struct discovery_table changed_table(const struct bench *bench, const uin
 static void list_boxes(struct bench *bench, struct pmu *pmu, const struct discovery_table *table)
 {
     const struct socket_probe probe = {
-        .machine = &bench->machine, .access = bench->request.access, .pmu = pmu, .context = &bench->tables
+        .machine = &bench->machine, .access = bench->selection.access, .pmu = pmu, .context = &bench->tables
     };
     const struct listed_boxes *listed = pmu->source->data;
 
@@ -84,11 +84,11 @@ static void check_register(struct reg reg)
     insist(reg.space != SPACE_MMIO || (reg.address >= BIT(31) && reg.address % reg.bytes == 0));
 }
 
-static void check_plan(const struct request *request)
+static void check_plan(const struct event_selection *selection)
 {
     struct plan plan;
 
-    request_plan(request, NULL, &plan, &(struct error){ 0 });
+    selection_plan(selection, NULL, &plan, &(struct error){ 0 });
     for (size_t i = 0; i < plan.setup.count; i++)
         check_register(plan.setup.items[i].reg);
     for (size_t i = 0; i < plan.counter_count; i++)
@@ -100,13 +100,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static struct bench bench;
 
-    if (!bench.request.machine)
+    if (!bench.selection.machine)
         set_up(&bench);
     const struct discovery_table table = changed_table(&bench, data, size);
 
-    for (size_t i = 0; i < bench.request.events.count; i++)
-        list_boxes(&bench, bench.request.events.items[i].pmu, &table);
-    check_plan(&bench.request);
+    for (size_t i = 0; i < bench.selection.events.count; i++)
+        list_boxes(&bench, bench.selection.events.items[i].pmu, &table);
+    check_plan(&bench.selection);
     free(table.boxes);
     return 0;
 }

@@ -125,7 +125,7 @@ static struct encoding known_bits(const struct listed *row)
 
 static bool is_amd(const struct bench *bench)
 {
-    return text_equal(bench->machine.identity.vendor, "AuthenticAMD");
+    return text_equal(bench->machine.signature.vendor, "AuthenticAMD");
 }
 
 static bool is_documented_release(void)

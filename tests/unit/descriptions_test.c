@@ -5,7 +5,7 @@
 #include "base/embedded.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "cli/measure/request.h"
+#include "cli/measure/selection.h"
 #include "tests/unit/support/check.h"
 
 #include <stdlib.h>
@@ -16,10 +16,10 @@ struct score {
 };
 
 /* A code without a name passes if it has a line of its own, or is a variant of an event that has a name. */
-static void check_event(struct score *score, const struct request *request, const char *model, const char *group,
-                        const struct event *event)
+static void check_event(struct score *score, const struct event_selection *selection, const char *model,
+                        const char *group, const struct event *event)
 {
-    char *description = event_description(request->catalogue, event);
+    char *description = event_description(selection->catalogue, event);
 
     score->events++;
     if (!description || text_after(description, "nothing documented")) {
@@ -39,15 +39,15 @@ static void check_model(struct score *score, const char *model)
 
     for (size_t i = 0; i < count; i++) {
         const char *name = groups[i].name;
-        const struct request_options options = { .all_cpus = true, .groups = { &name, 1 }, .split = true };
-        struct request request;
+        const struct selection_options options = { .all_cpus = true, .groups = { &name, 1 }, .split = true };
+        struct event_selection selection;
         struct error unavailable = { 0 };
 
-        if (request_resolve(&request, &machine, NULL, &options, &unavailable))
-            for (size_t j = 0; j < request.events.count; j++)
-                if (!request.events.items[j].lacking)
-                    check_event(score, &request, model, name, &request.events.items[j]);
-        request_free(&request);
+        if (selection_resolve(&selection, &machine, NULL, &options, &unavailable))
+            for (size_t j = 0; j < selection.events.count; j++)
+                if (!selection.events.items[j].lacking)
+                    check_event(score, &selection, model, name, &selection.events.items[j]);
+        selection_free(&selection);
     }
     free(groups);
     machine_free(&machine);

@@ -100,7 +100,7 @@ static char *all_data_of(const struct machine *machine)
 static void check_heir(const struct generation *generation)
 {
     const struct generation heir = heir_of(generation);
-    struct machine original = nominal_machine(generation->name), inheriting = { .identity = original.identity };
+    struct machine original = nominal_machine(generation->name), inheriting = { .signature = original.signature };
 
     machine_adopt(&inheriting, &heir);
     for (size_t i = 0; i < inheriting.pmu_count; i++)

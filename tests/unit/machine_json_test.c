@@ -29,7 +29,7 @@ static void assert_survives(const struct machine *machine)
 
     assert_done(machine_from_json(&copy, parsed, &err), &err);
     assert_ptr_equal(copy.generation, machine->generation);
-    assert_string_equal(copy.identity.brand, machine->identity.brand);
+    assert_string_equal(copy.signature.brand, machine->signature.brand);
     assert_true(copy.tsc_hz == machine->tsc_hz && copy.cpu_count == machine->cpu_count);
     assert_memory_equal(copy.cpus, machine->cpus, copy.cpu_count * sizeof *copy.cpus);
     assert_memory_equal(&copy.allowed, &machine->allowed, sizeof copy.allowed);

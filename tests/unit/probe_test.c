@@ -45,7 +45,7 @@ static void finish(struct probed *probed)
     access_free(probed->access);
 }
 
-static uint64_t tally(const char *name)
+static uint64_t source(const char *name)
 {
     char *counts = simctl_text("counts");
     const char *line = strstr(counts, name);
@@ -77,7 +77,7 @@ static void probed_amd_machines_are_their_nominal_ones(void **state)
             assert_int_equal(probe_pmu(&probed, nominal.pmus[p].unit->name)->instance_count,
                              nominal.pmus[p].instance_count);
         assert_done(machine_probe_tsc(&probed.machine, probed.access, &err), &err);
-        assert_int_equal(tally("writes"), 0);
+        assert_int_equal(source("writes"), 0);
         machine_free(&nominal);
         finish(&probed);
         free(description);
@@ -191,7 +191,7 @@ static void a_small_run_does_not_pay_for_a_large_machine(void **state)
 
         probe_pmu(&probed, "core");
         probe_pmu(&probed, "umc");
-        cost[i] = tally("opens") + tally("cpuids") + tally("reads");
+        cost[i] = source("opens") + source("cpuids") + source("reads");
         assert_int_equal(probed.machine.cpu_count, 2);
         finish(&probed);
     }
@@ -250,7 +250,7 @@ static void msr_safe_reads_many_in_one_call_and_a_bad_one_spoils_no_other(void *
     (void)state;
     assert_done(access_write(probed.access, readings[1].reg, 77, &err), &err);
     assert_done(access_read_many(probed.access, readings, 2, &err), &err);
-    assert_int_equal(tally("batches"), 1);
+    assert_int_equal(source("batches"), 1);
     assert_true(readings[0].value == 0 && readings[1].value == 77);
     assert_refused(access_read_many(probed.access, readings, 3, &err), &err, "0xdeadbeef");
     assert_true(readings[0].ok && readings[1].ok && readings[1].value == 77 && !readings[2].ok);
@@ -270,13 +270,13 @@ static void cpus_beyond_the_descriptor_limit_are_opened_for_each_access(void **s
     for (uint32_t cpu = 0; cpu < 32; cpu++)
         assert_done(access_write(probed.access, reg_msr(cpu, 0xc0010201), cpu, &err), &err);
     assert_int_equal(setrlimit(RLIMIT_NOFILE, &limit), 0);
-    const uint64_t opens = tally("opens");
+    const uint64_t opens = source("opens");
 
     for (uint32_t cpu = 0; cpu < 32; cpu++) {
         assert_done(access_read(probed.access, reg_msr(cpu, 0xc0010201), &value, &err), &err);
         assert_int_equal(value, cpu);
     }
-    assert_in_range(tally("opens") - opens, 1, 31);
+    assert_in_range(source("opens") - opens, 1, 31);
     finish(&probed);
 }
 
@@ -289,7 +289,7 @@ static void a_register_that_cannot_exist_is_refused_before_any_device(void **sta
     assert_refused(access_write(probed.access, (struct reg){ SPACE_MSR, 8, 0, 0x1c0010200 }, 0, &err), &err, "no such");
     assert_refused(access_write(probed.access, reg_msr(MAX_CPUS, 0x10), 0, &err), &err, "no such");
     assert_refused(access_write(probed.access, (struct reg){ SPACE_SETTING, 0, 0, 99 }, 0, &err), &err, "no such");
-    assert_int_equal(tally("writes"), 0);
+    assert_int_equal(source("writes"), 0);
     finish(&probed);
 }
 

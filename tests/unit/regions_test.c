@@ -10,9 +10,9 @@ struct long_run {
     uint64_t region_seconds, region_count;
 };
 
-static bool read_total(void *context, size_t tally, uint64_t *total, uint64_t *counted_ns)
+static bool read_total(void *context, size_t source, uint64_t *total, uint64_t *counted_ns)
 {
-    (void)tally;
+    (void)source;
     *counted_ns = 0;
     *total = ((const struct long_run *)context)->total;
     return true;
@@ -24,8 +24,8 @@ static uint64_t reported(struct long_run run)
     struct machine machine = nominal_machine("genoa");
     const struct cpuset cpus = cpus_of("0");
     struct plan_counter counter = { .width = 48, .poll_seconds = 600 };
-    struct tally tally = { .scope = SCOPE_CPU };
-    const struct plan plan = { .counters = &counter, .counter_count = 1, .tallies = &tally, .tally_count = 1 };
+    struct count_source source = { .scope = SCOPE_CPU };
+    const struct plan plan = { .counters = &counter, .counter_count = 1, .sources = &source, .source_count = 1 };
     const struct region_options options = { .machine = &machine,
                                             .cpus = &cpus,
                                             .plan = &plan,

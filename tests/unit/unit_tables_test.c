@@ -207,11 +207,11 @@ static void check_models(const struct vendor *vendor, const struct generation *g
         const struct model_range *range = &generation->models[i];
 
         for (uint32_t model = range->first_model; model <= range->last_model; model++) {
-            const struct identity identity = { .family = range->family,
-                                               .model = model,
-                                               .stepping = range->first_stepping };
+            const struct cpu_signature signature = { .family = range->family,
+                                                     .model = model,
+                                                     .stepping = range->first_stepping };
 
-            REQUIRE(generation_claiming(vendor, &identity) == generation, generation->name);
+            REQUIRE(generation_claiming(vendor, &signature) == generation, generation->name);
         }
     }
 }

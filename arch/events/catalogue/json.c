@@ -92,7 +92,7 @@ static bool number_of(const json_t *event, const char *key, uint64_t *number, st
     return ok || error_set(err, "", "its %s is not a number", key);
 }
 
-static bool set_unless_zero(struct row *row, const char *field, uint64_t value, struct error *err)
+static bool set_unless_zero(struct catalogue_row *row, const char *field, uint64_t value, struct error *err)
 {
     return !value || codec_set(row->unit, field, value, &row->encoding, err);
 }
@@ -193,7 +193,7 @@ static bool read_umask_extension(const json_t *event, uint64_t *extension, struc
     return true;
 }
 
-static bool read_code(struct row *row, const json_t *event, struct error *err)
+static bool read_code(struct catalogue_row *row, const json_t *event, struct error *err)
 {
     const char *counter = text_of(event, "Counter");
     const char *fixed = text_after(counter, "Fixed counter ");
@@ -221,7 +221,7 @@ static bool read_code(struct row *row, const json_t *event, struct error *err)
     return set_unless_zero(row, "event", code | extension << 8, err) && set_unless_zero(row, "umask", umask, err);
 }
 
-static bool read_modifiers(struct row *row, const json_t *event, struct error *err)
+static bool read_modifiers(struct catalogue_row *row, const json_t *event, struct error *err)
 {
     uint64_t value;
 
@@ -233,7 +233,7 @@ static bool read_modifiers(struct row *row, const json_t *event, struct error *e
            set_unless_zero(row, unit_field(row->unit, "cmask") ? "cmask" : "thresh", value, err);
 }
 
-static bool read_second_register(struct row *row, const json_t *event, struct error *err)
+static bool read_second_register(struct catalogue_row *row, const json_t *event, struct error *err)
 {
     const struct second_register *second = unit_second_register(row->unit, row->encoding.control);
     uint64_t address, value;
@@ -248,7 +248,7 @@ static bool read_second_register(struct row *row, const json_t *event, struct er
 }
 
 /* perf gives terms, or all of config1. Intel names the register ("Filter1"), and gives its value apart. */
-static bool read_filter(struct row *row, const json_t *event, struct error *err)
+static bool read_filter(struct catalogue_row *row, const json_t *event, struct error *err)
 {
     const char *filter = text_of(event, "Filter");
     const char *config1 = text_after(filter, "config1=");
@@ -309,7 +309,7 @@ static void read_event(struct reader *reader, const json_t *event)
 {
     const char *name = text_of(event, "EventName"), *errata = text_of(event, "Errata");
     const char *brief = text_of(event, "BriefDescription");
-    struct row fitted = { .unit = unit_of(reader, event) };
+    struct catalogue_row fitted = { .unit = unit_of(reader, event) };
     struct error why = { 0 };
 
     if (!*name) /* a metric, or a list of counters */
@@ -326,7 +326,7 @@ static void read_event(struct reader *reader, const json_t *event)
             error_record(&reader->first_unfit, "", "%.80s: %s", name, why.cause);
         return;
     }
-    struct row *row = rows_add(reader->rows, name, fitted.unit);
+    struct catalogue_row *row = rows_add(reader->rows, name, fitted.unit);
 
     row->encoding = fitted.encoding;
     row->counters = counters_of(event);
@@ -396,7 +396,7 @@ static void drop_full_counter_lists(struct rows *rows, size_t first, const struc
         if (rows->items[i].unit == unit)
             named |= rows->items[i].counters;
     for (size_t i = first; i < rows->count; i++) {
-        struct row *row = &rows->items[i];
+        struct catalogue_row *row = &rows->items[i];
 
         if (row->unit == unit &&
             (!(low_bits(unit->max_counters) & ~row->counters) || (row->counters == 0xf && named == 0xf)))

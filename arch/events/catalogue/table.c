@@ -75,15 +75,15 @@ const char *event_table_seek(struct event_table table, const char *name)
     return table.begin;
 }
 
-struct row *rows_add(struct rows *rows, const char *name, const struct unit *unit)
+struct catalogue_row *rows_add(struct rows *rows, const char *name, const struct unit *unit)
 {
-    struct row *row = ARRAY_APPEND(rows->items, rows->count);
+    struct catalogue_row *row = ARRAY_APPEND(rows->items, rows->count);
 
-    *row = (struct row){ .name = xstrdup(name), .unit = unit, .order = rows->added++ };
+    *row = (struct catalogue_row){ .name = xstrdup(name), .unit = unit, .order = rows->added++ };
     return row;
 }
 
-static int compare_keys(const struct row *a, const struct row *b)
+static int compare_keys(const struct catalogue_row *a, const struct catalogue_row *b)
 {
     const int by_name = event_table_compare(a->name, b->name);
 
@@ -92,7 +92,7 @@ static int compare_keys(const struct row *a, const struct row *b)
 
 static int compare_rows(const void *first, const void *second)
 {
-    const struct row *a = first, *b = second;
+    const struct catalogue_row *a = first, *b = second;
     const int by_key = compare_keys(a, b);
 
     return by_key ? by_key : ORDER(a->order, b->order);
@@ -104,7 +104,7 @@ void rows_sort(struct rows *rows)
         qsort(rows->items, rows->count, sizeof *rows->items, compare_rows);
 }
 
-bool rows_have_same_key(const struct row *a, const struct row *b)
+bool rows_have_same_key(const struct catalogue_row *a, const struct catalogue_row *b)
 {
     return compare_keys(a, b) == 0;
 }
@@ -117,7 +117,7 @@ static void write_number(uint64_t value, FILE *out)
 }
 
 /* The fields that the perf string has beside event and umask. */
-static void write_other_terms(const struct row *row, FILE *out)
+static void write_other_terms(const struct catalogue_row *row, FILE *out)
 {
     char *perf = codec_perf_string(row->unit, ALL_BOXES, row->encoding);
     char *rest = strchrnul(perf, '/') + 1;
@@ -138,7 +138,7 @@ static const char *or_empty(const char *text)
     return text ? text : "";
 }
 
-static void write_row(const struct row *row, bool with_description, FILE *table)
+static void write_row(const struct catalogue_row *row, bool with_description, FILE *table)
 {
     char *line;
     size_t length;
@@ -167,7 +167,7 @@ void rows_write(struct rows *rows, bool with_descriptions, FILE *out)
 
 void rows_remove(struct rows *rows, size_t index)
 {
-    struct row *row = &rows->items[index];
+    struct catalogue_row *row = &rows->items[index];
 
     free(row->name);
     free(row->errata);

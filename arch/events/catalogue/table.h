@@ -43,7 +43,7 @@ const char *event_table_seek(struct event_table table, const char *name);
 const char *event_table_next(const char *line);
 
 /* A line on its way into a table. The texts are owned, and may be NULL. */
-struct row {
+struct catalogue_row {
     char *name;
     const struct unit *unit;
     struct encoding encoding;
@@ -60,19 +60,19 @@ enum {
 
 /* Start with { 0 }. */
 struct rows {
-    struct row *items;
+    struct catalogue_row *items;
     size_t count, added;
     /* Of the files for the one core PMU of an unknown model, as in "lioncove"; else empty and CORE_ANY. */
     char design[DESIGN_NAME_SIZE];
     enum core_type core_type;
 };
 
-struct row *rows_add(struct rows *rows, const char *name, const struct unit *unit);
+struct catalogue_row *rows_add(struct rows *rows, const char *name, const struct unit *unit);
 void rows_remove(struct rows *rows, size_t index);
 
 /* By name and unit, which are a row's key, then in the order of adding. */
 void rows_sort(struct rows *rows);
-bool rows_have_same_key(const struct row *a, const struct row *b);
+bool rows_have_same_key(const struct catalogue_row *a, const struct catalogue_row *b);
 
 /* Sorts the rows and writes them as lines. Of those with one name and unit, the last one added stands. */
 void rows_write(struct rows *rows, bool with_descriptions, FILE *out);

@@ -34,7 +34,7 @@ static bool amend_one(struct rows *rows, const struct machine *machine, const ch
     bool ok = (pmu && rest) || error_set(err, REMEDY("write PMU/TERMS/"), "%s names no unit", definition);
 
     if (ok) {
-        struct row *row = rows_add(rows, name, pmu->unit);
+        struct catalogue_row *row = rows_add(rows, name, pmu->unit);
         const struct field *event = unit_field(pmu->unit, "event");
 
         row->deprecated = text_ends_with(rest, "/!");

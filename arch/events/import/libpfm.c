@@ -41,7 +41,7 @@ static bool add_umask(struct rows *rows, const struct unit *unit, const char *pm
                       const pfm_event_attr_info_t *umask, struct error *err)
 {
     char *name = xasprintf("%s.%s", event->name, umask->name);
-    struct row *row = rows_add(rows, name, unit);
+    struct catalogue_row *row = rows_add(rows, name, unit);
 
     free(name);
     row->is_default = umask->is_dfl;
@@ -69,7 +69,7 @@ static bool add_event(struct rows *rows, const struct unit *unit, const char *pm
     }
     if (rows->count > before)
         return true;
-    struct row *row = rows_add(rows, event.name, unit);
+    struct catalogue_row *row = rows_add(rows, event.name, unit);
 
     row->deprecated = event.equiv;
     return encode(unit, pmu, event.name, &row->encoding) || codec_set(unit, "event", event.code, &row->encoding, err);

@@ -122,7 +122,7 @@ static void pass_on_scales(struct rows *rows)
 {
     rows_sort(rows);
     for (size_t i = 1; i < rows->count; i++) {
-        struct row *earlier = &rows->items[i - 1], *row = &rows->items[i];
+        struct catalogue_row *earlier = &rows->items[i - 1], *row = &rows->items[i];
 
         if (rows_have_same_key(earlier, row) && earlier->scale && !(row->scale && *row->scale)) {
             free(row->scale);

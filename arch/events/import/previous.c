@@ -11,7 +11,7 @@ struct carrier {
 static bool carry(const struct catalogue_entry *entry, void *context)
 {
     const struct carrier *carrier = context;
-    struct row *row = rows_add(carrier->rows, entry->name, machine_pmu(carrier->machine, entry->pmu)->unit);
+    struct catalogue_row *row = rows_add(carrier->rows, entry->name, machine_pmu(carrier->machine, entry->pmu)->unit);
 
     row->counters = entry->counters == UINT64_MAX ? 0 : entry->counters;
     row->is_default = entry->is_default;

@@ -18,7 +18,7 @@ static inline enum outcome found_if(bool ok)
 }
 
 /* One spelling, being read for one PMU. */
-struct spelt {
+struct spelling_parse {
     const struct speller *speller;
     struct event event; /* not yet completed */
     enum tool tool;     /* whose syntax it is in, where that shows */
@@ -32,18 +32,18 @@ struct spelt {
     struct error *err;
 };
 
-static inline const struct unit *reading_unit(const struct spelt *reading)
+static inline const struct unit *reading_unit(const struct spelling_parse *parse)
 {
-    return reading->event.pmu->unit;
+    return parse->event.pmu->unit;
 }
 
 /* ---- read.c */
 
-struct spelt reading_start(const struct speller *speller, struct pmu *pmu, struct error *err);
-void reading_free(struct spelt *reading);
+struct spelling_parse reading_start(const struct speller *speller, struct pmu *pmu, struct error *err);
+void reading_free(struct spelling_parse *parse);
 
 /* Any spelling; aliases come back here with their definitions. */
-enum outcome spelling_read(struct spelt *reading, const char *text);
+enum outcome spelling_read(struct spelling_parse *parse, const char *text);
 
 /* ---- words.c */
 
@@ -60,42 +60,42 @@ void words_free(struct words *words);
 /* ---- perf.c */
 
 /* Whether `name` is this PMU or one of its boxes, as perf or PCM writes it. */
-bool perf_names_pmu(struct spelt *reading, const char *name);
-enum outcome perf_read_terms(struct spelt *reading, const char *text);
+bool perf_names_pmu(struct spelling_parse *parse, const char *name);
+enum outcome perf_read_terms(struct spelling_parse *parse, const char *text);
 
 /* r1c7, or a register value such as 0x4300c0. */
-enum outcome perf_read_raw(struct spelt *reading, const char *word);
+enum outcome perf_read_raw(struct spelling_parse *parse, const char *word);
 
 /* ---- pcm.c */
 
-bool pcm_names_pmu(struct spelt *reading, const char *name);
+bool pcm_names_pmu(struct spelling_parse *parse, const char *name);
 
 /* package_msr/.../ and thread_msr/.../ */
 bool pcm_is_register_pmu(const char *name);
-enum outcome pcm_read_register(struct spelt *reading, const char *text);
+enum outcome pcm_read_register(struct spelling_parse *parse, const char *text);
 
 /* Makes the reading its unit's fixed counter, or those that `control` switches on. */
-enum outcome pcm_read_fixed(struct spelt *reading, uint64_t control);
+enum outcome pcm_read_fixed(struct spelling_parse *parse, uint64_t control);
 
 /* Takes config1 to config4, which are second registers and filters. */
-bool pcm_set_extra(struct spelt *reading, unsigned number, uint64_t value);
+bool pcm_set_extra(struct spelling_parse *parse, unsigned number, uint64_t value);
 
 /* ---- libpfm.c */
 
 /* Whether the word before "::" is this PMU. */
-bool libpfm_names_pmu(struct spelt *reading, const char *name);
+bool libpfm_names_pmu(struct spelling_parse *parse, const char *name);
 
 /* ---- likwid.c */
 
 bool likwid_is_counter(const char *word);
 
 /* `words` is EVENT:COUNTER:OPTION... */
-enum outcome likwid_read(struct spelt *reading, struct words *words);
+enum outcome likwid_read(struct spelling_parse *parse, struct words *words);
 
 /* ---- names.c */
 
 /* A name, then umasks and modifiers. */
-enum outcome names_read(struct spelt *reading, const struct words *words);
+enum outcome names_read(struct spelling_parse *parse, const struct words *words);
 
 /* The encoding of one bare name, with no notes and no error. */
 bool names_encode(const struct speller *speller, struct pmu *pmu, const char *name, struct encoding *encoding);
@@ -104,12 +104,12 @@ bool names_encode(const struct speller *speller, struct pmu *pmu, const char *na
 
 /* Whether the word is written as a modifier is: in lower case, or with a value. */
 bool modifier_is_plain(const char *word);
-bool modifier_apply(struct spelt *reading, const char *word);
+bool modifier_apply(struct spelling_parse *parse, const char *word);
 
 /* ---- tool_modifiers.c */
 
 /* ABSENT unless some tool has such a modifier for this CPU and unit. */
-enum outcome tool_modifier_apply(struct spelt *reading, const char *key, uint64_t value);
+enum outcome tool_modifier_apply(struct spelling_parse *parse, const char *key, uint64_t value);
 
 /* ---- check.c */
 

@@ -9,16 +9,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool libpfm_names_pmu(struct spelt *reading, const char *name)
+bool libpfm_names_pmu(struct spelling_parse *parse, const char *name)
 {
-    struct rules rules = rules_open("libpfm_pmus", reading->speller->machine, reading->event.pmu);
+    struct rules rules = rules_open("libpfm_pmus", parse->speller->machine, parse->event.pmu);
     struct pmu_rule rule;
 
     while (rules_next(&rules, name))
-        if (rules_name_pmu(&rules, reading->event.pmu, &rule)) {
-            reading->tool = TOOL_LIBPFM;
-            reading->event.box = rule.box;
-            snprintf(reading->prefix, sizeof reading->prefix, "%s", rule.prefix ? rule.prefix : "");
+        if (rules_name_pmu(&rules, parse->event.pmu, &rule)) {
+            parse->tool = TOOL_LIBPFM;
+            parse->event.box = rule.box;
+            snprintf(parse->prefix, sizeof parse->prefix, "%s", rule.prefix ? rule.prefix : "");
             return true;
         }
     return false;

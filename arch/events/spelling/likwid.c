@@ -29,30 +29,30 @@ static bool take_word(struct words *words, const char *word)
     return words->count < before;
 }
 
-static enum outcome read_generic(struct spelt *reading, const struct words *words)
+static enum outcome read_generic(struct spelling_parse *parse, const struct words *words)
 {
-    bool ok = words->count > 1 || error_set(reading->err, REMEDY("add :CONFIG=CODE:UMASK=CODE"), "no event is given");
+    bool ok = words->count > 1 || error_set(parse->err, REMEDY("add :CONFIG=CODE:UMASK=CODE"), "no event is given");
 
     for (size_t i = 1; ok && i < words->count; i++)
-        ok = modifier_apply(reading, words->items[i]);
+        ok = modifier_apply(parse, words->items[i]);
     return found_if(ok);
 }
 
-static enum outcome read_event(struct spelt *reading, struct words *words)
+static enum outcome read_event(struct spelling_parse *parse, struct words *words)
 {
-    const uint64_t modes = unit_mode_mask(reading_unit(reading));
+    const uint64_t modes = unit_mode_mask(reading_unit(parse));
     const bool with_kernel = take_word(words, "KERNEL");
-    const enum outcome outcome = text_equal_any_case(words->items[0], "GENERIC_EVENT") ? read_generic(reading, words)
-                                                                                       : names_read(reading, words);
+    const enum outcome outcome =
+        text_equal_any_case(words->items[0], "GENERIC_EVENT") ? read_generic(parse, words) : names_read(parse, words);
 
-    if (reading_unit(reading)->numbered && reading_unit(reading)->scope == SCOPE_NODE)
-        notes_add(&reading->event.notes, NOTE_WARNING, "likwid-box",
+    if (reading_unit(parse)->numbered && reading_unit(parse)->scope == SCOPE_NODE)
+        notes_add(&parse->event.notes, NOTE_WARNING, "likwid-box",
                   "these boxes are numbered on through the sockets, as in perf, so this is one channel of the first "
                   "socket; LIKWID counts that channel on each. Without the counter, all channels count");
     if (with_kernel)
-        reading->event.encoding.control |= modes;
-    else if (modes && !(reading->event.encoding.control & modes))
-        notes_add(&reading->event.notes, NOTE_INFO, "likwid-modes",
+        parse->event.encoding.control |= modes;
+    else if (modes && !(parse->event.encoding.control & modes))
+        notes_add(&parse->event.notes, NOTE_INFO, "likwid-modes",
                   "user and kernel mode both count; LIKWID counts user mode only, as :u does");
     return outcome;
 }
@@ -74,21 +74,21 @@ static uint64_t general_counter_named(const struct rules *rules, const char *cou
     return is_general ? BIT(number) : 0;
 }
 
-enum outcome likwid_read(struct spelt *reading, struct words *words)
+enum outcome likwid_read(struct spelling_parse *parse, struct words *words)
 {
-    struct rules rules = rules_open("likwid_counters", reading->speller->machine, reading->event.pmu);
+    struct rules rules = rules_open("likwid_counters", parse->speller->machine, parse->event.pmu);
     const char *counter = words->items[1];
     struct pmu_rule rule;
 
     while (rules_next(&rules, counter))
-        if (rules_name_pmu(&rules, reading->event.pmu, &rule)) {
-            reading->tool = TOOL_LIKWID;
-            reading->pmu_named = true;
-            reading->event.box = rule.box;
-            reading->event.named_counter = general_counter_named(&rules, counter);
-            snprintf(reading->prefix, sizeof reading->prefix, "%s", rule.prefix ? rule.prefix : "");
+        if (rules_name_pmu(&rules, parse->event.pmu, &rule)) {
+            parse->tool = TOOL_LIKWID;
+            parse->pmu_named = true;
+            parse->event.box = rule.box;
+            parse->event.named_counter = general_counter_named(&rules, counter);
+            snprintf(parse->prefix, sizeof parse->prefix, "%s", rule.prefix ? rule.prefix : "");
             take_word(words, counter);
-            return read_event(reading, words);
+            return read_event(parse, words);
         }
     return ABSENT;
 }

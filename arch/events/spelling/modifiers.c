@@ -71,36 +71,36 @@ bool modifier_is_plain(const char *word)
     return strchr(word, '=') || (islower((unsigned char)*word) && (!word[1] || is_perf_letters(word)));
 }
 
-static bool set_mode(struct spelt *reading, enum field_role role, uint64_t on)
+static bool set_mode(struct spelling_parse *parse, enum field_role role, uint64_t on)
 {
-    const struct unit *unit = reading_unit(reading);
+    const struct unit *unit = reading_unit(parse);
     const uint64_t modes = unit_mode_mask(unit);
-    uint64_t *control = &reading->event.encoding.control;
+    uint64_t *control = &parse->event.encoding.control;
 
     if (!modes)
-        return error_set(reading->err, REMEDY("leave out :u and :k"), "%s cannot tell user mode from kernel mode",
+        return error_set(parse->err, REMEDY("leave out :u and :k"), "%s cannot tell user mode from kernel mode",
                          unit->perf_name);
     if (on)
         *control |= unit_role_mask(unit, role);
     else
         *control = (*control & modes ? *control : *control | modes) & ~unit_role_mask(unit, role);
     return (*control & modes) ||
-           error_set(reading->err, REMEDY("keep one mode"), "with user and kernel mode both off nothing counts");
+           error_set(parse->err, REMEDY("keep one mode"), "with user and kernel mode both off nothing counts");
 }
 
-static bool apply_letters(struct spelt *reading, const char *letters)
+static bool apply_letters(struct spelling_parse *parse, const char *letters)
 {
-    const struct unit *unit = reading_unit(reading);
+    const struct unit *unit = reading_unit(parse);
     bool ok = true;
 
     if (!letters[strspn(letters, "h")])
-        return error_set(reading->err, REMEDY("use :u, :k, or on AMD :H for the host and :G for guests"),
+        return error_set(parse->err, REMEDY("use :u, :k, or on AMD :H for the host and :G for guests"),
                          "x86 counters have no hypervisor mode");
     for (; ok && *letters; letters++)
         if (*letters == 'u' || *letters == 'k')
-            ok = set_mode(reading, *letters == 'u' ? FIELD_USER : FIELD_KERNEL, 1);
+            ok = set_mode(parse, *letters == 'u' ? FIELD_USER : FIELD_KERNEL, 1);
         else if (!strchr(idle_letters, *letters))
-            ok = codec_set(unit, *letters == 'G' ? "guest" : "host", 1, &reading->event.encoding, reading->err);
+            ok = codec_set(unit, *letters == 'G' ? "guest" : "host", 1, &parse->event.encoding, parse->err);
     return ok;
 }
 
@@ -115,11 +115,11 @@ static const struct field *first_field(const struct unit *unit, const char *name
     return field;
 }
 
-static bool set_field(struct spelt *reading, const char *key, uint64_t value)
+static bool set_field(struct spelling_parse *parse, const char *key, uint64_t value)
 {
-    const struct unit *unit = reading_unit(reading);
+    const struct unit *unit = reading_unit(parse);
     const struct field *field = unit_field(unit, key);
-    struct encoding *encoding = &reading->event.encoding;
+    struct encoding *encoding = &parse->event.encoding;
     const struct synonym *synonym = NULL;
 
     for (size_t i = 0; !field && i < ARRAY_SIZE(synonyms); i++)
@@ -128,42 +128,42 @@ static bool set_field(struct spelt *reading, const char *key, uint64_t value)
             field = first_field(unit, synonym->fields);
         }
     if (!field)
-        return error_set(reading->err, REMEDY("use :u, :k, or a field that 'msrstat explain' shows, as in :cmask=1"),
+        return error_set(parse->err, REMEDY("use :u, :k, or a field that 'msrstat explain' shows, as in :cmask=1"),
                          "'%.80s' is no modifier of %s", key, unit->perf_name);
     if (synonym && synonym->width) {
         if (value > low_bits(synonym->width))
-            return error_set(reading->err, REMEDY("check the value"), "%s=0x%" PRIx64 " is too wide for its %u bits",
-                             key, value, synonym->width);
+            return error_set(parse->err, REMEDY("check the value"), "%s=0x%" PRIx64 " is too wide for its %u bits", key,
+                             value, synonym->width);
         value = (field_get(field, *encoding) & ~(low_bits(synonym->width) << synonym->low)) | value << synonym->low;
     }
     if (is_among(key, " state "))
         value >>= field->parts[0].low - LIKWID_STATE_BIT;
-    return field_set(field, value, encoding, reading->err) &&
-           (!is_among(key, " tid ") || codec_set(unit, "tid_en", 1, encoding, reading->err));
+    return field_set(field, value, encoding, parse->err) &&
+           (!is_among(key, " tid ") || codec_set(unit, "tid_en", 1, encoding, parse->err));
 }
 
-static bool read_value(struct spelt *reading, const char *key, const char *text, uint64_t *value)
+static bool read_value(struct spelling_parse *parse, const char *key, const char *text, uint64_t *value)
 {
     *value = !text || is_among(text, " y yes true ");
     /* LIKWID reads every value as hexadecimal. */
     return *value || is_among(text, " n no false ") ||
-           (reading->tool == TOOL_LIKWID ? text_to_number_in_base(text, 16, value) : text_to_number(text, value)) ||
-           term_is_no_number(key, text, reading->err);
+           (parse->tool == TOOL_LIKWID ? text_to_number_in_base(text, 16, value) : text_to_number(text, value)) ||
+           term_is_no_number(key, text, parse->err);
 }
 
-static bool apply_pair(struct spelt *reading, const char *key, const char *text)
+static bool apply_pair(struct spelling_parse *parse, const char *key, const char *text)
 {
     uint64_t value;
 
     if (is_among(key, sampling_words))
         return true;
-    if (!read_value(reading, key, text, &value))
+    if (!read_value(parse, key, text, &value))
         return false;
     if (is_among(key, user_words) || is_among(key, kernel_words))
-        return set_mode(reading, is_among(key, user_words) ? FIELD_USER : FIELD_KERNEL, value);
-    const enum outcome outcome = tool_modifier_apply(reading, key, value);
+        return set_mode(parse, is_among(key, user_words) ? FIELD_USER : FIELD_KERNEL, value);
+    const enum outcome outcome = tool_modifier_apply(parse, key, value);
 
-    return outcome == ABSENT ? set_field(reading, key, value) : outcome == FOUND;
+    return outcome == ABSENT ? set_field(parse, key, value) : outcome == FOUND;
 }
 
 /* Intel's metric files write c1, e1, i1 and u0x3 for cmask, edge, invert and umask. */
@@ -172,20 +172,20 @@ static bool is_letter_and_number(const char *word)
     return *word && strchr("ceiu", *word) && isdigit((unsigned char)word[1]);
 }
 
-bool modifier_apply(struct spelt *reading, const char *word)
+bool modifier_apply(struct spelling_parse *parse, const char *word)
 {
     if (!*word)
-        return error_set(reading->err, REMEDY("remove the colon"), "nothing follows a colon");
+        return error_set(parse->err, REMEDY("remove the colon"), "nothing follows a colon");
     /* libpfm4's h is AMD's host bit, and not perf's hypervisor. */
-    if (is_perf_letters(word) && !(reading->tool == TOOL_LIBPFM && text_equal(word, "h")))
-        return apply_letters(reading, word);
+    if (is_perf_letters(word) && !(parse->tool == TOOL_LIBPFM && text_equal(word, "h")))
+        return apply_letters(parse, word);
     if (is_letter_and_number(word))
-        return apply_pair(reading, *word == 'u' ? "umask" : (char[]){ *word, '\0' }, word + 1);
+        return apply_pair(parse, *word == 'u' ? "umask" : (char[]){ *word, '\0' }, word + 1);
     if (text_after(word, "eq") && isdigit((unsigned char)word[2])) /* as they write the equal flag */
-        return apply_pair(reading, "eq", word + 2);
+        return apply_pair(parse, "eq", word + 2);
     char *copy = xstrdup(word), *value = copy;
     const char *key = text_trim(strsep(&value, "="));
-    const bool ok = apply_pair(reading, key, value ? text_trim(value) : NULL);
+    const bool ok = apply_pair(parse, key, value ? text_trim(value) : NULL);
 
     free(copy);
     return ok;

@@ -43,32 +43,32 @@ static bool take_umask(const struct catalogue_entry *entry, void *context)
 }
 
 /* The event's default umasks together, or any one of its umasks. */
-static bool find_umasks(const struct spelt *reading, const char *event, bool any_umask, struct meaning *meaning)
+static bool find_umasks(const struct spelling_parse *parse, const char *event, bool any_umask, struct meaning *meaning)
 {
-    struct lookup lookup = { .unit = reading_unit(reading), .event_length = strlen(event), .any_umask = any_umask };
+    struct lookup lookup = { .unit = reading_unit(parse), .event_length = strlen(event), .any_umask = any_umask };
     char *prefix = xasprintf("%s.", event);
 
-    catalogue_with_prefix(reading->speller->catalogue, prefix, take_umask, &lookup);
+    catalogue_with_prefix(parse->speller->catalogue, prefix, take_umask, &lookup);
     free(prefix);
     *meaning = lookup.meaning;
     return lookup.found;
 }
 
-static bool find_in_catalogue(const struct spelt *reading, const char *prefix, const char *name,
+static bool find_in_catalogue(const struct spelling_parse *parse, const char *prefix, const char *name,
                               struct meaning *meaning)
 {
-    struct lookup lookup = { .unit = reading_unit(reading) };
+    struct lookup lookup = { .unit = reading_unit(parse) };
     char *whole = xasprintf("%s%s", prefix, name);
 
-    catalogue_find(reading->speller->catalogue, whole, take_entry, &lookup);
+    catalogue_find(parse->speller->catalogue, whole, take_entry, &lookup);
     free(whole);
     *meaning = lookup.meaning;
     return lookup.found;
 }
 
-static bool find_vendors(const struct spelt *reading, const char *name, struct meaning *meaning)
+static bool find_vendors(const struct spelling_parse *parse, const char *name, struct meaning *meaning)
 {
-    const struct unit *unit = reading_unit(reading);
+    const struct unit *unit = reading_unit(parse);
 
     for (size_t i = 0; i < unit->free_counter_count; i++)
         if (text_equal_any_case(name, unit->free_counters[i].name)) {
@@ -77,63 +77,62 @@ static bool find_vendors(const struct spelt *reading, const char *name, struct m
                                          .canonical = unit->free_counters[i].name };
             return true;
         }
-    if (!*reading->prefix)
-        return find_in_catalogue(reading, "", name, meaning);
+    if (!*parse->prefix)
+        return find_in_catalogue(parse, "", name, meaning);
     /* LIKWID leaves the unit's prefix off, and libpfm4 has an older one for the CHA. */
     const char *old_prefix_end = strncasecmp(name, "UNC_", 4) == 0 ? strchr(name + 4, '_') : NULL;
 
-    return find_in_catalogue(reading, reading->prefix, name, meaning) ||
-           find_in_catalogue(reading, "", name, meaning) ||
-           (old_prefix_end && find_in_catalogue(reading, reading->prefix, old_prefix_end + 1, meaning));
+    return find_in_catalogue(parse, parse->prefix, name, meaning) || find_in_catalogue(parse, "", name, meaning) ||
+           (old_prefix_end && find_in_catalogue(parse, parse->prefix, old_prefix_end + 1, meaning));
 }
 
 /* Where one name has other bits in another tool, says whose were taken. */
-static void note_rivals(struct spelt *reading, const char *name, struct encoding taken, const char *whose)
+static void note_rivals(struct spelling_parse *parse, const char *name, struct encoding taken, const char *whose)
 {
-    const struct machine *machine = reading->speller->machine;
+    const struct machine *machine = parse->speller->machine;
 
     for (enum tool tool = TOOL_LIBPFM; tool <= TOOL_LIKWID; tool++) {
         struct meaning rival;
-        const bool listed = tool_names_find(machine, reading->event.pmu, tool, name, &rival);
+        const bool listed = tool_names_find(machine, parse->event.pmu, tool, name, &rival);
 
-        if (listed ? encodings_agree(reading_unit(reading), taken, rival.encoding)
-                   : !tool_names_dispute(machine, reading->event.pmu, tool, name))
+        if (listed ? encodings_agree(reading_unit(parse), taken, rival.encoding)
+                   : !tool_names_dispute(machine, parse->event.pmu, tool, name))
             continue;
-        char *ours = codec_perf_string(reading_unit(reading), ALL_BOXES, taken);
-        char *theirs = listed ? codec_perf_string(reading_unit(reading), ALL_BOXES, rival.encoding)
+        char *ours = codec_perf_string(reading_unit(parse), ALL_BOXES, taken);
+        char *theirs = listed ? codec_perf_string(reading_unit(parse), ALL_BOXES, rival.encoding)
                               : xstrdup("other bits, in some release,");
 
-        notes_add(&reading->event.notes, tool == reading->tool ? NOTE_WARNING : NOTE_INFO, "name-differs",
+        notes_add(&parse->event.notes, tool == parse->tool ? NOTE_WARNING : NOTE_INFO, "name-differs",
                   "taken as %s has it, %s; %s means %s by this name", whose, ours, tool_title(tool), theirs);
         free(ours);
         free(theirs);
     }
 }
 
-static bool find_tools(struct spelt *reading, const char *name, struct meaning *meaning, enum tool *tool)
+static bool find_tools(struct spelling_parse *parse, const char *name, struct meaning *meaning, enum tool *tool)
 {
-    const struct machine *machine = reading->speller->machine;
+    const struct machine *machine = parse->speller->machine;
 
-    *tool = reading->tool == TOOL_LIKWID ? TOOL_LIKWID : TOOL_LIBPFM;
-    if (tool_names_find(machine, reading->event.pmu, *tool, name, meaning))
+    *tool = parse->tool == TOOL_LIKWID ? TOOL_LIKWID : TOOL_LIBPFM;
+    if (tool_names_find(machine, parse->event.pmu, *tool, name, meaning))
         return true;
     *tool = *tool == TOOL_LIKWID ? TOOL_LIBPFM : TOOL_LIKWID;
-    return tool_names_find(machine, reading->event.pmu, *tool, name, meaning);
+    return tool_names_find(machine, parse->event.pmu, *tool, name, meaning);
 }
 
-static enum outcome read_definition(struct spelt *reading, const char *definition, struct meaning *meaning)
+static enum outcome read_definition(struct spelling_parse *parse, const char *definition, struct meaning *meaning)
 {
     struct error ignored = { 0 };
-    struct spelt inner = reading_start(reading->speller, reading->event.pmu, &ignored);
+    struct spelling_parse inner = reading_start(parse->speller, parse->event.pmu, &ignored);
 
     if (strchr(definition, ' ')) {
-        if (!pmu_is_core(reading->event.pmu))
+        if (!pmu_is_core(parse->event.pmu))
             return ABSENT;
-        reading->formula = xstrdup(definition);
+        parse->formula = xstrdup(definition);
         *meaning = (struct meaning){ 0 };
         return FOUND;
     }
-    if (find_in_catalogue(reading, "", definition, meaning))
+    if (find_in_catalogue(parse, "", definition, meaning))
         return FOUND;
     const enum outcome outcome = spelling_read(&inner, definition);
 
@@ -143,90 +142,91 @@ static enum outcome read_definition(struct spelt *reading, const char *definitio
 }
 
 /* A result of an older perf, or a run of one beside ours, has counted something else by this name. */
-static void note_older_perf(struct spelt *reading, const char *name, struct encoding taken)
+static void note_older_perf(struct spelling_parse *parse, const char *name, struct encoding taken)
 {
-    struct rules rules = rules_open("perf_old_events", reading->speller->machine, reading->event.pmu);
+    struct rules rules = rules_open("perf_old_events", parse->speller->machine, parse->event.pmu);
     struct meaning older;
 
-    if (!rules_next(&rules, name) || read_definition(reading, rules.definition, &older) != FOUND)
+    if (!rules_next(&rules, name) || read_definition(parse, rules.definition, &older) != FOUND)
         return;
-    char *ours = codec_perf_string(reading_unit(reading), ALL_BOXES, taken);
-    char *theirs = codec_perf_string(reading_unit(reading), ALL_BOXES, older.encoding);
+    char *ours = codec_perf_string(reading_unit(parse), ALL_BOXES, taken);
+    char *theirs = codec_perf_string(reading_unit(parse), ALL_BOXES, older.encoding);
 
-    notes_add(&reading->event.notes, NOTE_INFO, "name-differs",
+    notes_add(&parse->event.notes, NOTE_INFO, "name-differs",
               "taken as Intel has corrected it, %s; the perf of Linux 6.12 means %s by this name", ours, theirs);
     free(ours);
     free(theirs);
 }
 
-static bool find_alias(struct spelt *reading, const char *name, struct meaning *meaning)
+static bool find_alias(struct spelling_parse *parse, const char *name, struct meaning *meaning)
 {
     for (const char *const *table = alias_tables; *table; table++) {
-        struct rules rules = rules_open(*table, reading->speller->machine, reading->event.pmu);
+        struct rules rules = rules_open(*table, parse->speller->machine, parse->event.pmu);
 
         while (rules_next(&rules, name))
-            if (read_definition(reading, rules.definition, meaning) == FOUND)
+            if (read_definition(parse, rules.definition, meaning) == FOUND)
                 return true;
     }
     return false;
 }
 
 /* VTune adds _PS to an event that it samples precisely. */
-static bool find_precise(const struct spelt *reading, const char *name, struct meaning *meaning)
+static bool find_precise(const struct spelling_parse *parse, const char *name, struct meaning *meaning)
 {
     const size_t length = strlen(name);
 
     if (length <= 3 || !text_equal_any_case(name + length - 3, "_PS"))
         return false;
     char *plain = xstrndup(name, length - 3);
-    const bool found = find_vendors(reading, plain, meaning);
+    const bool found = find_vendors(parse, plain, meaning);
 
     free(plain);
     return found;
 }
 
-static bool find(struct spelt *reading, const char *name, bool with_notes, struct meaning *meaning)
+static bool find(struct spelling_parse *parse, const char *name, bool with_notes, struct meaning *meaning)
 {
     const char *whose = "the vendor";
     enum tool tool;
 
-    if (!find_vendors(reading, name, meaning) && !find_alias(reading, name, meaning) &&
-        !find_precise(reading, name, meaning) && !find_umasks(reading, name, false, meaning)) {
-        if (!find_tools(reading, name, meaning, &tool))
+    if (!find_vendors(parse, name, meaning) && !find_alias(parse, name, meaning) &&
+        !find_precise(parse, name, meaning) && !find_umasks(parse, name, false, meaning)) {
+        if (!find_tools(parse, name, meaning, &tool))
             return false;
         whose = tool_title(tool);
-        if (with_notes && reading->speller->sources)
-            notes_add(&reading->event.notes, NOTE_INFO, "tool-name", "the name and its bits are %s's", whose);
+        if (with_notes && parse->speller->sources)
+            notes_add(&parse->event.notes, NOTE_INFO, "tool-name", "the name and its bits are %s's", whose);
     }
-    if (with_notes && !reading->formula) {
-        note_rivals(reading, name, meaning->encoding, whose);
-        note_older_perf(reading, name, meaning->encoding);
+    if (with_notes && !parse->formula) {
+        note_rivals(parse, name, meaning->encoding, whose);
+        note_older_perf(parse, name, meaning->encoding);
     }
     return true;
 }
 
-static bool find_joined(struct spelt *reading, const char *event, const char *umask, bool with_notes,
+static bool find_joined(struct spelling_parse *parse, const char *event, const char *umask, bool with_notes,
                         struct meaning *meaning)
 {
     char *name = xasprintf("%s.%s", event, umask);
-    const bool found = find(reading, name, with_notes, meaning);
+    const bool found = find(parse, name, with_notes, meaning);
 
     free(name);
     return found;
 }
 
 /* libpfm4's EVENT:0x20. */
-static bool find_numeric_umask(struct spelt *reading, const char *event, const char *word, struct meaning *meaning)
+static bool find_numeric_umask(struct spelling_parse *parse, const char *event, const char *word,
+                               struct meaning *meaning)
 {
-    const struct unit *unit = reading_unit(reading);
+    const struct unit *unit = reading_unit(parse);
     uint64_t umask;
 
     if (!text_to_number(word, &umask) ||
-        !(find_umasks(reading, event, true, meaning) || find(reading, event, false, meaning)))
+        !(find_umasks(parse, event, true, meaning) || find(parse, event, false, meaning)))
         return false;
     *meaning = (struct meaning){ .encoding.control = meaning->encoding.control & unit_field_mask(unit, "event"),
                                  .counters = UINT64_MAX };
-    return codec_set(unit, "umask", umask, &meaning->encoding, reading->err);
+    return codec_set(unit, "umask", umask, &meaning->encoding, parse->err);
 }
 
 /* An event and the umasks found for it so far. */
@@ -237,29 +237,29 @@ struct selection {
     struct meaning meaning;
 };
 
-static enum outcome add_umask(struct spelt *reading, struct selection *selection, const char *word)
+static enum outcome add_umask(struct spelling_parse *parse, struct selection *selection, const char *word)
 {
     struct meaning more;
 
     /* L2_LINES_IN has a umask E, and INST_RETIRED.ANY_P is not INST_RETIRED.ANY:p. */
-    if ((modifier_is_plain(word) && (selection->named_alone || selection->umask_count)) || reading->formula ||
-        !(find_joined(reading, selection->event, word, true, &more) ||
-          find_numeric_umask(reading, selection->event, word, &more)))
-        return error_is_set(reading->err) ? REFUSED : ABSENT;
+    if ((modifier_is_plain(word) && (selection->named_alone || selection->umask_count)) || parse->formula ||
+        !(find_joined(parse, selection->event, word, true, &more) ||
+          find_numeric_umask(parse, selection->event, word, &more)))
+        return error_is_set(parse->err) ? REFUSED : ABSENT;
     if (selection->umask_count++ == 0) {
         selection->meaning = more;
         return FOUND;
     }
-    notes_add(&reading->event.notes, NOTE_INFO, "umasks-combined",
+    notes_add(&parse->event.notes, NOTE_INFO, "umasks-combined",
               "the umasks are ORed, which is right where each has bits of its own, but not where they are numbers");
-    return found_if(meaning_combine(reading_unit(reading), &selection->meaning, &more) ||
-                    error_set(reading->err, REMEDY("count them as separate events"),
+    return found_if(meaning_combine(reading_unit(parse), &selection->meaning, &more) ||
+                    error_set(parse->err, REMEDY("count them as separate events"),
                               "%.80s cannot be combined with the umask before it: they differ in more than the umask",
                               word));
 }
 
 /* Umasks that are no names by themselves may be one together: OFFCORE_RESPONSE:DEMAND_DATA_RD:L3_MISS. */
-static size_t join_words(struct spelt *reading, const struct words *words, struct meaning *meaning)
+static size_t join_words(struct spelling_parse *parse, const struct words *words, struct meaning *meaning)
 {
     char *name = xstrdup(words->items[0]);
     size_t taken = 0;
@@ -270,7 +270,7 @@ static size_t join_words(struct spelt *reading, const struct words *words, struc
 
         free(name);
         name = longer;
-        if (find_vendors(reading, name, &found)) {
+        if (find_vendors(parse, name, &found)) {
             *meaning = found;
             taken = i + 1;
         }
@@ -279,13 +279,13 @@ static size_t join_words(struct spelt *reading, const struct words *words, struc
     return taken;
 }
 
-static enum outcome select_event(struct spelt *reading, const struct words *words, struct selection *selection,
+static enum outcome select_event(struct spelling_parse *parse, const struct words *words, struct selection *selection,
                                  bool *is_umask)
 {
     const char *head = words->items[0];
     struct meaning ignored;
 
-    selection->named_alone = find(reading, head, false, &selection->meaning);
+    selection->named_alone = find(parse, head, false, &selection->meaning);
     if (selection->named_alone && strchr(head, '.')) {
         *strrchr(selection->event, '.') = '\0';
         selection->umask_count = 1;
@@ -293,22 +293,22 @@ static enum outcome select_event(struct spelt *reading, const struct words *word
     const size_t own_umasks = selection->umask_count;
 
     for (size_t i = 1; i < words->count; i++) {
-        const enum outcome outcome = add_umask(reading, selection, words->items[i]);
+        const enum outcome outcome = add_umask(parse, selection, words->items[i]);
 
         if (outcome == REFUSED)
             return REFUSED;
         is_umask[i] = outcome == FOUND;
     }
-    if (selection->named_alone && !reading->formula && (own_umasks || !selection->umask_count))
-        find(reading, head, true, &ignored);
+    if (selection->named_alone && !parse->formula && (own_umasks || !selection->umask_count))
+        find(parse, head, true, &ignored);
     if (selection->named_alone || selection->umask_count)
         return FOUND;
-    const size_t joined = join_words(reading, words, &selection->meaning);
+    const size_t joined = join_words(parse, words, &selection->meaning);
 
     memset(is_umask, true, joined);
-    if (joined || !find_umasks(reading, head, true, &ignored))
+    if (joined || !find_umasks(parse, head, true, &ignored))
         return joined ? FOUND : ABSENT;
-    return found_if(suggest_umasks(reading->speller, head, words->count > 1 ? words->items[1] : NULL, reading->err));
+    return found_if(suggest_umasks(parse->speller, head, words->count > 1 ? words->items[1] : NULL, parse->err));
 }
 
 /* "A + B" with the modifiers on each operand, which stays on its core type where `pmu` is not NULL. */
@@ -336,34 +336,34 @@ static char *expand_formula(const char *formula, const struct words *words, cons
     return text;
 }
 
-static void settle(struct spelt *reading, const struct words *words, const struct selection *selection)
+static void settle(struct spelling_parse *parse, const struct words *words, const struct selection *selection)
 {
-    if (reading->formula) {
-        const struct unit *unit = reading_unit(reading);
-        char *plain = reading->formula;
+    if (parse->formula) {
+        const struct unit *unit = reading_unit(parse);
+        char *plain = parse->formula;
 
-        reading->formula = expand_formula(plain, words, text_equal(unit->perf_name, "cpu") ? NULL : unit->perf_name);
+        parse->formula = expand_formula(plain, words, text_equal(unit->perf_name, "cpu") ? NULL : unit->perf_name);
         free(plain);
         return;
     }
-    reading->event.encoding = selection->meaning.encoding;
-    reading->event.counters = selection->meaning.counters;
-    reading->event.canonical = selection->meaning.canonical ? xstrdup(selection->meaning.canonical) : NULL;
+    parse->event.encoding = selection->meaning.encoding;
+    parse->event.counters = selection->meaning.counters;
+    parse->event.canonical = selection->meaning.canonical ? xstrdup(selection->meaning.canonical) : NULL;
 }
 
-enum outcome names_read(struct spelt *reading, const struct words *words)
+enum outcome names_read(struct spelling_parse *parse, const struct words *words)
 {
     struct selection selection = { .event = xstrdup(words->items[0]) };
     bool *is_umask = xcalloc(words->count, sizeof *is_umask);
-    enum outcome outcome = perf_read_raw(reading, words->items[0]);
+    enum outcome outcome = perf_read_raw(parse, words->items[0]);
 
     if (outcome == ABSENT) {
-        outcome = select_event(reading, words, &selection, is_umask);
+        outcome = select_event(parse, words, &selection, is_umask);
         if (outcome == FOUND)
-            settle(reading, words, &selection);
+            settle(parse, words, &selection);
     }
     for (size_t i = 1; outcome == FOUND && i < words->count; i++)
-        if (!is_umask[i] && !modifier_apply(reading, words->items[i]))
+        if (!is_umask[i] && !modifier_apply(parse, words->items[i]))
             outcome = REFUSED;
     free(is_umask);
     free(selection.event);
@@ -373,11 +373,11 @@ enum outcome names_read(struct spelt *reading, const struct words *words)
 bool names_encode(const struct speller *speller, struct pmu *pmu, const char *name, struct encoding *encoding)
 {
     struct error ignored = { 0 };
-    struct spelt reading = reading_start(speller, pmu, &ignored);
+    struct spelling_parse parse = reading_start(speller, pmu, &ignored);
     struct meaning meaning = { 0 };
-    const bool found = find(&reading, name, false, &meaning) && !reading.formula;
+    const bool found = find(&parse, name, false, &meaning) && !parse.formula;
 
     *encoding = meaning.encoding;
-    reading_free(&reading);
+    reading_free(&parse);
     return found;
 }

@@ -9,14 +9,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool pcm_names_pmu(struct spelt *reading, const char *name)
+bool pcm_names_pmu(struct spelling_parse *parse, const char *name)
 {
-    struct rules rules = rules_open("pcm_pmus", reading->speller->machine, reading->event.pmu);
+    struct rules rules = rules_open("pcm_pmus", parse->speller->machine, parse->event.pmu);
     struct pmu_rule rule;
 
     while (rules_next(&rules, name))
-        if (rules_name_pmu(&rules, reading->event.pmu, &rule)) {
-            reading->tool = TOOL_PCM;
+        if (rules_name_pmu(&rules, parse->event.pmu, &rule)) {
+            parse->tool = TOOL_PCM;
             return true;
         }
     return false;
@@ -35,65 +35,65 @@ static const char *term_value(const struct words *terms, const char *key_and_sig
     return "";
 }
 
-static enum outcome read_free_counter(struct spelt *reading, const struct words *terms)
+static enum outcome read_free_counter(struct spelling_parse *parse, const struct words *terms)
 {
-    const struct unit *unit = reading_unit(reading);
+    const struct unit *unit = reading_unit(parse);
     const char *label = term_value(terms, "name=");
     uint64_t address, runs_freely;
 
     if (!text_to_number(term_value(terms, "config="), &address) ||
         !text_to_number(term_value(terms, "config1="), &runs_freely) || runs_freely != 1)
-        return found_if(error_set(reading->err, REMEDY("write config=ADDRESS,config1=1; rdmsr shows a static value"),
+        return found_if(error_set(parse->err, REMEDY("write config=ADDRESS,config1=1; rdmsr shows a static value"),
                                   "only free-running registers can be counted"));
     for (size_t i = 0; unit->space == SPACE_MSR && i < unit->free_counter_count; i++)
         if (unit->free_counters[i].address == address) {
-            reading->event.encoding.control = unit->free_counters[i].select;
-            reading->event.name = *label ? xstrdup(label) : NULL;
+            parse->event.encoding.control = unit->free_counters[i].select;
+            parse->event.name = *label ? xstrdup(label) : NULL;
             return FOUND;
         }
     return ABSENT;
 }
 
-enum outcome pcm_read_register(struct spelt *reading, const char *text)
+enum outcome pcm_read_register(struct spelling_parse *parse, const char *text)
 {
     struct words terms = words_split(text, ",");
-    const enum outcome outcome = read_free_counter(reading, &terms);
+    const enum outcome outcome = read_free_counter(parse, &terms);
 
     words_free(&terms);
     return outcome;
 }
 
-enum outcome pcm_read_fixed(struct spelt *reading, uint64_t control)
+enum outcome pcm_read_fixed(struct spelling_parse *parse, uint64_t control)
 {
-    const struct unit *unit = reading_unit(reading);
+    const struct unit *unit = reading_unit(parse);
     uint64_t known = 0, running = 0;
 
     if (unit->fixed_count == 0)
-        return found_if(error_set(reading->err, REMEDY("name an event"), "%s has no fixed counter", unit->perf_name));
-    reading->event.encoding.control = unit->fixed[0].select;
+        return found_if(error_set(parse->err, REMEDY("name an event"), "%s has no fixed counter", unit->perf_name));
+    parse->event.encoding.control = unit->fixed[0].select;
     if (unit->fixed_count == 1)
         return FOUND;
     for (size_t i = 0; i < unit->fixed_count; i++) {
         known |= unit->fixed[i].control_mask;
         running |= unit->fixed[i].user | unit->fixed[i].kernel;
     }
-    reading->fixed_control = control;
+    parse->fixed_control = control;
     return found_if(((control & running) && !(control & ~known)) ||
-                    error_set(reading->err, REMEDY("give each counter a digit, as in config=0x333"),
+                    error_set(parse->err, REMEDY("give each counter a digit, as in config=0x333"),
                               "config=0x%" PRIx64 " does not fit the %zu fixed counters of %s", control,
                               unit->fixed_count, unit->perf_name));
 }
 
-bool pcm_set_extra(struct spelt *reading, unsigned number, uint64_t value)
+bool pcm_set_extra(struct spelling_parse *parse, unsigned number, uint64_t value)
 {
-    const struct unit *unit = reading_unit(reading);
+    const struct unit *unit = reading_unit(parse);
     const bool second_filter = number == 2 && unit->filters[1] && value <= UINT32_MAX;
 
     if (value && !unit->second_register_count && !(number == 1 && unit->filters[0]) && !second_filter)
-        return error_set(reading->err, REMEDY("leave it out, or write that register with --recipe"),
+        return error_set(parse->err, REMEDY("leave it out, or write that register with --recipe"),
                          "msrstat knows no register of %s that config%u=0x%" PRIx64 " fits", unit->perf_name, number,
                          value);
-    reading->event.encoding.extra |= second_filter ? value << 32 : value;
+    parse->event.encoding.extra |= second_filter ? value << 32 : value;
     return true;
 }
 

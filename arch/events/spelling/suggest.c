@@ -169,13 +169,13 @@ static bool absent_from(const struct speller *speller, const char *name, const s
 {
     for (size_t i = 0; named && i < speller->machine->pmu_count; i++) {
         struct error ignored = { 0 };
-        struct spelt reading = reading_start(speller, &speller->machine->pmus[i], &ignored);
-        const enum outcome outcome = spelling_read(&reading, name);
+        struct spelling_parse parse = reading_start(speller, &speller->machine->pmus[i], &ignored);
+        const enum outcome outcome = spelling_read(&parse, name);
 
-        reading_free(&reading);
+        reading_free(&parse);
         if (outcome == FOUND) {
             error_record(err, "", "%.100s is no event of %s", name, named->unit->perf_name);
-            error_remedy(err, "write %s/%.100s/, or the name alone", reading_unit(&reading)->perf_name, name);
+            error_remedy(err, "write %s/%.100s/, or the name alone", reading_unit(&parse)->perf_name, name);
             return false;
         }
     }

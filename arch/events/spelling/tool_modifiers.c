@@ -32,72 +32,71 @@ static struct field field_named(const struct unit *unit, const char *name, uint6
     return field ? *field : (struct field){ 0 };
 }
 
-static bool lacks_bits(const struct spelt *reading, const char *key)
+static bool lacks_bits(const struct spelling_parse *parse, const char *key)
 {
-    return error_set(reading->err,
-                     REMEDY("check the event and the value; 'msrstat list units' shows the unit's fields"),
-                     "%.80s sets bits that this event of %s does not have", key, reading_unit(reading)->perf_name);
+    return error_set(parse->err, REMEDY("check the event and the value; 'msrstat list units' shows the unit's fields"),
+                     "%.80s sets bits that this event of %s does not have", key, reading_unit(parse)->perf_name);
 }
 
-static bool take_step(struct spelt *reading, const char *key, char *step, uint64_t value)
+static bool take_step(struct spelling_parse *parse, const char *key, char *step, uint64_t value)
 {
-    struct encoding *encoding = &reading->event.encoding;
+    struct encoding *encoding = &parse->event.encoding;
     char *rest = step + strcspn(step, "@+=|");
     const char sign = *rest;
     const uint64_t number = sign ? strtoull(rest + 1, NULL, 0) : 0;
     const unsigned width = sign == '@' || sign == '+' ? (unsigned)strtoul(strchr(rest, '/') + 1, NULL, 10) : 64;
 
     *rest = '\0';
-    const struct field field = field_named(reading_unit(reading), step, encoding->control);
+    const struct field field = field_named(reading_unit(parse), step, encoding->control);
 
     if (!field.name)
-        return lacks_bits(reading, key);
+        return lacks_bits(parse, key);
     if (value > low_bits(width))
-        return error_set(reading->err, REMEDY("check the value"), "%.80s=0x%" PRIx64 " is too wide for its %u bits",
-                         key, value, width);
+        return error_set(parse->err, REMEDY("check the value"), "%.80s=0x%" PRIx64 " is too wide for its %u bits", key,
+                         value, width);
     const uint64_t before = field_get(&field, *encoding);
 
     if (sign == '=' || sign == '|')
         value = number | (sign == '|' ? before : 0);
     else if (sign)
         value = (sign == '@' ? before & ~(low_bits(width) << number) : before) | value << number;
-    return field_set(&field, value, encoding, reading->err);
+    return field_set(&field, value, encoding, parse->err);
 }
 
-static bool take_steps(struct spelt *reading, const char *key, char *steps, uint64_t value)
+static bool take_steps(struct spelling_parse *parse, const char *key, char *steps, uint64_t value)
 {
-    const struct unit *unit = reading_unit(reading);
-    const struct encoding *encoding = &reading->event.encoding;
-    const bool first = !reading->tool_modified;
+    const struct unit *unit = reading_unit(parse);
+    const struct encoding *encoding = &parse->event.encoding;
+    const bool first = !parse->tool_modified;
 
     if (text_equal(steps, "unprogrammed"))
-        return error_set(reading->err, REMEDY("set that register with a --recipe, or count without the option"),
+        return error_set(parse->err, REMEDY("set that register with a --recipe, or count without the option"),
                          "msrstat does not program the part of %s that %.80s sets", unit->perf_name, key);
-    reading->tool_modified = true;
+    parse->tool_modified = true;
     while (steps) {
         char *step = strsep(&steps, " ");
 
         if (*step == '&')
             value &= strtoull(step + 1, NULL, 0);
         else if (!text_after(step, "if=") && (*step != '?' || first) &&
-                 !take_step(reading, key, step + (*step == '?'), value))
+                 !take_step(parse, key, step + (*step == '?'), value))
             return false;
     }
     return !(encoding->control & ~unit_defined_mask(unit) || encoding->extra & ~extra_mask(unit)) ||
-           lacks_bits(reading, key);
+           lacks_bits(parse, key);
 }
 
-enum outcome tool_modifier_apply(struct spelt *reading, const char *key, uint64_t value)
+enum outcome tool_modifier_apply(struct spelling_parse *parse, const char *key, uint64_t value)
 {
-    struct rules rules = rules_open("tool_modifiers", reading->speller->machine, reading->event.pmu);
+    struct rules rules = rules_open("tool_modifiers", parse->speller->machine, parse->event.pmu);
 
     while (rules_next(&rules, key)) {
         char *steps = rules.definition;
         const char *pmu = strsep(&steps, " "), *condition = text_after(steps, "if=");
 
-        if (text_equal(pmu, reading_unit(reading)->perf_name) &&
-            (!condition || reading->event.encoding.control & strtoull(condition, NULL, 0)))
-            return found_if(take_steps(reading, key, steps, value));
+        if (text_equal(pmu, reading_unit(parse)->perf_name) &&
+            (!condition || parse->event.encoding.control & strtoull(condition, NULL, 0)))
+            return found_if(take_steps(parse, key, steps, value));
     }
     return ABSENT;
 }

@@ -286,7 +286,7 @@ static bool add_nominal_boxes(const struct socket_probe *probe, struct error *wh
     struct firmware_tables *tables = probe->context;
 
     (void)why;
-    if (listed->usual_brand && !strstr(probe->machine->identity.brand, listed->usual_brand)) {
+    if (listed->usual_brand && !strstr(probe->machine->signature.brand, listed->usual_brand)) {
         intel_require_boxes(probe, &tables->empty_socket);
         return true;
     }

@@ -79,7 +79,7 @@ static bool add_twins(const struct socket_probe *probe, const struct pci_boxes *
     struct pmu *pmu = probe->pmu;
     const size_t count = pmu->instance_count;
 
-    if (!layout->twins_from_stepping || probe->machine->identity.stepping < layout->twins_from_stepping)
+    if (!layout->twins_from_stepping || probe->machine->signature.stepping < layout->twins_from_stepping)
         return true;
     for (size_t i = 0; i < count; i++) {
         const struct instance first = pmu->instances[i];

@@ -98,25 +98,25 @@ static bool get_cpuset(const json_t *object, const char *key, struct cpuset *cpu
     return (text && cpuset_parse(cpus, text, &(struct error){ 0 })) || bad(key, err);
 }
 
-static bool read_identity(struct machine *machine, const json_t *json, struct error *err)
+static bool read_signature(struct machine *machine, const json_t *json, struct error *err)
 {
-    struct identity *identity = &machine->identity;
+    struct cpu_signature *signature = &machine->signature;
     char name[64];
 
-    if (!get_text(json, "vendor", identity->vendor, sizeof identity->vendor, err) ||
-        !get_number(json, "family", 0x10e, &identity->family, err) ||
-        !get_number(json, "model", 0xff, &identity->model, err) ||
-        !get_number(json, "stepping", 0xf, &identity->stepping, err) ||
-        !get_text(json, "brand", identity->brand, sizeof identity->brand, err) ||
-        !get_text(json, "hypervisor", identity->hypervisor, sizeof identity->hypervisor, err) ||
+    if (!get_text(json, "vendor", signature->vendor, sizeof signature->vendor, err) ||
+        !get_number(json, "family", 0x10e, &signature->family, err) ||
+        !get_number(json, "model", 0xff, &signature->model, err) ||
+        !get_number(json, "stepping", 0xf, &signature->stepping, err) ||
+        !get_text(json, "brand", signature->brand, sizeof signature->brand, err) ||
+        !get_text(json, "hypervisor", signature->hypervisor, sizeof signature->hypervisor, err) ||
         !get_text(json, "generation", name, sizeof name, err))
         return false;
-    const struct vendor *vendor = vendor_find(identity->vendor);
+    const struct vendor *vendor = vendor_find(signature->vendor);
     const struct generation *generation = vendor ? generation_named(vendor, name) : NULL;
 
     if (!generation)
         return error_set(err, REMEDY("read it with the msrstat that wrote it, or a later one"),
-                         "this msrstat knows no generation '%s' of '%s'", name, identity->vendor);
+                         "this msrstat knows no generation '%s' of '%s'", name, signature->vendor);
     machine_adopt(machine, generation);
     return true;
 }
@@ -305,7 +305,7 @@ static bool read_sets(struct machine *machine, const json_t *json, struct error 
 bool machine_from_json(struct machine *machine, const json_t *json, struct error *err)
 {
     *machine = (struct machine){ .origin = MACHINE_FROM_FILE };
-    if (!stored_check(json, MACHINE_FORMAT, MACHINE_VERSION, err) || !read_identity(machine, json, err) ||
+    if (!stored_check(json, MACHINE_FORMAT, MACHINE_VERSION, err) || !read_signature(machine, json, err) ||
         !read_sets(machine, json, err) || !get_number(json, "threads_per_core", 8, &machine->threads_per_core, err) ||
         !(machine->threads_per_core > 0 || bad("threads_per_core", err)) ||
         !maybe_wide(json, "tsc_hz", MOST_TSC_HZ, &machine->tsc_hz, err) || !maybe_notes(json, &machine->notes, err) ||

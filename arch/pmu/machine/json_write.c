@@ -110,7 +110,7 @@ static json_t *pmu_to_json(const struct pmu *pmu)
 
 json_t *machine_to_json(const struct machine *machine)
 {
-    const struct identity *identity = &machine->identity;
+    const struct cpu_signature *signature = &machine->signature;
     json_t *json = stored_new(MACHINE_FORMAT, MACHINE_VERSION);
     json_t *cpus = json_array();
     json_t *pmus = json_array();
@@ -120,10 +120,10 @@ json_t *machine_to_json(const struct machine *machine)
     for (size_t i = 0; i < machine->pmu_count; i++)
         if (machine->pmus[i].probed)
             json_array_append_new(pmus, pmu_to_json(&machine->pmus[i]));
-    json_object_update_new(json, json_pack("{so si si si so so ss}", "vendor", json_text(identity->vendor), "family",
-                                           (int)identity->family, "model", (int)identity->model, "stepping",
-                                           (int)identity->stepping, "brand", json_text(identity->brand), "hypervisor",
-                                           json_text(identity->hypervisor), "generation", machine->generation->name));
+    json_object_update_new(json, json_pack("{so si si si so so ss}", "vendor", json_text(signature->vendor), "family",
+                                           (int)signature->family, "model", (int)signature->model, "stepping",
+                                           (int)signature->stepping, "brand", json_text(signature->brand), "hypervisor",
+                                           json_text(signature->hypervisor), "generation", machine->generation->name));
     json_object_update_new(json, json_pack("{so so si sI so so so}", "online", cpuset_to_json(&machine->online),
                                            "allowed", cpuset_to_json(&machine->allowed), "threads_per_core",
                                            (int)machine->threads_per_core, "tsc_hz", (json_int_t)machine->tsc_hz,

@@ -54,25 +54,25 @@ static bool take_number(char **rest, int base, uint64_t most, uint32_t *number)
 /* VENDOR-FAMILY-MODEL[-STEPPING], as perf writes it: the family in decimal, the rest in hexadecimal. */
 static bool choose_by_cpuid(struct choice *choice, char *text)
 {
-    struct identity identity = { 0 };
+    struct cpu_signature signature = { 0 };
 
     choice->vendor = vendor_find(strsep(&text, "-"));
-    if (!choice->vendor || !take_number(&text, 10, 0x10e, &identity.family) ||
-        !take_number(&text, 16, 0xff, &identity.model) || (text && !take_number(&text, 16, 0xf, &identity.stepping)) ||
-        text)
+    if (!choice->vendor || !take_number(&text, 10, 0x10e, &signature.family) ||
+        !take_number(&text, 16, 0xff, &signature.model) ||
+        (text && !take_number(&text, 16, 0xf, &signature.stepping)) || text)
         return false;
-    const struct generation *generation = generation_claiming(choice->vendor, &identity);
+    const struct generation *generation = generation_claiming(choice->vendor, &signature);
 
     if (!generation)
         generation = choice->vendor->unknown;
     choice->product = generation_product(generation);
     choice->product.brand = generation->title;
     for (size_t i = generation->product_count; i-- > 0;) /* the first of a model stands for it */
-        if (generation->products[i].family == identity.family && generation->products[i].model == identity.model)
+        if (generation->products[i].family == signature.family && generation->products[i].model == signature.model)
             choice->product = generation->products[i];
-    choice->product.family = identity.family;
-    choice->product.model = identity.model;
-    choice->product.stepping = identity.stepping;
+    choice->product.family = signature.family;
+    choice->product.model = signature.model;
+    choice->product.stepping = signature.stepping;
     return true;
 }
 
@@ -188,11 +188,12 @@ static struct cpu hybrid_cpu(const struct product *product, enum core_type first
 static void build(struct machine *machine, const struct choice *choice)
 {
     const struct product *product = &choice->product;
-    struct identity *identity = &machine->identity;
+    struct cpu_signature *signature = &machine->signature;
 
-    *identity = (struct identity){ .family = product->family, .model = product->model, .stepping = product->stepping };
-    snprintf(identity->vendor, sizeof identity->vendor, "%s", choice->vendor->id);
-    snprintf(identity->brand, sizeof identity->brand, "%s", product->brand);
+    *signature =
+        (struct cpu_signature){ .family = product->family, .model = product->model, .stepping = product->stepping };
+    snprintf(signature->vendor, sizeof signature->vendor, "%s", choice->vendor->id);
+    snprintf(signature->brand, sizeof signature->brand, "%s", product->brand);
     machine->threads_per_core = product->threads_per_core;
     machine->tsc_hz = product->tsc_mhz * UINT64_C(1000000);
     machine_classify(machine, choice->vendor);

@@ -17,7 +17,7 @@ static bool place_cpu(const struct machine *machine, struct access *access, uint
     cpu->core = cpuset_next(siblings, 0);
     cpu->l3 = cpu->node = cpu->socket;
     *alike = *siblings;
-    return vendor_find(machine->identity.vendor)->place_cpu(machine, access, cpu, alike, err);
+    return vendor_find(machine->signature.vendor)->place_cpu(machine, access, cpu, alike, err);
 }
 
 static bool not_described(uint32_t id, struct error *err)

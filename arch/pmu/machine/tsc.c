@@ -74,7 +74,7 @@ bool machine_probe_tsc(struct machine *machine, struct access *access, struct er
         return true;
     if (machine->origin != MACHINE_PROBED)
         return error_set(err, REMEDY("run 'msrstat doctor --dump' as root"), "the machine's description lacks it");
-    if (!vendor_find(machine->identity.vendor)->read_tsc_hz(machine, access, &stated, &unstated))
+    if (!vendor_find(machine->signature.vendor)->read_tsc_hz(machine, access, &stated, &unstated))
         stated = 0;
     machine->tsc_hz = stated;
     /* The rate that the CPU states is more precise than the measured one, so it is used unless the measurement

@@ -396,23 +396,23 @@ static void open_gate(const struct box *box, unsigned index)
     }
 }
 
-static void add_tally(const struct box *box, const struct placement *placement)
+static void add_source(const struct box *box, const struct placement *placement)
 {
     const struct unit *unit = box->unit;
     const uint64_t control = placement->encoding.control;
-    struct tally *tally = ARRAY_APPEND(box->plan->tallies, box->plan->tally_count);
+    struct count_source *source = ARRAY_APPEND(box->plan->sources, box->plan->source_count);
 
-    *tally = (struct tally){ .event = placement->event,
-                             .instance = box->instance,
-                             .cpu = box->cpu,
-                             .scope = unit->scope,
-                             .counter = box->entry_of[placement->counter] };
+    *source = (struct count_source){ .event = placement->event,
+                                     .instance = box->instance,
+                                     .cpu = box->cpu,
+                                     .scope = unit->scope,
+                                     .counter = box->entry_of[placement->counter] };
     if (unit->free_counter_count)
-        tally_scale_as(tally, &unit->free_counters[placement->counter]);
+        source_scale_as(source, &unit->free_counters[placement->counter]);
     else if (placement->counter == SHARES_COUNTER)
-        tally->share = (uint8_t)unit_share_index(unit, control);
+        source->share = (uint8_t)unit_share_index(unit, control);
     else if (unit_constraint(unit, control).flags & CONSTRAINT_NODE_WIDE)
-        tally->scope = SCOPE_NODE;
+        source->scope = SCOPE_NODE;
 }
 
 static void program_box(struct box *box)
@@ -426,7 +426,7 @@ static void program_box(struct box *box)
     for (unsigned i = 0; i < box->unit->gate_count; i++)
         open_gate(box, i);
     for (const struct placement *placement = box->placements; placement < box->end; placement++)
-        add_tally(box, placement);
+        add_source(box, placement);
 }
 
 void plan_add_box(struct plan *plan, const struct event_list *events, const struct placement *placements, size_t count)

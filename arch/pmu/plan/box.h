@@ -4,7 +4,7 @@
 
 #include "arch/pmu/plan.h"
 
-/* Adds the ops, counters, guards and tallies for all the placements of one instance. */
+/* Adds the ops, counters, guards and count sources for all the placements of one instance. */
 void plan_add_box(struct plan *plan, const struct event_list *events, const struct placement *placements, size_t count);
 
 #endif

@@ -4,7 +4,7 @@
 #include "arch/pmu/generation.h"
 #include "arch/pmu/label.h"
 #include "arch/pmu/plan/box.h"
-#include "arch/pmu/schedule/site.h"
+#include "arch/pmu/schedule/pool.h"
 #include "base/memory.h"
 #include "base/text.h"
 
@@ -63,11 +63,11 @@ static void note_missing_counter(struct plan *plan, const struct event *event, c
 }
 
 /* Every event shows in the result, also where nothing counts it. */
-static void add_empty_tallies(struct plan *plan, const struct schedule_request *request, size_t index)
+static void add_empty_sources(struct plan *plan, const struct schedule_request *request, size_t index)
 {
     const struct event *event = &request->events->items[index];
     const struct pmu *pmu = event->pmu;
-    struct tally tally = {
+    struct count_source source = {
         .event = index, .cpu = cpuset_next(request->cpus, 0), .scope = pmu->unit->scope, .counter = NO_INDEX
     };
 
@@ -78,14 +78,14 @@ static void add_empty_tallies(struct plan *plan, const struct schedule_request *
         if (!cpu || !event_names_instance(event, instance) ||
             (event->box == ALL_BOXES && instance_is_spare(pmu, instance)))
             continue;
-        tally.instance = instance;
-        tally.cpu = cpu->id;
+        source.instance = instance;
+        source.cpu = cpu->id;
         if (!schedule_request_counts(request, index) || instance->absent || lacks_free_counter(event, instance))
-            *ARRAY_APPEND(plan->tallies, plan->tally_count) = tally;
+            *ARRAY_APPEND(plan->sources, plan->source_count) = source;
         if (lacks_free_counter(event, instance) && !instance->absent && !event->lacking)
             note_missing_counter(plan, event, instance);
     }
-    if (tally.instance)
+    if (source.instance)
         return;
     if (is_for_other_cores(request, event)) {
         if (has_counted_namesake(request, event))
@@ -93,7 +93,7 @@ static void add_empty_tallies(struct plan *plan, const struct schedule_request *
         notes_add(&plan->notes, NOTE_WARNING, "other-core-type",
                   "%s is for the cores of %s, and none of the chosen CPUs is one", event->name, pmu->unit->perf_name);
     }
-    *ARRAY_APPEND(plan->tallies, plan->tally_count) = tally;
+    *ARRAY_APPEND(plan->sources, plan->source_count) = source;
 }
 
 void plan_build(struct plan *plan, const struct schedule_request *request, const struct event_set *chosen,
@@ -110,6 +110,6 @@ void plan_build(struct plan *plan, const struct schedule_request *request, const
         plan_add_box(plan, request->events, placement, end - first);
     }
     for (size_t i = 0; i < (chosen ? chosen->count : request->events->count); i++)
-        add_empty_tallies(plan, request, chosen ? chosen->items[i] : i);
-    plan_sort_tallies(plan);
+        add_empty_sources(plan, request, chosen ? chosen->items[i] : i);
+    plan_sort_sources(plan);
 }

@@ -4,13 +4,13 @@
 
 #include <string.h>
 
-uint64_t fit_candidates(const struct site *site, const struct demand *demand)
+uint64_t fit_candidates(const struct counter_pool *pool, const struct demand *demand)
 {
     uint64_t present = UINT64_MAX;
 
-    for (unsigned seat = 0; seat < site->counting_seats; seat++)
-        present &= site->seats[seat].instance->counters & ~site->unreadable;
-    if (site->extras_in_doubt && (demand->second || demand->filter_mask))
+    for (unsigned thread = 0; thread < pool->counting_threads; thread++)
+        present &= pool->threads[thread].instance->counters & ~pool->unreadable;
+    if (pool->extras_in_doubt && (demand->second || demand->filter_mask))
         return 0;
     if (demand->shares && !(present & BIT(SHARES_COUNTER)))
         return 0;
@@ -20,12 +20,12 @@ uint64_t fit_candidates(const struct site *site, const struct demand *demand)
 /* ---- Lots */
 
 /* Two demands with one encoding share a counter if the counters that one allows are all allowed by the other. */
-static bool add_to_lots(struct fit *fit, const struct site *site, const struct demand *demand)
+static bool add_to_assignments(struct fit *fit, const struct counter_pool *pool, const struct demand *demand)
 {
-    const uint64_t candidates = fit_candidates(site, demand);
+    const uint64_t candidates = fit_candidates(pool, demand);
 
     for (size_t i = 0; i < fit->count; i++) {
-        struct demand *joint = &fit->lots[i].demand;
+        struct demand *joint = &fit->assignments[i].demand;
         const uint64_t common = joint->counters & candidates;
 
         if (encoding_equal(joint->encoding, demand->encoding) && (common == candidates || common == joint->counters)) {
@@ -35,21 +35,22 @@ static bool add_to_lots(struct fit *fit, const struct site *site, const struct d
             return true;
         }
     }
-    if (fit->count == MAX_LOTS)
+    if (fit->count == MAX_ASSIGNMENTS)
         return false;
-    fit->lots[fit->count] = (struct lot){ .demand = *demand, .encoding = demand->encoding };
-    fit->lots[fit->count++].demand.counters = candidates;
+    fit->assignments[fit->count] = (struct assignment){ .demand = *demand, .encoding = demand->encoding };
+    fit->assignments[fit->count++].demand.counters = candidates;
     return true;
 }
 
-const struct lot *fit_lot_of(const struct fit *fit, const struct site *site, const struct demand *demand)
+const struct assignment *fit_assignment_of(const struct fit *fit, const struct counter_pool *pool,
+                                           const struct demand *demand)
 {
-    const uint64_t candidates = fit_candidates(site, demand);
-    const struct lot *lot = fit->lots;
+    const uint64_t candidates = fit_candidates(pool, demand);
+    const struct assignment *assignment = fit->assignments;
 
-    while (!encoding_equal(lot->demand.encoding, demand->encoding) || lot->demand.counters & ~candidates)
-        lot++;
-    return lot;
+    while (!encoding_equal(assignment->demand.encoding, demand->encoding) || assignment->demand.counters & ~candidates)
+        assignment++;
+    return assignment;
 }
 
 static bool filters_agree(const struct fit *fit)
@@ -58,7 +59,7 @@ static bool filters_agree(const struct fit *fit)
     uint64_t value = 0;
 
     for (size_t i = 0; i < fit->count; i++) {
-        const struct demand *demand = &fit->lots[i].demand;
+        const struct demand *demand = &fit->assignments[i].demand;
 
         if ((value ^ demand->encoding.extra) & mask & demand->filter_mask)
             return false;
@@ -70,11 +71,11 @@ static bool filters_agree(const struct fit *fit)
 
 /* ---- Second registers */
 
-static bool holds_second(const struct rival *rival, unsigned seat, const struct second_register *second,
+static bool holds_second(const struct foreign_counter *foreign, unsigned thread, const struct second_register *second,
                          uint32_t address)
 {
-    return rival->second_address == address &&
-           (rival->seat == seat || (rival->seat != ANOTHER_CORE && second->shared_by_threads));
+    return foreign->second_address == address &&
+           (foreign->thread == thread || (foreign->thread != ANOTHER_CORE && second->shared_by_threads));
 }
 
 /* From worst to best. */
@@ -85,37 +86,38 @@ enum slot_state {
     SLOT_HAS_OUR_VALUE
 };
 
-static enum slot_state slot_state(const struct fit *fit, const struct site *site, const struct lot *lot, unsigned slot)
+static enum slot_state slot_state(const struct fit *fit, const struct counter_pool *pool,
+                                  const struct assignment *assignment, unsigned slot)
 {
-    const uint32_t address = lot->demand.second->slots[slot].address;
+    const uint32_t address = assignment->demand.second->slots[slot].address;
 
     if (!address)
         return SLOT_UNUSABLE;
-    for (const struct lot *earlier = fit->lots; earlier < lot; earlier++)
+    for (const struct assignment *earlier = fit->assignments; earlier < assignment; earlier++)
         if (earlier->second_address == address)
-            return earlier->encoding.extra == lot->encoding.extra ? SLOT_HAS_OUR_VALUE : SLOT_UNUSABLE;
-    for (size_t i = 0; i < site->rival_count; i++)
-        for (unsigned seat = 0; seat < site->counting_seats; seat++)
-            if (holds_second(&site->rivals[i], seat, lot->demand.second, address))
+            return earlier->encoding.extra == assignment->encoding.extra ? SLOT_HAS_OUR_VALUE : SLOT_UNUSABLE;
+    for (size_t i = 0; i < pool->foreign_count; i++)
+        for (unsigned thread = 0; thread < pool->counting_threads; thread++)
+            if (holds_second(&pool->foreign_counters[i], thread, assignment->demand.second, address))
                 return SLOT_OF_A_RIVAL;
     return SLOT_FREE;
 }
 
-static bool assign_second_registers(struct fit *fit, const struct site *site)
+static bool assign_second_registers(struct fit *fit, const struct counter_pool *pool)
 {
-    for (struct lot *lot = fit->lots; lot < fit->lots + fit->count; lot++) {
-        const struct second_register *second = lot->demand.second;
+    for (struct assignment *assignment = fit->assignments; assignment < fit->assignments + fit->count; assignment++) {
+        const struct second_register *second = assignment->demand.second;
 
         if (!second)
             continue;
-        unsigned slot = second_register_slot(second, lot->encoding.control);
+        unsigned slot = second_register_slot(second, assignment->encoding.control);
 
-        if (slot_state(fit, site, lot, slot ^ 1) > slot_state(fit, site, lot, slot))
+        if (slot_state(fit, pool, assignment, slot ^ 1) > slot_state(fit, pool, assignment, slot))
             slot ^= 1;
-        if (slot_state(fit, site, lot, slot) == SLOT_UNUSABLE)
+        if (slot_state(fit, pool, assignment, slot) == SLOT_UNUSABLE)
             return false;
-        lot->second_address = second->slots[slot].address;
-        lot->encoding.control = (lot->encoding.control & ~second->mask) | second->slots[slot].select;
+        assignment->second_address = second->slots[slot].address;
+        assignment->encoding.control = (assignment->encoding.control & ~second->mask) | second->slots[slot].select;
     }
     return true;
 }
@@ -123,27 +125,28 @@ static bool assign_second_registers(struct fit *fit, const struct site *site)
 /* ---- Counters */
 
 /* The counters on which this assignment, on this hardware thread, would conflict with the busy counter. */
-static uint64_t clashes(const struct rival *rival, unsigned seat, const struct lot *lot)
+static uint64_t clashes(const struct foreign_counter *foreign, unsigned thread, const struct assignment *assignment)
 {
-    const struct demand *demand = &lot->demand;
+    const struct demand *demand = &assignment->demand;
 
-    if (demand->second && holds_second(rival, seat, demand->second, lot->second_address))
+    if (demand->second && holds_second(foreign, thread, demand->second, assignment->second_address))
         return UINT64_MAX;
-    if (rival->seat == ANOTHER_CORE)
-        return demand->flags & CONSTRAINT_NODE_WIDE ? rival->counters : 0;
-    if (rival->seat != seat)
-        return (demand->flags | rival->flags) & CONSTRAINT_CORRUPTS_SIBLING ? rival->counters & GENERAL_COUNTERS : 0;
-    if ((rival->filter ^ demand->encoding.extra) & rival->filter_mask & demand->filter_mask ||
-        (demand->shares && rival->counters & BIT(SHARES_COUNTER)))
+    if (foreign->thread == ANOTHER_CORE)
+        return demand->flags & CONSTRAINT_NODE_WIDE ? foreign->counters : 0;
+    if (foreign->thread != thread)
+        return (demand->flags | foreign->flags) & CONSTRAINT_CORRUPTS_SIBLING ? foreign->counters & GENERAL_COUNTERS
+                                                                              : 0;
+    if ((foreign->filter ^ demand->encoding.extra) & foreign->filter_mask & demand->filter_mask ||
+        (demand->shares && foreign->counters & BIT(SHARES_COUNTER)))
         return UINT64_MAX;
-    return rival->counters | (demand->flags & CONSTRAINT_MERGED ? rival->counters >> 1 : 0);
+    return foreign->counters | (demand->flags & CONSTRAINT_MERGED ? foreign->counters >> 1 : 0);
 }
 
-bool fit_displaces(const struct fit *fit, const struct site *site, const struct rival *rival)
+bool fit_displaces(const struct fit *fit, const struct counter_pool *pool, const struct foreign_counter *foreign)
 {
     for (size_t i = 0; i < fit->count; i++)
-        for (unsigned seat = 0; seat < site->counting_seats; seat++)
-            if (clashes(rival, seat, &fit->lots[i]) & BIT(fit->lots[i].counters[seat]))
+        for (unsigned thread = 0; thread < pool->counting_threads; thread++)
+            if (clashes(foreign, thread, &fit->assignments[i]) & BIT(fit->assignments[i].counters[thread]))
                 return true;
     return false;
 }
@@ -153,23 +156,23 @@ bool fit_displaces(const struct fit *fit, const struct site *site, const struct 
  * so every placement is tried. The others are then placed by bipartite matching on each thread.
  */
 struct search {
-    const struct site *site;
+    const struct counter_pool *pool;
     struct fit *fit;
     bool force;
-    uint64_t unheld[MAX_LOTS][MAX_SEATS];
+    uint64_t unheld[MAX_ASSIGNMENTS][MAX_POOL_THREADS];
     size_t fewest_displaced; /* SIZE_MAX until something fits */
-    uint8_t best[MAX_LOTS][MAX_SEATS];
+    uint8_t best[MAX_ASSIGNMENTS][MAX_POOL_THREADS];
 };
 
 struct taken {
-    uint64_t on[MAX_SEATS];
+    uint64_t on[MAX_POOL_THREADS];
 };
 
-static bool is_wide(const struct search *search, size_t lot)
+static bool is_wide(const struct search *search, size_t assignment)
 {
-    const unsigned flags = search->fit->lots[lot].demand.flags;
+    const unsigned flags = search->fit->assignments[assignment].demand.flags;
 
-    return flags & CONSTRAINT_MERGED || (flags & CONSTRAINT_CORRUPTS_SIBLING && search->site->counting_seats > 1);
+    return flags & CONSTRAINT_MERGED || (flags & CONSTRAINT_CORRUPTS_SIBLING && search->pool->counting_threads > 1);
 }
 
 /*
@@ -177,35 +180,35 @@ static bool is_wide(const struct search *search, size_t lot)
  * (arch/x86/events/core.c, and amd/uncore.c), so we go the other way. A fixed counter is the worst of all: Linux
  * rewrites the control that they share whenever it starts or stops any one of them.
  */
-static unsigned preferred(const struct site *site, uint64_t counters)
+static unsigned preferred(const struct counter_pool *pool, uint64_t counters)
 {
-    if (counters & ~site->seats[0].instance->costly)
-        counters &= ~site->seats[0].instance->costly;
+    if (counters & ~pool->threads[0].instance->costly)
+        counters &= ~pool->threads[0].instance->costly;
     const uint64_t general = counters & GENERAL_COUNTERS, fixed = counters & ~GENERAL_COUNTERS;
 
-    return fixed && (!general || site->fixed_first) ? lowest_bit(fixed) : highest_bit(general);
+    return fixed && (!general || pool->fixed_first) ? lowest_bit(fixed) : highest_bit(general);
 }
 
 struct matching {
-    uint64_t allowed[MAX_LOTS];
-    uint64_t unplaced; /* lots */
+    uint64_t allowed[MAX_ASSIGNMENTS];
+    uint64_t unplaced; /* assignments */
     uint64_t used, visited;
-    uint8_t lot_on[64];
+    uint8_t assignment_on[64];
 };
 
 /* Finds an augmenting path: moves other assignments until one of them can take the counter `spare`. */
-static bool augment(struct matching *matching, size_t lot, unsigned spare)
+static bool augment(struct matching *matching, size_t assignment, unsigned spare)
 {
-    if (matching->allowed[lot] & BIT(spare)) {
-        matching->lot_on[spare] = (uint8_t)lot;
+    if (matching->allowed[assignment] & BIT(spare)) {
+        matching->assignment_on[spare] = (uint8_t)assignment;
         return true;
     }
-    for (uint64_t rest; (rest = matching->allowed[lot] & matching->used & ~matching->visited);) {
+    for (uint64_t rest; (rest = matching->allowed[assignment] & matching->used & ~matching->visited);) {
         const unsigned counter = highest_bit(rest);
 
         matching->visited |= BIT(counter);
-        if (augment(matching, matching->lot_on[counter], spare)) {
-            matching->lot_on[counter] = (uint8_t)lot;
+        if (augment(matching, matching->assignment_on[counter], spare)) {
+            matching->assignment_on[counter] = (uint8_t)assignment;
             return true;
         }
     }
@@ -231,10 +234,10 @@ enum round {
     BUSY_COUNTERS
 };
 
-static uint64_t allowed_in(const struct search *search, size_t lot, unsigned seat, enum round round)
+static uint64_t allowed_in(const struct search *search, size_t assignment, unsigned thread, enum round round)
 {
-    const struct demand *demand = &search->fit->lots[lot].demand;
-    const uint64_t unheld = search->unheld[lot][seat];
+    const struct demand *demand = &search->fit->assignments[assignment].demand;
+    const uint64_t unheld = search->unheld[assignment][thread];
 
     if (round == BUSY_COUNTERS)
         return demand->counters;
@@ -242,13 +245,13 @@ static uint64_t allowed_in(const struct search *search, size_t lot, unsigned sea
 }
 
 /* Counters are offered one at a time in order of preference, so that a worse one is used only if it must be. */
-static void match(struct matching *matching, const struct site *site, uint64_t counters)
+static void match(struct matching *matching, const struct counter_pool *pool, uint64_t counters)
 {
-    for (uint64_t rest = counters & ~matching->used; rest && matching->unplaced; rest &= ~BIT(preferred(site, rest)))
-        offer(matching, preferred(site, rest));
+    for (uint64_t rest = counters & ~matching->used; rest && matching->unplaced; rest &= ~BIT(preferred(pool, rest)))
+        offer(matching, preferred(pool, rest));
 }
 
-static bool place_narrow(struct search *search, unsigned seat, uint64_t taken)
+static bool place_narrow(struct search *search, unsigned thread, uint64_t taken)
 {
     const enum round last = search->force ? BUSY_COUNTERS : FREE_COUNTERS;
     struct fit *fit = search->fit;
@@ -257,42 +260,42 @@ static bool place_narrow(struct search *search, unsigned seat, uint64_t taken)
 
     for (size_t i = 0; i < fit->count; i++) {
         matching.unplaced |= is_wide(search, i) ? 0 : BIT(i);
-        wished |= fit->lots[i].demand.wished;
+        wished |= fit->assignments[i].demand.wished;
     }
     for (enum round round = wished ? WISHED_COUNTERS : FREE_COUNTERS; matching.unplaced && round <= last; round++) {
         uint64_t wanted = 0;
 
         for (size_t i = 0; i < fit->count; i++) {
-            matching.allowed[i] = allowed_in(search, i, seat, round) & ~taken;
+            matching.allowed[i] = allowed_in(search, i, thread, round) & ~taken;
             wanted |= matching.allowed[i];
         }
         if (round == WISHED_COUNTERS) /* a named counter is not taken at the cost of a safeguard */
-            wanted &= ~search->site->seats[seat].instance->costly;
-        match(&matching, search->site, wanted);
+            wanted &= ~search->pool->threads[thread].instance->costly;
+        match(&matching, search->pool, wanted);
     }
     for (uint64_t used = matching.used; used; used &= used - 1)
-        fit->lots[matching.lot_on[lowest_bit(used)]].counters[seat] = (uint8_t)lowest_bit(used);
+        fit->assignments[matching.assignment_on[lowest_bit(used)]].counters[thread] = (uint8_t)lowest_bit(used);
     return !matching.unplaced;
 }
 
 static void complete(struct search *search, struct taken taken)
 {
-    const struct site *site = search->site;
+    const struct counter_pool *pool = search->pool;
     size_t displaced = 0;
 
-    for (unsigned seat = 0; seat < site->counting_seats; seat++)
-        if (!place_narrow(search, seat, taken.on[seat]))
+    for (unsigned thread = 0; thread < pool->counting_threads; thread++)
+        if (!place_narrow(search, thread, taken.on[thread]))
             return;
-    for (size_t i = 0; search->force && i < site->rival_count; i++)
-        displaced += fit_displaces(search->fit, site, &site->rivals[i]);
+    for (size_t i = 0; search->force && i < pool->foreign_count; i++)
+        displaced += fit_displaces(search->fit, pool, &pool->foreign_counters[i]);
     if (displaced >= search->fewest_displaced)
         return;
     search->fewest_displaced = displaced;
     for (size_t i = 0; i < search->fit->count; i++)
-        memcpy(search->best[i], search->fit->lots[i].counters, sizeof search->best[i]);
+        memcpy(search->best[i], search->fit->assignments[i].counters, sizeof search->best[i]);
 }
 
-static void place_wide(struct search *search, size_t index, unsigned seat, struct taken taken)
+static void place_wide(struct search *search, size_t index, unsigned thread, struct taken taken)
 {
     while (index < search->fit->count && !is_wide(search, index))
         index++;
@@ -300,53 +303,53 @@ static void place_wide(struct search *search, size_t index, unsigned seat, struc
         complete(search, taken);
         return;
     }
-    struct lot *lot = &search->fit->lots[index];
-    const bool last_seat = seat + 1 == search->site->counting_seats;
-    uint64_t rest = search->force ? lot->demand.counters : search->unheld[index][seat];
+    struct assignment *assignment = &search->fit->assignments[index];
+    const bool last_thread = thread + 1 == search->pool->counting_threads;
+    uint64_t rest = search->force ? assignment->demand.counters : search->unheld[index][thread];
 
     while (rest && search->fewest_displaced) {
         const uint64_t counter =
-            BIT(preferred(search->site, rest & lot->demand.wished ? rest & lot->demand.wished : rest));
-        const uint64_t here = lot->demand.flags & CONSTRAINT_MERGED ? counter | counter << 1 : counter;
-        const uint64_t beside = lot->demand.flags & CONSTRAINT_CORRUPTS_SIBLING ? counter : 0;
+            BIT(preferred(search->pool, rest & assignment->demand.wished ? rest & assignment->demand.wished : rest));
+        const uint64_t here = assignment->demand.flags & CONSTRAINT_MERGED ? counter | counter << 1 : counter;
+        const uint64_t beside = assignment->demand.flags & CONSTRAINT_CORRUPTS_SIBLING ? counter : 0;
         struct taken more = taken;
 
         rest &= ~counter;
-        if (taken.on[seat] & here || taken.on[seat ^ 1] & beside)
+        if (taken.on[thread] & here || taken.on[thread ^ 1] & beside)
             continue;
-        more.on[seat] |= here;
-        more.on[seat ^ 1] |= beside;
-        lot->counters[seat] = (uint8_t)lowest_bit(counter);
-        place_wide(search, last_seat ? index + 1 : index, last_seat ? 0 : seat + 1, more);
+        more.on[thread] |= here;
+        more.on[thread ^ 1] |= beside;
+        assignment->counters[thread] = (uint8_t)lowest_bit(counter);
+        place_wide(search, last_thread ? index + 1 : index, last_thread ? 0 : thread + 1, more);
     }
 }
 
-static bool assign_counters(struct fit *fit, const struct site *site, bool force)
+static bool assign_counters(struct fit *fit, const struct counter_pool *pool, bool force)
 {
-    struct search search = { .site = site, .fit = fit, .force = force, .fewest_displaced = SIZE_MAX };
+    struct search search = { .pool = pool, .fit = fit, .force = force, .fewest_displaced = SIZE_MAX };
 
     for (size_t i = 0; i < fit->count; i++)
-        for (unsigned seat = 0; seat < site->counting_seats; seat++) {
-            search.unheld[i][seat] = fit->lots[i].demand.counters;
-            for (size_t rival = 0; rival < site->rival_count; rival++)
-                search.unheld[i][seat] &= ~clashes(&site->rivals[rival], seat, &fit->lots[i]);
+        for (unsigned thread = 0; thread < pool->counting_threads; thread++) {
+            search.unheld[i][thread] = fit->assignments[i].demand.counters;
+            for (size_t foreign = 0; foreign < pool->foreign_count; foreign++)
+                search.unheld[i][thread] &= ~clashes(&pool->foreign_counters[foreign], thread, &fit->assignments[i]);
         }
     place_wide(&search, 0, 0, (struct taken){ 0 });
     for (size_t i = 0; i < fit->count; i++)
-        memcpy(fit->lots[i].counters, search.best[i], sizeof search.best[i]);
+        memcpy(fit->assignments[i].counters, search.best[i], sizeof search.best[i]);
     return search.fewest_displaced != SIZE_MAX;
 }
 
-enum fit_outcome fit_demands(struct fit *fit, const struct site *site, const struct demand *demands, size_t count,
-                             bool force)
+enum fit_outcome fit_demands(struct fit *fit, const struct counter_pool *pool, const struct demand *demands,
+                             size_t count, bool force)
 {
     fit->count = 0;
     for (size_t i = 0; i < count; i++)
-        if (site_takes(site, &demands[i]) && !add_to_lots(fit, site, &demands[i]))
+        if (pool_takes(pool, &demands[i]) && !add_to_assignments(fit, pool, &demands[i]))
             return FIT_NO_COUNTER;
     if (!filters_agree(fit))
         return FIT_FILTERS_DIFFER;
-    if (!assign_second_registers(fit, site))
+    if (!assign_second_registers(fit, pool))
         return FIT_NO_SECOND_REGISTER;
-    return assign_counters(fit, site, force) ? FIT_DONE : FIT_NO_COUNTER;
+    return assign_counters(fit, pool, force) ? FIT_DONE : FIT_NO_COUNTER;
 }

@@ -18,8 +18,8 @@ struct parcel {
 
 struct packer {
     const struct schedule_request *request;
-    struct demand *demands; /* by event; `event` is NULL where it takes no counter */
-    struct sites *sites;    /* by PMU: those that differ */
+    struct demand *demands;      /* by event; `event` is NULL where it takes no counter */
+    struct counter_pools *pools; /* by PMU: those that differ */
     struct demand *scratch;
     struct parcel *parcels;
     size_t parcel_count;
@@ -41,14 +41,14 @@ void event_set_add(struct event_set *set, struct event_set more)
             *ARRAY_APPEND(set->items, set->count) = more.items[i];
 }
 
-static const struct sites *sites_for(const struct packer *packer, const struct pmu *pmu)
+static const struct counter_pools *pools_for(const struct packer *packer, const struct pmu *pmu)
 {
-    return &packer->sites[pmu - packer->request->machine->pmus];
+    return &packer->pools[pmu - packer->request->machine->pmus];
 }
 
 static bool fits_in_pmu(const struct packer *packer, const struct event_set *set, const struct pmu *pmu)
 {
-    const struct sites *sites = sites_for(packer, pmu);
+    const struct counter_pools *pools = pools_for(packer, pmu);
     size_t count = 0;
     struct fit fit;
 
@@ -58,8 +58,8 @@ static bool fits_in_pmu(const struct packer *packer, const struct event_set *set
         if (demand->event && demand->event->pmu == pmu)
             packer->scratch[count++] = *demand;
     }
-    for (size_t i = 0; i < sites->count; i++)
-        if (fit_demands(&fit, &sites->items[i], packer->scratch, count, packer->request->force) != FIT_DONE)
+    for (size_t i = 0; i < pools->count; i++)
+        if (fit_demands(&fit, &pools->items[i], packer->scratch, count, packer->request->force) != FIT_DONE)
             return false;
     return true;
 }
@@ -98,10 +98,10 @@ static bool add_parcel(struct packer *packer, struct event_set events)
     }
     for (size_t i = 0; i < events.count; i++) {
         const struct demand *demand = &packer->demands[events.items[i]];
-        const struct sites *sites = demand->event ? sites_for(packer, demand->event->pmu) : NULL;
+        const struct counter_pools *pools = demand->event ? pools_for(packer, demand->event->pmu) : NULL;
 
-        if (sites && sites->count && bit_count(fit_candidates(sites->items, demand)) < parcel.freedom)
-            parcel.freedom = bit_count(fit_candidates(sites->items, demand));
+        if (pools && pools->count && bit_count(fit_candidates(pools->items, demand)) < parcel.freedom)
+            parcel.freedom = bit_count(fit_candidates(pools->items, demand));
     }
     *ARRAY_APPEND(packer->parcels, packer->parcel_count) = parcel;
     return true;
@@ -172,8 +172,9 @@ static void pack_first_fit(const struct packer *packer, struct passes *passes)
     }
 }
 
-/* The demands of a set that the site takes, one for each encoding. Returns how many are in the scratch array. */
-static size_t distinct_demands(const struct packer *packer, const struct site *site, const struct event_set *set)
+/* The demands of a set that the pool takes, one for each encoding. Returns how many are in the scratch array. */
+static size_t distinct_demands(const struct packer *packer, const struct counter_pool *pool,
+                               const struct event_set *set)
 {
     size_t count = 0;
 
@@ -181,13 +182,13 @@ static size_t distinct_demands(const struct packer *packer, const struct site *s
         const struct demand *demand = &packer->demands[set->items[i]];
         size_t twin = 0;
 
-        if (!demand->event || demand->event->pmu != site->pmu || !site_takes(site, demand))
+        if (!demand->event || demand->event->pmu != pool->pmu || !pool_takes(pool, demand))
             continue;
         while (twin < count && !encoding_equal(packer->scratch[twin].encoding, demand->encoding))
             twin++;
         if (twin == count) {
             packer->scratch[count] = *demand;
-            packer->scratch[count++].counters = fit_candidates(site, demand);
+            packer->scratch[count++].counters = fit_candidates(pool, demand);
         }
     }
     return count;
@@ -195,10 +196,10 @@ static size_t distinct_demands(const struct packer *packer, const struct site *s
 
 /* A lower bound: the events that are confined to a set of counters need at least as many passes as it takes to fit
  * them into that set. */
-static size_t least_passes_at(const struct packer *packer, const struct site *site, const struct event_set *all)
+static size_t least_passes_at(const struct packer *packer, const struct counter_pool *pool, const struct event_set *all)
 {
-    const size_t count = distinct_demands(packer, site, all);
-    const uint64_t busy = packer->request->force ? 0 : site->seats[0].instance->busy;
+    const size_t count = distinct_demands(packer, pool, all);
+    const uint64_t busy = packer->request->force ? 0 : pool->threads[0].instance->busy;
     size_t least = 1;
 
     for (size_t i = 0; i < count; i++) {
@@ -224,8 +225,8 @@ static size_t least_passes(const struct packer *packer)
     for (size_t i = 0; i < packer->parcel_count; i++)
         event_set_add(&all, packer->parcels[i].events);
     for (size_t pmu = 0; pmu < packer->request->machine->pmu_count; pmu++)
-        for (size_t i = 0; i < packer->sites[pmu].count; i++) {
-            const size_t here = least_passes_at(packer, &packer->sites[pmu].items[i], &all);
+        for (size_t i = 0; i < packer->pools[pmu].count; i++) {
+            const size_t here = least_passes_at(packer, &packer->pools[pmu].items[i], &all);
 
             least = MAX(here, least);
         }
@@ -299,20 +300,20 @@ static struct packer packer_new(const struct schedule_request *request)
     const struct event_list *events = request->events;
     const struct packer packer = { .request = request,
                                    .demands = xcalloc(events->count, sizeof *packer.demands),
-                                   .sites = xcalloc(request->machine->pmu_count, sizeof *packer.sites),
+                                   .pools = xcalloc(request->machine->pmu_count, sizeof *packer.pools),
                                    .scratch = xcalloc(events->count, sizeof *packer.scratch),
                                    .steps_left = SEARCH_STEPS };
 
     for (size_t i = 0; i < events->count; i++) {
         const struct event *event = &events->items[i];
-        struct sites *sites = &packer.sites[event->pmu - request->machine->pmus];
+        struct counter_pools *pools = &packer.pools[event->pmu - request->machine->pmus];
 
         if (!schedule_request_counts(request, i) || event->pmu->unit->free_counter_count)
             continue;
         packer.demands[i] = demand_of(event);
-        if (!sites->count) {
-            *sites = sites_of(request, event->pmu);
-            sites_keep_distinct(sites, events);
+        if (!pools->count) {
+            *pools = pools_of(request, event->pmu);
+            pools_keep_distinct(pools, events);
         }
     }
     return packer;
@@ -323,10 +324,10 @@ static void packer_free(struct packer *packer)
     for (size_t i = 0; i < packer->parcel_count; i++)
         free(packer->parcels[i].events.items);
     for (size_t i = 0; i < packer->request->machine->pmu_count; i++)
-        sites_free(&packer->sites[i]);
+        pools_free(&packer->pools[i]);
     free(packer->parcels);
     free(packer->scratch);
-    free(packer->sites);
+    free(packer->pools);
     free(packer->demands);
 }
 

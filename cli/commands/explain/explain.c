@@ -169,12 +169,12 @@ static bool explain_all(struct inquiry *inquiry, const struct arguments *argumen
 /* This machine's registers can be found only with privilege; those of its model need none. */
 static bool make_nominal(struct machine *machine, struct error *err)
 {
-    const struct identity *identity = &machine->identity;
+    const struct cpu_signature *signature = &machine->signature;
 
     if (machine->origin != MACHINE_PROBED)
         return true;
-    char *model = xasprintf("%s-%" PRIu32 "-%" PRIX32 "-%" PRIX32, identity->vendor, identity->family, identity->model,
-                            identity->stepping);
+    char *model = xasprintf("%s-%" PRIu32 "-%" PRIX32 "-%" PRIX32, signature->vendor, signature->family,
+                            signature->model, signature->stepping);
 
     machine_free(machine);
     *machine = (struct machine){ 0 };
@@ -216,9 +216,9 @@ static bool explain_note_codes(const struct arguments *arguments, struct error *
 
 static int explain_main(const struct arguments *arguments, struct error *err)
 {
-    struct target target;
+    struct opened_machine opened;
     struct inquiry inquiry = {
-        .speller = { .machine = &target.machine, .force = arguments_have(arguments, OPT_FORCE), .sources = true }
+        .speller = { .machine = &opened.machine, .force = arguments_have(arguments, OPT_FORCE), .sources = true }
     };
 
     if (arguments->operand_count == 0) {
@@ -228,16 +228,16 @@ static int explain_main(const struct arguments *arguments, struct error *err)
     if (count_note_codes(arguments))
         return explain_note_codes(arguments, err) ? STATUS_OK : STATUS_TROUBLE;
     inquiry.explanations = json_array();
-    const bool ok = target_open(&target, arguments, err) && make_nominal(&target.machine, err) &&
-                    (inquiry.speller.catalogue = catalogue_from_arguments(&target, arguments, &inquiry.notes, err));
+    const bool ok = machine_open(&opened, arguments, err) && make_nominal(&opened.machine, err) &&
+                    (inquiry.speller.catalogue = catalogue_from_arguments(&opened, arguments, &inquiry.notes, err));
 
-    notes_add_all(&inquiry.notes, &target.machine.notes);
+    notes_add_all(&inquiry.notes, &opened.machine.notes);
     if (!ok || !explain_all(&inquiry, arguments, err))
         inquiry.status = STATUS_TROUBLE;
     json_decref(inquiry.explanations);
     notes_free(&inquiry.notes);
     catalogue_close(inquiry.speller.catalogue);
-    target_close(&target);
+    machine_close(&opened);
     return inquiry.status;
 }
 

@@ -17,7 +17,7 @@
 struct write {
     const struct speller *speller;
     const char *text;
-    struct unit_register target;
+    struct unit_register opened;
     uint64_t value;
     char *meaning;
     struct notes traps;
@@ -37,16 +37,16 @@ static bool parse(const char *text, uint64_t *address, uint64_t *value, struct e
 static void add_event(const struct write *write, struct encoding encoding, json_t *explanations)
 {
     const struct speller *speller = write->speller;
-    const struct unit *unit = write->target.pmu->unit;
+    const struct unit *unit = write->opened.pmu->unit;
     struct event_list events = { 0 };
     struct event *event = ARRAY_APPEND(events.items, events.count);
     struct catalogue_entry entry;
     struct error ignored = { 0 };
 
     *event = (struct event){ .name = xstrdup(write->text),
-                             .pmu = write->target.pmu,
+                             .pmu = write->opened.pmu,
                              .encoding = encoding,
-                             .box = unit->numbered ? (int32_t)write->target.instance->box : ALL_BOXES,
+                             .box = unit->numbered ? (int32_t)write->opened.instance->box : ALL_BOXES,
                              .counters = UINT64_MAX };
     event->encoding.control &= unit_defined_mask(unit) & ~unit_role_mask(unit, FIELD_INTERRUPT);
     codec_complete(unit, &event->encoding);
@@ -54,7 +54,7 @@ static void add_event(const struct write *write, struct encoding encoding, json_
         event->canonical = xstrdup(entry.name);
     notes_add_all(&event->notes, &write->traps);
     caveats_attach(speller->machine, speller->catalogue, event, true, &ignored);
-    if (write->target.role == REGISTER_CONTROL) {
+    if (write->opened.role == REGISTER_CONTROL) {
         const struct intents intents = intents_of_code(speller, unit, write->value);
 
         intents_note(&intents, &event->notes);
@@ -68,11 +68,11 @@ static void add_event(const struct write *write, struct encoding encoding, json_
 
 static void add_events(const struct write *write, json_t *explanations)
 {
-    const struct unit *unit = write->target.pmu->unit;
+    const struct unit *unit = write->opened.pmu->unit;
 
-    if (write->target.role == REGISTER_CONTROL && write->value)
+    if (write->opened.role == REGISTER_CONTROL && write->value)
         add_event(write, (struct encoding){ .control = write->value }, explanations);
-    for (unsigned i = 0; write->target.role == REGISTER_FIXED_CONTROL && i < unit->fixed_count; i++)
+    for (unsigned i = 0; write->opened.role == REGISTER_FIXED_CONTROL && i < unit->fixed_count; i++)
         if (write->value & control_run_bits(unit, FIRST_FIXED_COUNTER + i))
             add_event(write, fixed_decode(unit, i, write->value), explanations);
 }
@@ -87,17 +87,17 @@ bool explain_write(const struct speller *speller, const char *text, json_t *expl
     if (!parse(text, &address, &write.value, err))
         return false;
     if (machine->cpu_count == 0 ||
-        !register_identify(machine, reg_msr(machine->cpus[0].id, (uint32_t)address), &write.target))
+        !register_identify(machine, reg_msr(machine->cpus[0].id, (uint32_t)address), &write.opened))
         return error_set(err, REMEDY("check --model; give a value for PCI or MMIO space as PMU/config=VALUE/"),
                          "MSR 0x%" PRIx64 " belongs to no counter unit of %s", address, machine->generation->title);
-    char *effect = annotate_write(speller->catalogue, &write.target, UINT64_MAX, write.value, &write.traps);
+    char *effect = annotate_write(speller->catalogue, &write.opened, UINT64_MAX, write.value, &write.traps);
 
-    write.meaning = xasprintf("%s: %s", register_label(&write.target).text, effect);
+    write.meaning = xasprintf("%s: %s", register_label(&write.opened).text, effect);
     add_events(&write, explanations);
     if (json_array_size(explanations) == before) {
         json_t *explanation = explanation_new(text);
 
-        json_object_set_new(explanation, "pmu", json_text(write.target.pmu->unit->perf_name));
+        json_object_set_new(explanation, "pmu", json_text(write.opened.pmu->unit->perf_name));
         json_object_set_new(explanation, "write", json_text(write.meaning));
         json_object_set_new(explanation, "notes", notes_to_json(&write.traps));
         json_array_append_new(explanations, explanation);

@@ -78,8 +78,8 @@ static int print(struct listing *listing, const struct topic *topic, enum table_
         return STATUS_TROUBLE;
     if (only_names)
         return found ? STATUS_OK : STATUS_FINDING;
-    notes_add_all(&listing->notes, &listing->target.machine.notes);
-    if (listing->target.access && host_simulation())
+    notes_add_all(&listing->notes, &listing->opened.machine.notes);
+    if (listing->opened.access && host_simulation())
         notes_add(&listing->notes, NOTE_INFO, "simulated", "this is the simulated machine %s", host_simulation());
     notes_print(&listing->notes, "", stderr);
     return found ? STATUS_OK : say_nothing_matches(listing, topic, err);
@@ -97,13 +97,14 @@ static int list_main(const struct arguments *arguments, struct error *err)
     int status = STATUS_TROUBLE;
 
     listing.brief = format == TABLE_TEXT;
-    if (output && (!topic->needs_machine || target_open(&listing.target, arguments, err)) && topic->fill(&listing, err))
+    if (output && (!topic->needs_machine || machine_open(&listing.opened, arguments, err)) &&
+        topic->fill(&listing, err))
         status = print(&listing, topic, format, output, err);
     output_close(output);
     search_free(&listing.search);
     table_free(&listing.table);
     notes_free(&listing.notes);
-    target_close(&listing.target);
+    machine_close(&listing.opened);
     return status;
 }
 

@@ -33,16 +33,16 @@ bool list_metrics(struct listing *listing, struct error *err)
         { "groups", COLUMN_TEXT }, { "formula", COLUMN_TEXT }, { "threshold", COLUMN_TEXT },
         { "reason", COLUMN_TEXT },
     };
-    struct target *target = &listing->target;
-    const struct counting_site site = { &target->machine, &target->machine, target->access, &target->machine.online };
+    struct opened_machine *opened = &listing->opened;
+    const struct counting_site site = { &opened->machine, &opened->machine, opened->access, &opened->machine.online };
     struct vendor_metrics metrics;
 
     listing->table = (struct table){ LIST(columns, column_count, columns), .widest = 48 };
     if (!vendor_metrics_load(&metrics, &site, err))
         return false;
-    const struct speller speller = { .machine = &target->machine,
+    const struct speller speller = { .machine = &opened->machine,
                                      .catalogue =
-                                         catalogue_from_arguments(target, listing->arguments, &listing->notes, err) };
+                                         catalogue_from_arguments(opened, listing->arguments, &listing->notes, err) };
 
     for (struct vendor_metric *metric = metrics.items; metric < metrics.items + metrics.count; metric++) {
         char *perf_name = xasprintf("tma_%s", metric->name);

@@ -5,7 +5,7 @@
 
 static void add_rows(struct listing *listing, const struct cpu *cpu, struct prefetchers prefetchers)
 {
-    const uint32_t address = vendor_find(listing->target.machine.identity.vendor)->prefetch_control;
+    const uint32_t address = vendor_find(listing->opened.machine.signature.vendor)->prefetch_control;
 
     for (const struct prefetcher *each = prefetchers.items; each < prefetchers.items + prefetchers.count; each++) {
         if (!SEARCH_FINDS(&listing->search, each->name))
@@ -26,19 +26,19 @@ bool list_prefetchers(struct listing *listing, struct error *err)
         { "name", COLUMN_TEXT },  { "type", COLUMN_TEXT },        { "msr", COLUMN_TEXT },
         { "bit", COLUMN_NUMBER }, { "description", COLUMN_TEXT },
     };
-    struct machine *machine = &listing->target.machine;
+    struct machine *machine = &listing->opened.machine;
     struct prefetchers prefetchers;
     uint64_t listed_types = 0;
 
     listing->table = (struct table){ LIST(columns, column_count, columns) };
     if (machine->origin == MACHINE_PROBED &&
-        !machine_probe_cpus(machine, listing->target.access, &machine->online, err))
+        !machine_probe_cpus(machine, listing->opened.access, &machine->online, err))
         return false;
     for (const struct cpu *cpu = machine->cpus; cpu < machine->cpus + machine->cpu_count; cpu++) {
         if (listed_types & BIT(cpu->type))
             continue;
         listed_types |= BIT(cpu->type);
-        if (!prefetchers_of(machine, listing->target.access, cpu, &prefetchers, err))
+        if (!prefetchers_of(machine, listing->opened.access, cpu, &prefetchers, err))
             return false;
         add_rows(listing, cpu, prefetchers);
     }

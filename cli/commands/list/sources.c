@@ -9,7 +9,7 @@ bool list_sources(struct listing *listing, struct error *err)
         { "version", COLUMN_TEXT },
         { "part", COLUMN_TEXT },
     };
-    struct catalogue *catalogue = catalogue_open(&listing->target.machine);
+    struct catalogue *catalogue = catalogue_open(&listing->opened.machine);
     struct catalogue_source source;
 
     (void)err;

@@ -83,8 +83,8 @@ bool list_events(struct listing *listing, struct error *err)
         { "counters", COLUMN_TEXT }, { "scale", COLUMN_NUMBER },    { "unit", COLUMN_TEXT },
         { "errata", COLUMN_TEXT },   { "deprecated", COLUMN_TEXT }, { "description", COLUMN_TEXT },
     };
-    const struct machine *machine = &listing->target.machine;
-    struct catalogue *catalogue = catalogue_from_arguments(&listing->target, listing->arguments, &listing->notes, err);
+    const struct machine *machine = &listing->opened.machine;
+    struct catalogue *catalogue = catalogue_from_arguments(&listing->opened, listing->arguments, &listing->notes, err);
 
     if (!catalogue)
         return false;
@@ -110,7 +110,7 @@ static void add_group(struct listing *listing, const struct builtin_group *built
 {
     struct group group;
     struct error why = { 0 };
-    const bool available = group_load(&group, &listing->target.machine, builtin->name, &why);
+    const bool available = group_load(&group, &listing->opened.machine, builtin->name, &why);
     const char *reason = strstr(why.cause, ": ") ? strstr(why.cause, ": ") + 2 : why.cause;
     char *metrics = metric_names(&group);
 
@@ -191,17 +191,17 @@ bool list_units(struct listing *listing, struct error *err)
         { "scope", COLUMN_TEXT }, { "counters", COLUMN_NUMBER }, { "fixed", COLUMN_NUMBER },
         { "terms", COLUMN_TEXT }, { "available", COLUMN_TEXT },  { "reason", COLUMN_TEXT },
     };
-    struct machine *machine = &listing->target.machine;
+    struct machine *machine = &listing->opened.machine;
 
     /* A stored machine may describe only some CPUs, and a container may hide those outside its cpuset. */
     if (machine->origin == MACHINE_PROBED &&
-        !machine_probe_cpus(machine, listing->target.access, &machine->online, &(struct error){ 0 }) &&
-        !machine_probe_cpus(machine, listing->target.access, &machine->allowed, err))
+        !machine_probe_cpus(machine, listing->opened.access, &machine->online, &(struct error){ 0 }) &&
+        !machine_probe_cpus(machine, listing->opened.access, &machine->allowed, err))
         return false;
     listing->table = (struct table){ LIST(columns, column_count, columns) };
     for (struct pmu *pmu = machine->pmus; pmu < machine->pmus + machine->pmu_count; pmu++)
         if (SEARCH_FINDS(&listing->search, pmu->unit->perf_name, pmu->unit->title) &&
-            (!machine_probe_pmu(machine, listing->target.access, pmu) || pmu->instance_count))
+            (!machine_probe_pmu(machine, listing->opened.access, pmu) || pmu->instance_count))
             add_unit(listing, pmu);
     return true;
 }
@@ -224,16 +224,16 @@ bool list_cpus(struct listing *listing, struct error *err)
         { "cpu", COLUMN_NUMBER },    { "core", COLUMN_NUMBER }, { "l3", COLUMN_NUMBER },    { "node", COLUMN_NUMBER },
         { "socket", COLUMN_NUMBER }, { "type", COLUMN_TEXT },   { "allowed", COLUMN_TEXT },
     };
-    struct machine *machine = &listing->target.machine;
+    struct machine *machine = &listing->opened.machine;
     struct cpuset cpus = machine->online;
     const char *list = *listing->patterns;
 
     if (list && listing->patterns[1])
         return error_set(err, REMEDY("give one list, as in 0-3,8"), "too many arguments: '%.80s'",
                          listing->patterns[1]);
-    if (list && !machine_parse_cpus(machine, listing->target.access, list, &cpus, err))
+    if (list && !machine_parse_cpus(machine, listing->opened.access, list, &cpus, err))
         return false;
-    if (!machine_probe_cpus(machine, listing->target.access, &cpus, err))
+    if (!machine_probe_cpus(machine, listing->opened.access, &cpus, err))
         return false;
     listing->table = (struct table){ LIST(columns, column_count, columns) };
     for (size_t i = 0; i < machine->cpu_count; i++)

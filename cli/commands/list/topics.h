@@ -7,7 +7,7 @@
 #include "cli/print/table.h"
 
 struct listing {
-    struct target target;
+    struct opened_machine opened;
     const struct arguments *arguments;
     char *const *patterns; /* ended by NULL; without any, everything is listed */
     struct search search;  /* their words */

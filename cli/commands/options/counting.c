@@ -55,18 +55,18 @@ static bool check_recipe_options(const struct arguments *arguments, struct error
            check_needs_events(arguments, OPT_ALL_CPUS, err);
 }
 
-bool spec_from_arguments(struct measurement_spec *spec, struct target *target, const struct arguments *arguments,
-                         struct error *err)
+bool spec_from_arguments(struct measurement_spec *spec, struct opened_machine *opened,
+                         const struct arguments *arguments, struct error *err)
 {
-    return spec_with_implied(spec, target, arguments, &(struct implied_selection){ 0 }, err);
+    return spec_with_implied(spec, opened, arguments, &(struct implied_selection){ 0 }, err);
 }
 
-bool spec_with_implied(struct measurement_spec *spec, struct target *target, const struct arguments *arguments,
+bool spec_with_implied(struct measurement_spec *spec, struct opened_machine *opened, const struct arguments *arguments,
                        const struct implied_selection *implied, struct error *err)
 {
     struct event_spellings events = { 0 };
     const bool gathered = gather_events(&events, implied->events, arguments, err);
-    struct request_options options = {
+    struct selection_options options = {
         .cpus = implied->cpus ? implied->cpus : arguments_value(arguments, OPT_CPUS),
         .all_cpus = implied->all_cpus || arguments_have(arguments, OPT_ALL_CPUS),
         .events = { xcalloc(events.count, sizeof(char *)), events.count },
@@ -87,14 +87,14 @@ bool spec_with_implied(struct measurement_spec *spec, struct target *target, con
         options.events.items[i] = events.items[i];
     if (implied->overview && !names_events(arguments)) {
         free(options.groups.items);
-        overview_choose(&options, &target->machine, target->access);
+        overview_choose(&options, &opened->machine, opened->access);
     }
     *spec = (struct measurement_spec){ 0 };
     const bool ok = gathered && vendor_request_from_arguments(&options.vendor, arguments, err) &&
                     check_recipe_options(arguments, err) &&
                     arguments_exclusive(arguments, OPT_PASSES, OPT_MULTIPLEX, err) &&
                     arguments_exclusive(arguments, OPT_CPUS, OPT_ALL_CPUS, err) &&
-                    spec_resolve(spec, &target->machine, target->access, &options, &recipe, err);
+                    spec_resolve(spec, &opened->machine, opened->access, &options, &recipe, err);
 
     event_spellings_free(&events);
     free(options.events.items);

@@ -3,7 +3,7 @@
 #define CLI_COMMANDS_OPTIONS_COUNTING_H
 
 #include "cli/commands/options/shared.h"
-#include "cli/measure/meter.h"
+#include "cli/measure/session.h"
 
 /* clang-format off */
 #define OPTION_PAUSE_WATCHDOG { OPT_PAUSE_WATCHDOG, 0, NULL, "switch the NMI watchdog off meanwhile, to free its counter", false }
@@ -11,8 +11,8 @@
 /* clang-format on */
 
 /* OPTIONS_SELECTION, OPTIONS_RECIPE, and --passes or --multiplex. Call spec_free whatever it returns. */
-bool spec_from_arguments(struct measurement_spec *spec, struct target *target, const struct arguments *arguments,
-                         struct error *err);
+bool spec_from_arguments(struct measurement_spec *spec, struct opened_machine *opened,
+                         const struct arguments *arguments, struct error *err);
 
 /* What a file asks to have counted: events beside those of the options, and CPUs in place of theirs. */
 struct implied_selection {
@@ -22,7 +22,7 @@ struct implied_selection {
     bool overview; /* in place of ipc, where no events are named */
 };
 
-bool spec_with_implied(struct measurement_spec *spec, struct target *target, const struct arguments *arguments,
+bool spec_with_implied(struct measurement_spec *spec, struct opened_machine *opened, const struct arguments *arguments,
                        const struct implied_selection *implied, struct error *err);
 
 /* For a command that pins no workload: beside a recipe, -C says only where events are counted. */

@@ -83,7 +83,7 @@ bool metrics_are_asked_for(const struct arguments *arguments)
            arguments_have(arguments, OPT_METRICS) || arguments_have(arguments, OPT_TOPDOWN);
 }
 
-bool metrics_from_arguments(struct result *result, const struct arguments *arguments, struct target *target,
+bool metrics_from_arguments(struct result *result, const struct arguments *arguments, struct opened_machine *opened,
                             struct error *err)
 {
     const json_t *stored = result->origins[0].machine;
@@ -91,15 +91,15 @@ bool metrics_from_arguments(struct result *result, const struct arguments *argum
 
     if (!metrics_are_asked_for(arguments))
         return true;
-    if (!target->machine.generation && !stored && !*model)
+    if (!opened->machine.generation && !stored && !*model)
         return add_formulas(result, arguments, NULL, err);
-    if (!target->machine.generation &&
-        !(stored ? machine_from_json(&target->machine, stored, err) : machine_nominal(&target->machine, model, err)))
+    if (!opened->machine.generation &&
+        !(stored ? machine_from_json(&opened->machine, stored, err) : machine_nominal(&opened->machine, model, err)))
         return false;
-    if (*model && !target_is_named(arguments))
-        foreign_describe_events(result, &target->machine);
-    const struct speller speller = { .machine = &target->machine,
-                                     .catalogue = catalogue_from_arguments(target, arguments, &result->notes, err),
+    if (*model && !machine_is_named(arguments))
+        foreign_describe_events(result, &opened->machine);
+    const struct speller speller = { .machine = &opened->machine,
+                                     .catalogue = catalogue_from_arguments(opened, arguments, &result->notes, err),
                                      .force = true,
                                      .terse = true };
     const bool ok = speller.catalogue && add_formulas(result, arguments, &speller, err);

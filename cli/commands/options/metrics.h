@@ -6,9 +6,9 @@
 
 bool metrics_are_asked_for(const struct arguments *arguments);
 
-/* Adds them to the result. `target` is the machine that the options name, or has no generation; then it becomes the
+/* Adds them to the result. `opened` is the machine that the options name, or has no generation; then it becomes the
  * result's own, if any. */
-bool metrics_from_arguments(struct result *result, const struct arguments *arguments, struct target *target,
+bool metrics_from_arguments(struct result *result, const struct arguments *arguments, struct opened_machine *opened,
                             struct error *err);
 
 /* What -M and --topdown say. The caller frees `lists`, whatever it returns. */

@@ -24,32 +24,32 @@ static bool read_machine_file(struct machine *machine, const char *path, struct 
     return ok;
 }
 
-bool target_is_named(const struct arguments *arguments)
+bool machine_is_named(const struct arguments *arguments)
 {
     return arguments_have(arguments, OPT_MODEL) || arguments_have(arguments, OPT_MACHINE);
 }
 
-bool target_open(struct target *target, const struct arguments *arguments, struct error *err)
+bool machine_open(struct opened_machine *opened, const struct arguments *arguments, struct error *err)
 {
     const char *model = arguments_value(arguments, OPT_MODEL);
     const char *path = arguments_value(arguments, OPT_MACHINE);
 
-    *target = (struct target){ 0 };
+    *opened = (struct opened_machine){ 0 };
     if (!arguments_exclusive(arguments, OPT_MODEL, OPT_MACHINE, err))
         return false;
     if (model)
-        return machine_nominal(&target->machine, model, err);
+        return machine_nominal(&opened->machine, model, err);
     if (path)
-        return read_machine_file(&target->machine, path, err);
-    target->access = access_new();
-    return machine_identify(&target->machine, target->access, err);
+        return read_machine_file(&opened->machine, path, err);
+    opened->access = access_new();
+    return machine_identify(&opened->machine, opened->access, err);
 }
 
-void target_close(struct target *target)
+void machine_close(struct opened_machine *opened)
 {
-    machine_free(&target->machine);
-    if (target->access)
-        access_free(target->access);
+    machine_free(&opened->machine);
+    if (opened->access)
+        access_free(opened->access);
 }
 
 struct text_list values_of(const struct arguments *arguments, enum option_id id)
@@ -60,11 +60,11 @@ struct text_list values_of(const struct arguments *arguments, enum option_id id)
     return list;
 }
 
-struct catalogue *catalogue_from_arguments(const struct target *target, const struct arguments *arguments,
+struct catalogue *catalogue_from_arguments(const struct opened_machine *opened, const struct arguments *arguments,
                                            struct notes *notes, struct error *err)
 {
     const struct text_list paths = values_of(arguments, OPT_EVENTS_JSON);
-    struct catalogue *catalogue = request_open_catalogue(&target->machine, paths, notes, err);
+    struct catalogue *catalogue = selection_open_catalogue(&opened->machine, paths, notes, err);
     const char *checkout = arguments_value(arguments, OPT_DESCRIPTIONS);
 
     free(paths.items);

@@ -4,7 +4,7 @@
 
 #include "cli/commands/options/outputs.h"
 #include "cli/compare/comparison.h"
-#include "cli/measure/request.h"
+#include "cli/measure/selection.h"
 
 /* clang-format off */
 #define OPTION_CPUS { OPT_CPUS, 'C', "CPUS", "the CPUs to count on, as in 0-3,8, S0:0-3, big or small", false }
@@ -36,20 +36,20 @@
 /* clang-format on */
 
 /* The machine that --model or --machine names, or else this one, identified. */
-struct target {
+struct opened_machine {
     struct machine machine;
     struct access *access; /* NULL unless it is this one */
 };
 
 /* Whether --model or --machine was given. */
-bool target_is_named(const struct arguments *arguments);
+bool machine_is_named(const struct arguments *arguments);
 
-/* Call target_close whatever it returns. */
-bool target_open(struct target *target, const struct arguments *arguments, struct error *err);
-void target_close(struct target *target);
+/* Call machine_close whatever it returns. */
+bool machine_open(struct opened_machine *opened, const struct arguments *arguments, struct error *err);
+void machine_close(struct opened_machine *opened);
 
 /* The machine's catalogue, with --events-json and --descriptions loaded; NULL on failure. */
-struct catalogue *catalogue_from_arguments(const struct target *target, const struct arguments *arguments,
+struct catalogue *catalogue_from_arguments(const struct opened_machine *opened, const struct arguments *arguments,
                                            struct notes *notes, struct error *err);
 
 /* Every value of an option that can be repeated. The caller frees `items`. */

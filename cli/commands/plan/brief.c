@@ -13,20 +13,20 @@ static const struct column columns[] = {
     { "control", COLUMN_TEXT }, { "event", COLUMN_TEXT }, { "label", COLUMN_TEXT },
 };
 
-/* Its `pmu` is NULL if the tally has no counter. */
+/* Its `pmu` is NULL if the count source has no counter. */
 static struct unit_register counter_of(const struct printed_plans *printed, const struct plan *plan,
-                                       const struct tally *tally)
+                                       const struct count_source *source)
 {
     struct unit_register at;
 
-    return tally->counter != NO_INDEX && register_identify(printed->machine, plan->counters[tally->counter].reg, &at)
+    return source->counter != NO_INDEX && register_identify(printed->machine, plan->counters[source->counter].reg, &at)
                ? at
                : (struct unit_register){ 0 };
 }
 
 /* Numbered boxes share a line only within one socket. */
-static bool share_line(const struct printed_plans *printed, const struct plan *plan, const struct tally *first,
-                       const struct tally *next)
+static bool share_line(const struct printed_plans *printed, const struct plan *plan, const struct count_source *first,
+                       const struct count_source *next)
 {
     const struct unit_register ours = counter_of(printed, plan, first), theirs = counter_of(printed, plan, next);
 
@@ -37,14 +37,14 @@ static bool share_line(const struct printed_plans *printed, const struct plan *p
 }
 
 static void add_where(struct table *table, const struct machine *machine, const struct unit *unit,
-                      const struct tally *first, const struct tally *end)
+                      const struct count_source *first, const struct count_source *end)
 {
     struct cpuset numbers = { 0 };
 
-    for (const struct tally *tally = first; tally < end; tally++)
-        cpuset_add(&numbers, unit->numbered && tally->instance
-                                 ? tally->instance->box % MAX_CPUS
-                                 : cpu_domain(machine_cpu(machine, tally->cpu), tally->scope));
+    for (const struct count_source *source = first; source < end; source++)
+        cpuset_add(&numbers, unit->numbered && source->instance
+                                 ? source->instance->box % MAX_CPUS
+                                 : cpu_domain(machine_cpu(machine, source->cpu), source->scope));
     char *list = cpuset_format(&numbers);
 
     if (unit->numbered && first->instance)
@@ -56,8 +56,8 @@ static void add_where(struct table *table, const struct machine *machine, const 
     free(list);
 }
 
-static void add_line(struct table *table, const struct printed_plans *printed, size_t pass, const struct tally *first,
-                     const struct tally *end)
+static void add_line(struct table *table, const struct printed_plans *printed, size_t pass,
+                     const struct count_source *first, const struct count_source *end)
 {
     const struct event *event = &printed->events->items[first->event];
     const struct unit_register at = counter_of(printed, &printed->plans[pass], first);
@@ -81,11 +81,11 @@ void plan_print_brief(const struct printed_plans *printed, FILE *out)
     for (size_t pass = 0; pass < printed->count; pass++) {
         const struct plan *plan = &printed->plans[pass];
 
-        for (size_t first = 0, end; first < plan->tally_count; first = end) {
+        for (size_t first = 0, end; first < plan->source_count; first = end) {
             for (end = first + 1;
-                 end < plan->tally_count && share_line(printed, plan, &plan->tallies[first], &plan->tallies[end]);)
+                 end < plan->source_count && share_line(printed, plan, &plan->sources[first], &plan->sources[end]);)
                 end++;
-            add_line(&table, printed, pass, &plan->tallies[first], &plan->tallies[end]);
+            add_line(&table, printed, pass, &plan->sources[first], &plan->sources[end]);
         }
     }
     fprintf(out, "Plan for %s\n\n", printed_machine_label(printed->machine).text);

@@ -68,23 +68,23 @@ static void add_ops(struct plan_listing *listing, const struct ops *ops)
     }
 }
 
-static void add_count(struct plan_listing *listing, const struct plan *plan, const struct tally *tally)
+static void add_count(struct plan_listing *listing, const struct plan *plan, const struct count_source *source)
 {
-    const struct event *event = &listing->printed->events->items[tally->event];
+    const struct event *event = &listing->printed->events->items[source->event];
     struct op read = { .kind = OP_READ };
     struct unit_register at;
     struct label where = label_of("%s", event->pmu->unit->name);
 
-    if (tally->counter != NO_INDEX)
-        read.reg = plan->counters[tally->counter].reg;
-    if (tally->counter != NO_INDEX && register_identify(listing->printed->machine, read.reg, &at))
+    if (source->counter != NO_INDEX)
+        read.reg = plan->counters[source->counter].reg;
+    if (source->counter != NO_INDEX && register_identify(listing->printed->machine, read.reg, &at))
         where = register_label(&at);
-    else if (tally->instance)
-        where = instance_label(event->pmu->unit, tally->instance);
+    else if (source->instance)
+        where = instance_label(event->pmu->unit, source->instance);
     const struct note *label = recipe_label_of(event);
     char *meaning = xasprintf("%s: %s%s%s", where.text, event->name, label ? "  # " : "", label ? label->text : "");
 
-    add_row(listing, tally->counter == NO_INDEX ? "unavailable" : "count", &read, meaning);
+    add_row(listing, source->counter == NO_INDEX ? "unavailable" : "count", &read, meaning);
     free(meaning);
 }
 
@@ -100,8 +100,8 @@ static void add_pass(struct plan_listing *listing, size_t index)
     listing->pass = printed->first_number + index;
     add_ops(listing, &plan->setup);
     add_row(listing, "wait", &(struct op){ .kind = OP_WAIT, .line = printed->wait_line }, meaning);
-    for (size_t i = 0; i < plan->tally_count; i++)
-        add_count(listing, plan, &plan->tallies[i]);
+    for (size_t i = 0; i < plan->source_count; i++)
+        add_count(listing, plan, &plan->sources[i]);
     add_ops(listing, &plan->closing);
     free(meaning);
     free(cpus);
@@ -143,20 +143,22 @@ static void print_csv(struct plan_listing *listing, FILE *out)
     table_print(&listing->table, TABLE_CSV, out);
 }
 
-static json_t *count_to_json(const struct plan_listing *listing, const struct plan *plan, const struct tally *tally)
+static json_t *count_to_json(const struct plan_listing *listing, const struct plan *plan,
+                             const struct count_source *source)
 {
-    const struct event *event = &listing->printed->events->items[tally->event];
+    const struct event *event = &listing->printed->events->items[source->event];
     const struct unit *unit = event->pmu->unit;
-    const bool counted = tally->counter != NO_INDEX;
+    const bool counted = source->counter != NO_INDEX;
     char *fields = annotate_fields(unit, event->encoding);
     struct unit_register at;
-    const bool found = counted && register_identify(listing->printed->machine, plan->counters[tally->counter].reg, &at);
+    const bool found =
+        counted && register_identify(listing->printed->machine, plan->counters[source->counter].reg, &at);
     json_t *json =
         json_pack("{sI so ss ss so so so so ss}", "pass", (json_int_t)listing->pass, "name", json_text(event->name),
-                  "pmu", printed_pmu_label(unit, tally->instance).text, "scope",
-                  printed_scope_label(listing->printed->machine, tally->scope, tally->cpu).text, "counter",
+                  "pmu", printed_pmu_label(unit, source->instance).text, "scope",
+                  printed_scope_label(listing->printed->machine, source->scope, source->cpu).text, "counter",
                   json_text(found ? register_label(&at).text : NULL), "address",
-                  counted ? json_hex(plan->counters[tally->counter].reg.address) : json_null(), "control",
+                  counted ? json_hex(plan->counters[source->counter].reg.address) : json_null(), "control",
                   json_hex(event->encoding.control), "extra", json_hex(event->encoding.extra), "fields", fields);
 
     const struct note *label = recipe_label_of(event);
@@ -174,9 +176,9 @@ static void print_json(struct plan_listing *listing, FILE *out)
 
     for (size_t i = 0; i < printed->count; i++) {
         add_pass(listing, i);
-        for (size_t tally = 0; tally < printed->plans[i].tally_count; tally++)
+        for (size_t source = 0; source < printed->plans[i].source_count; source++)
             json_array_append_new(counts,
-                                  count_to_json(listing, &printed->plans[i], &printed->plans[i].tallies[tally]));
+                                  count_to_json(listing, &printed->plans[i], &printed->plans[i].sources[source]));
     }
     json_object_set_new(json, "model", json_text(printed->machine->generation->name));
     json_object_set_new(json, "passes", json_integer((json_int_t)printed->passes));

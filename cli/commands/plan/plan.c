@@ -15,7 +15,7 @@ enum plan_format {
 
 struct job {
     const struct arguments *arguments;
-    struct target target;
+    struct opened_machine opened;
     size_t format;
     struct output *output;
     struct printed_plans printed;
@@ -102,8 +102,8 @@ static void describe_spec(struct job *job, const struct measurement_spec *spec)
         printed->wait_line = spec->recipe->wait_line;
     }
     if (arguments_have(job->arguments, OPT_CPUS))
-        printed->pinned = spec->request->cpus;
-    notes_add_all(&printed->notes, &spec->request->notes);
+        printed->pinned = spec->selection->cpus;
+    notes_add_all(&printed->notes, &spec->selection->notes);
 }
 
 /* Where a recipe would disturb others, that is one more warning to show, and no reason to show nothing. */
@@ -111,7 +111,7 @@ static bool plan_and_print(struct job *job, struct error *err)
 {
     struct measurement_spec spec;
     struct passes passes = { 0 };
-    bool ok = spec_from_arguments(&spec, &job->target, job->arguments, err) &&
+    bool ok = spec_from_arguments(&spec, &job->opened, job->arguments, err) &&
               (job->format == FORMAT_ALLOWLIST || spec_probe_busy(&spec, true, err)) &&
               spec_passes(&spec, &passes, err);
     struct plan *plans = xcalloc(passes.count, sizeof *plans);
@@ -134,17 +134,17 @@ static bool plan_and_print(struct job *job, struct error *err)
 static int plan_main(const struct arguments *arguments, struct error *err)
 {
     static const char *const formats[] = { "text", "csv", "json", "sh", "allowlist", "brief", NULL };
-    struct job job = { .arguments = arguments, .printed.machine = &job.target.machine };
+    struct job job = { .arguments = arguments, .printed.machine = &job.opened.machine };
 
     if (check_cpus_apply(arguments, err) && format_from_arguments(arguments, formats, &job.format, err))
         job.output = output_from_arguments(arguments, err);
-    const bool ok = job.output && target_open(&job.target, arguments, err) && plan_and_print(&job, err);
+    const bool ok = job.output && machine_open(&job.opened, arguments, err) && plan_and_print(&job, err);
 
-    if (!ok && job.target.access && job.target.machine.pmu_count && error_is_set(&job.target.machine.pmus->unavailable))
+    if (!ok && job.opened.access && job.opened.machine.pmu_count && error_is_set(&job.opened.machine.pmus->unavailable))
         error_remedy(err, "%.380s; 'msrstat plan --model NAME' needs no counters",
-                     job.target.machine.pmus->unavailable.remedy);
+                     job.opened.machine.pmus->unavailable.remedy);
     notes_free(&job.printed.notes);
-    target_close(&job.target);
+    machine_close(&job.opened);
     output_close(job.output);
     return ok ? STATUS_OK : STATUS_TROUBLE;
 }

@@ -282,9 +282,9 @@ static bool has_split_counters(const struct plan *plan)
     return false;
 }
 
-static bool is_share(const struct plan *plan, const struct tally *tally)
+static bool is_share(const struct plan *plan, const struct count_source *source)
 {
-    return tally->counter != NO_INDEX && plan->counters[tally->counter].readout.method == READ_SHARES;
+    return source->counter != NO_INDEX && plan->counters[source->counter].readout.method == READ_SHARES;
 }
 
 static void print_samples(const struct writer *writer, const char *name)
@@ -298,11 +298,12 @@ static void print_share_samples(const struct writer *writer)
 {
     const struct plan *plan = writer->plan;
 
-    for (const struct tally *tally = plan->tallies; tally && tally < plan->tallies + plan->tally_count; tally++)
-        if (is_share(plan, tally))
-            fprintf(
-                writer->out, "share%td=$(%s)\n", tally - plan->tallies,
-                read_bits_command(plan->counters[tally->counter].reg, 8U * tally->share + 7, 8U * tally->share).text);
+    for (const struct count_source *source = plan->sources; source && source < plan->sources + plan->source_count;
+         source++)
+        if (is_share(plan, source))
+            fprintf(writer->out, "share%td=$(%s)\n", source - plan->sources,
+                    read_bits_command(plan->counters[source->counter].reg, 8U * source->share + 7, 8U * source->share)
+                        .text);
 }
 
 /* The mean of its two readings, in whole steps. */
@@ -316,28 +317,28 @@ static void print_gauge(FILE *out, const struct plan *plan, size_t index)
     fprintf(out, "(start%zu + end%zu)) / 2))}\" ", index, index);
 }
 
-static void print_count(const struct writer *writer, const struct tally *tally)
+static void print_count(const struct writer *writer, const struct count_source *source)
 {
     const struct plan *plan = writer->plan;
-    const struct event *event = &writer->printed->events->items[tally->event];
+    const struct event *event = &writer->printed->events->items[source->event];
     char *name = text_safe(event->name);
 
     fputs("printf '%s\\t%s\\t%s\\t%s\\n' ", writer->out);
-    if (tally->counter == NO_INDEX)
+    if (source->counter == NO_INDEX)
         fputs("unavailable ", writer->out);
-    else if (plan->counters[tally->counter].readout.kind == COUNTER_GAUGE)
-        print_gauge(writer->out, plan, tally->counter);
-    else if (is_share(plan, tally))
-        fprintf(writer->out, "\"${fault%zu:-$((end%zu * share%td / 255))}\" ", plan->counters[tally->counter].base,
-                plan->counters[tally->counter].base, tally - plan->tallies);
+    else if (plan->counters[source->counter].readout.kind == COUNTER_GAUGE)
+        print_gauge(writer->out, plan, source->counter);
+    else if (is_share(plan, source))
+        fprintf(writer->out, "\"${fault%zu:-$((end%zu * share%td / 255))}\" ", plan->counters[source->counter].base,
+                plan->counters[source->counter].base, source - plan->sources);
     else
-        fprintf(writer->out, "\"${fault%zu:-$(((end%zu - start%zu) & 0x%" PRIx64 "))}\" ", tally->counter,
-                tally->counter, tally->counter, low_bits(shell_width(&plan->counters[tally->counter])));
+        fprintf(writer->out, "\"${fault%zu:-$(((end%zu - start%zu) & 0x%" PRIx64 "))}\" ", source->counter,
+                source->counter, source->counter, low_bits(shell_width(&plan->counters[source->counter])));
     text_print_shell_word(writer->out, name);
-    fprintf(writer->out, " %s %s", printed_pmu_label(event->pmu->unit, tally->instance).text,
-            printed_scope_label(writer->printed->machine, tally->scope, tally->cpu).text);
-    if (tally->unit_name)
-        fprintf(writer->out, "  # in units of %.9g %s", tally->scale, tally->unit_name);
+    fprintf(writer->out, " %s %s", printed_pmu_label(event->pmu->unit, source->instance).text,
+            printed_scope_label(writer->printed->machine, source->scope, source->cpu).text);
+    if (source->unit_name)
+        fprintf(writer->out, "  # in units of %.9g %s", source->scale, source->unit_name);
     fputc('\n', writer->out);
     free(name);
 }
@@ -415,8 +416,8 @@ void plan_print_script(const struct printed_plans *printed, FILE *out)
             print_fault_checks(&writer, i);
     print_ops(&writer, &writer.plan->closing);
     fputs("\n# Report each difference; its mask undoes a wrap\n", out);
-    for (size_t i = 0; i < writer.plan->tally_count; i++)
-        print_count(&writer, &writer.plan->tallies[i]);
+    for (size_t i = 0; i < writer.plan->source_count; i++)
+        print_count(&writer, &writer.plan->sources[i]);
     fputs("exit $status\n", out);
     regmap_free(&writer.saved_bytes);
     free(writer.changes);

@@ -33,15 +33,15 @@ static bool spares_file(const struct arguments *arguments, const char *path, str
 }
 
 /* -g may well ask for more than the file has. */
-static void add_metrics(struct like *like, struct target *target, const struct arguments *arguments)
+static void add_metrics(struct like *like, struct opened_machine *opened, const struct arguments *arguments)
 {
     struct error why = { 0 };
 
-    if (!metrics_from_arguments(&like->stored, arguments, target, &why))
+    if (!metrics_from_arguments(&like->stored, arguments, opened, &why))
         notes_add(&like->notes, NOTE_WARNING, "metric-left-out", "in A: %s", why.cause);
 }
 
-static bool open_like(struct comparing *comparing, struct target *target, const struct arguments *arguments,
+static bool open_like(struct comparing *comparing, struct opened_machine *opened, const struct arguments *arguments,
                       struct error *err)
 {
     const char *path = arguments_value(arguments, OPT_LIKE);
@@ -51,16 +51,16 @@ static bool open_like(struct comparing *comparing, struct target *target, const 
     struct notes told_by_the_request = { 0 };
 
     comparing->speller =
-        (struct speller){ .machine = &target->machine,
-                          .catalogue = catalogue_from_arguments(target, arguments, &told_by_the_request, err),
+        (struct speller){ .machine = &opened->machine,
+                          .catalogue = catalogue_from_arguments(opened, arguments, &told_by_the_request, err),
                           .force = arguments_have(arguments, OPT_FORCE),
                           .terse = true };
     notes_free(&told_by_the_request);
     if (!comparing->speller.catalogue || !spares_file(arguments, path, err) ||
-        !like_load(like, path, &target->machine, &comparing->speller, err) ||
-        (!names_cpus && !like_check_cpus(like, &target->machine, err)))
+        !like_load(like, path, &opened->machine, &comparing->speller, err) ||
+        (!names_cpus && !like_check_cpus(like, &opened->machine, err)))
         return false;
-    add_metrics(like, target, arguments);
+    add_metrics(like, opened, arguments);
     for (size_t i = 0; i < like->event_count; i++)
         *ARRAY_APPEND(implied->events.items, implied->events.count) = like->events[i];
     implied->cpus = names_cpus ? NULL : like->cpus;
@@ -71,12 +71,12 @@ static bool open_like(struct comparing *comparing, struct target *target, const 
     return true;
 }
 
-bool comparing_open(struct comparing *comparing, struct target *target, const struct arguments *arguments,
+bool comparing_open(struct comparing *comparing, struct opened_machine *opened, const struct arguments *arguments,
                     struct error *err)
 {
     return check_options(arguments, err) && tolerance_from_arguments(arguments, &comparing->tolerance, err) &&
            basis_from_arguments(arguments, &comparing->basis, err) &&
-           (!arguments_have(arguments, OPT_LIKE) || open_like(comparing, target, arguments, err));
+           (!arguments_have(arguments, OPT_LIKE) || open_like(comparing, opened, arguments, err));
 }
 
 bool comparing_attach(struct comparing *comparing, const struct measurement_spec *spec, struct measure_options *options,

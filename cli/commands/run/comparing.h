@@ -26,7 +26,7 @@ struct comparing {
 };
 
 /* Before the CPUs and events are chosen: checks the options, and reads the file of --like into `implied`. */
-bool comparing_open(struct comparing *comparing, struct target *target, const struct arguments *arguments,
+bool comparing_open(struct comparing *comparing, struct opened_machine *opened, const struct arguments *arguments,
                     struct error *err);
 
 /* Once they are chosen: lets a cross-check take part in the measurement. */

@@ -1,12 +1,12 @@
 #include "cli/commands/options/shared.h"
 #include "cli/commands/status/formats.h"
 
-static bool show(struct target *target, const struct arguments *arguments, enum table_format format,
+static bool show(struct opened_machine *opened, const struct arguments *arguments, enum table_format format,
                  struct output *output, struct error *err)
 {
     struct status_report report = { 0 };
-    struct catalogue *catalogue = catalogue_from_arguments(target, arguments, &report.notes, err);
-    const bool taken = catalogue && status_take(&report, &target->machine, target->access, catalogue,
+    struct catalogue *catalogue = catalogue_from_arguments(opened, arguments, &report.notes, err);
+    const bool taken = catalogue && status_take(&report, &opened->machine, opened->access, catalogue,
                                                 arguments_value(arguments, OPT_CPUS), err);
     FILE *out = taken ? output_stream(output, err) : NULL;
 
@@ -19,12 +19,12 @@ static bool show(struct target *target, const struct arguments *arguments, enum 
 
 static int status_main(const struct arguments *arguments, struct error *err)
 {
-    struct target target = { 0 };
+    struct opened_machine opened = { 0 };
     enum table_format format;
     struct output *output = table_output_from_arguments(arguments, &format, err);
-    const bool ok = output && target_open(&target, arguments, err) && show(&target, arguments, format, output, err);
+    const bool ok = output && machine_open(&opened, arguments, err) && show(&opened, arguments, format, output, err);
 
-    target_close(&target);
+    machine_close(&opened);
     output_close(output);
     return ok ? STATUS_OK : STATUS_TROUBLE;
 }

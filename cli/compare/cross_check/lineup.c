@@ -58,7 +58,7 @@ static bool is_mere_filler(const struct measurement_spec *spec, size_t index)
     for (size_t i = 0; i < spec->metrics->count; i++)
         if (set_has(&spec->metrics->items[i].operands, index))
             return false;
-    return spec->events->items[index].hidden && set_has(&spec->request->fillers, index);
+    return spec->events->items[index].hidden && set_has(&spec->selection->fillers, index);
 }
 
 static void add_own_event(struct lineup *lineup, size_t index)
@@ -125,7 +125,7 @@ bool lineup_choose(struct lineup *lineup, const struct measurement_spec *spec, s
     lineup->speller =
         (struct speller){ .machine = spec->machine, .catalogue = catalogue, .force = true, .terse = true };
     lineup->strings_are_users = users.count > 0;
-    for (size_t i = 0; i < request_own_event_count(spec->request); i++)
+    for (size_t i = 0; i < selection_own_event_count(spec->selection); i++)
         add_own_event(lineup, i);
     for (size_t i = 0; !users.count && i < lineup->own_count; i++)
         add_string(lineup, lineup->own[i].perf)->own = &lineup->own[i];
@@ -139,9 +139,9 @@ bool lineup_choose(struct lineup *lineup, const struct measurement_spec *spec, s
 void lineup_place(struct lineup *lineup, const struct plan *plan)
 {
     for (struct own_event *own = lineup->own; own < lineup->own + lineup->own_count; own++) {
-        for (size_t i = 0; i < plan->tally_count; i++)
-            if (plan->tallies[i].event == own->index && plan->tallies[i].counter != NO_INDEX)
-                cpuset_add(&own->cpus, plan->tallies[i].cpu);
+        for (size_t i = 0; i < plan->source_count; i++)
+            if (plan->sources[i].event == own->index && plan->sources[i].counter != NO_INDEX)
+                cpuset_add(&own->cpus, plan->sources[i].cpu);
         if (!lineup->strings_are_users)
             cpuset_unite(&add_string(lineup, own->perf)->cpus, &own->cpus);
     }

@@ -36,11 +36,11 @@ void outer_window_close(struct outer_window *window, const struct measurement_sp
 
     if (!window->totals)
         window->totals = xcalloc(spec->events->count, sizeof *window->totals);
-    for (size_t i = 0; i < plan->tally_count; i++) {
-        const size_t counter = plan->tallies[i].counter;
+    for (size_t i = 0; i < plan->source_count; i++) {
+        const size_t counter = plan->sources[i].counter;
 
         if (counter != NO_INDEX)
-            window->totals[plan->tallies[i].event] +=
+            window->totals[plan->sources[i].event] +=
                 growth(&plan->counters[counter], &window->before[counter], &after[counter]);
     }
     window->executions++;

@@ -103,7 +103,7 @@ static const char *read_head(const char *text, const char *separator, struct per
 
     text = rest ? rest : text;
     rest = end_field(perf_read_label(text, row), separator);
-    if (rest && perf_has_tally(row)) {
+    if (rest && perf_has_source(row)) {
         row->no_cpus = *rest == '0';
         rest = end_field(rest + strspn(rest, DIGITS), separator);
     }

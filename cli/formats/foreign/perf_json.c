@@ -41,10 +41,10 @@ static bool append_text(char *field, size_t size, const char *text)
 static bool read_label(const char *line, struct perf_row *row)
 {
     static const char *const keys[] = { "core", "cache", "cluster", "die", "socket", "node" };
-    const char *cpu = member(line, "cpu"), *thread = member(line, "thread"), *tally = member(line, "aggregate-number");
+    const char *cpu = member(line, "cpu"), *thread = member(line, "thread"), *source = member(line, "aggregate-number");
     char label[sizeof row->label];
 
-    row->no_cpus = tally && *tally == '0';
+    row->no_cpus = source && *source == '0';
     row->is_thread = thread != NULL;
     if (thread)
         return append_text(row->label, sizeof row->label, thread);

@@ -119,7 +119,7 @@ static const char *read_place(const char *line, char separator, struct perf_row 
     line = rest ? rest : line;
     rest = after_field(perf_read_label(line, row), separator);
     if (rest)
-        return perf_has_tally(row) ? after_field(rest + strspn(rest, DIGITS), separator) : rest;
+        return perf_has_source(row) ? after_field(rest + strspn(rest, DIGITS), separator) : rest;
     row->label[0] = '\0';
     return line;
 }

@@ -66,7 +66,7 @@ const char *perf_read_thread(const char *text, const char *separator, struct per
     return NULL;
 }
 
-bool perf_has_tally(const struct perf_row *row)
+bool perf_has_source(const struct perf_row *row)
 {
     return !row->is_thread && (row->label[0] == 'S' || row->label[0] == 'N');
 }

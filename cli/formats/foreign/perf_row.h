@@ -18,7 +18,7 @@ struct perf_row {
     char label[80]; /* "CPU3", "S0-D0-C1", "app-4711"; or empty */
     bool is_thread;
     bool is_metric; /* of --metric-only */
-    bool no_cpus;   /* the tally of CPUs under the label is 0 */
+    bool no_cpus;   /* the count source of CPUs under the label is 0 */
     enum count_status status;
     struct numeral number;
     char unit[32];
@@ -37,8 +37,8 @@ const char *perf_read_state(const char *text, struct perf_row *row);
 /* The label "COMMAND-PID" before the first `separator` that ends one. It returns what follows the separator. */
 const char *perf_read_thread(const char *text, const char *separator, struct perf_row *row);
 
-/* Whether a tally of CPUs follows the row's label. */
-bool perf_has_tally(const struct perf_row *row);
+/* Whether a count source of CPUs follows the row's label. */
+bool perf_has_source(const struct perf_row *row);
 
 /* False if it does not fit. */
 bool perf_set_text(char *field, size_t size, const char *text, size_t length);

@@ -54,7 +54,7 @@ static const char *read_prefix(const char *text, struct perf_row *row)
         row->label[0] = '\0';
         return text;
     }
-    if (!perf_has_tally(row) || is_remark(rest))
+    if (!perf_has_source(row) || is_remark(rest))
         return rest;
     row->no_cpus = *rest == '0';
     return end_field(rest + strspn(rest, DIGITS));

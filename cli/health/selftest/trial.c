@@ -46,10 +46,10 @@ static char *find_formula(const struct check *check, const struct group *group, 
 }
 
 /* A hybrid CPU has one for each core type. */
-static const struct metric *find_metric(const struct request *request, enum core_type type)
+static const struct metric *find_metric(const struct event_selection *selection, enum core_type type)
 {
-    for (size_t i = 0; i < request->metrics.count; i++) {
-        const struct metric *metric = &request->metrics.items[i];
+    for (size_t i = 0; i < selection->metrics.count; i++) {
+        const struct metric *metric = &selection->metrics.items[i];
 
         if (metric->core_type == CORE_ANY || metric->core_type == type)
             return metric;
@@ -65,7 +65,7 @@ static void run_kernel(void *context)
     host_did_work(&attempt->check->kernel->work);
 }
 
-static bool add_counts(struct attempt *attempt, const struct request *part, const size_t *numbers,
+static bool add_counts(struct attempt *attempt, const struct event_selection *part, const size_t *numbers,
                        const struct result *result, struct error *err)
 {
     for (const struct count *count = result->counts; count < result->counts + result->count_count; count++) {
@@ -84,19 +84,20 @@ static bool add_counts(struct attempt *attempt, const struct request *part, cons
 }
 
 /* Every pass does the same work, so here, unlike elsewhere, counts of different passes may be added. */
-static bool count_pass(struct attempt *attempt, const struct request *request, const struct event_set *set,
+static bool count_pass(struct attempt *attempt, const struct event_selection *selection, const struct event_set *set,
                        struct error *err)
 {
-    struct request part = {
-        .machine = request->machine, .access = request->access, .catalogue = request->catalogue, .cpus = request->cpus
-    };
+    struct event_selection part = { .machine = selection->machine,
+                                    .access = selection->access,
+                                    .catalogue = selection->catalogue,
+                                    .cpus = selection->cpus };
     struct event_set taken = { 0 };
     struct result result = { 0 };
 
     for (size_t i = 0; i < set->count; i++)
         if (!attempt->counted[set->items[i]]) {
             *ARRAY_APPEND(taken.items, taken.count) = set->items[i];
-            *ARRAY_APPEND(part.events.items, part.events.count) = request->events.items[set->items[i]];
+            *ARRAY_APPEND(part.events.items, part.events.count) = selection->events.items[set->items[i]];
         }
     if (taken.count == 0)
         return true;
@@ -112,11 +113,11 @@ static bool count_pass(struct attempt *attempt, const struct request *request, c
     return ok;
 }
 
-static bool all_were_counted(struct attempt *attempt, const struct request *request, const struct event_set *events,
-                             struct error *err)
+static bool all_were_counted(struct attempt *attempt, const struct event_selection *selection,
+                             const struct event_set *events, struct error *err)
 {
     for (size_t i = 0; i < events->count; i++) {
-        const struct event *event = &request->events.items[events->items[i]];
+        const struct event *event = &selection->events.items[events->items[i]];
         const struct error *why = &event->pmu->unavailable;
 
         attempt->unavailable = !attempt->counted[events->items[i]];
@@ -145,20 +146,20 @@ static bool evaluate(const struct attempt *attempt, const struct metric *metric,
 }
 
 static void attempt_once(struct trial *trial, const struct check *check, const struct bench *bench,
-                         struct request *request, const struct metric *metric, struct error *err)
+                         struct event_selection *selection, const struct metric *metric, struct error *err)
 {
     struct attempt attempt = { .check = check,
                                .bench = bench,
-                               .totals = xcalloc(request->events.count, sizeof *attempt.totals),
-                               .counted = xcalloc(request->events.count, sizeof *attempt.counted) };
+                               .totals = xcalloc(selection->events.count, sizeof *attempt.totals),
+                               .counted = xcalloc(selection->events.count, sizeof *attempt.counted) };
     struct passes passes = { 0 };
-    bool ok = request_probe_busy(request, err) && request_passes(request, &passes, err);
+    bool ok = selection_probe_busy(selection, err) && selection_passes(selection, &passes, err);
 
     attempt.unavailable = !ok;
     for (size_t i = 0; ok && i < passes.count; i++)
-        ok = count_pass(&attempt, request, &passes.sets[i], err);
+        ok = count_pass(&attempt, selection, &passes.sets[i], err);
     trial->measured = NAN;
-    if (ok && all_were_counted(&attempt, request, &metric->operands, err) &&
+    if (ok && all_were_counted(&attempt, selection, &metric->operands, err) &&
         evaluate(&attempt, metric, &trial->measured, err))
         trial->verdict =
             trial->measured >= trial->least && trial->measured <= trial->most ? TRIAL_PASSED : TRIAL_FAILED;
@@ -195,21 +196,21 @@ static void try_formula(struct trial *trial, const struct check *check, const st
                         struct error *err)
 {
     char *cpu = xasprintf("%u", bench->cpu.id);
-    const struct request_options options = { .cpus = cpu, .metrics = { &formula, 1 }, .split = true };
-    struct request request;
-    const bool resolved = request_resolve(&request, bench->machine, bench->access, &options, err);
-    const struct metric *metric = resolved ? find_metric(&request, bench->cpu.type) : NULL;
+    const struct selection_options options = { .cpus = cpu, .metrics = { &formula, 1 }, .split = true };
+    struct event_selection selection;
+    const bool resolved = selection_resolve(&selection, bench->machine, bench->access, &options, err);
+    const struct metric *metric = resolved ? find_metric(&selection, bench->cpu.type) : NULL;
 
     if (resolved && !metric)
         error_record(err, "", "this type of core lacks its events");
     if (metric && expect(trial, check, bench, err)) {
-        trial->pmu = request.events.items[metric->operands.items[0]].pmu->unit->perf_name;
+        trial->pmu = selection.events.items[metric->operands.items[0]].pmu->unit->perf_name;
         for (unsigned i = 0; i == 0 || (i < ATTEMPTS && trial->verdict == TRIAL_FAILED); i++) {
             *err = (struct error){ 0 };
-            attempt_once(trial, check, bench, &request, metric, err);
+            attempt_once(trial, check, bench, &selection, metric, err);
         }
     }
-    request_free(&request);
+    selection_free(&selection);
     free(cpu);
 }
 

@@ -13,8 +13,8 @@ static json_t *entry_to_json(const struct journal_entry *entry)
     json_t *json = guard_to_json(&entry->ours);
 
     json_object_set_new(json, "old", json_hex(entry->old));
-    if (!reg_equal(entry->identity, entry->ours.reg))
-        json_object_set_new(json, "identity", reg_to_json(entry->identity));
+    if (!reg_equal(entry->canonical_reg, entry->ours.reg))
+        json_object_set_new(json, "identity", reg_to_json(entry->canonical_reg));
     if (entry->blind)
         json_object_set_new(json, "blind", json_hex(entry->blind));
     if (entry->release)
@@ -55,18 +55,18 @@ json_t *journal_to_json(const struct journal *journal)
 
 static bool entry_from_json(struct journal_entry *entry, const json_t *json)
 {
-    const json_t *identity = json_object_get(json, "identity");
+    const json_t *canonical_reg = json_object_get(json, "identity");
     const json_t *owner = json_object_get(json, "owner");
 
     if (!guard_from_json(&entry->ours, json) || !member_number(json, "old", &entry->old))
         return false;
-    entry->identity = entry->ours.reg;
+    entry->canonical_reg = entry->ours.reg;
     entry->shared = json_is_true(json_object_get(json, "shared"));
     entry->is_counter = json_is_true(json_object_get(json, "counter"));
     return (!json_object_get(json, "blind") || member_number(json, "blind", &entry->blind)) &&
            (!json_object_get(json, "release") || member_number(json, "release", &entry->release)) &&
            (!json_object_get(json, "run_bits") || member_number(json, "run_bits", &entry->run_bits)) &&
-           (!identity || reg_from_json(&entry->identity, identity)) &&
+           (!canonical_reg || reg_from_json(&entry->canonical_reg, canonical_reg)) &&
            (!owner || guard_from_json(&entry->owner, owner));
 }
 

@@ -6,14 +6,14 @@
 #include "cli/measure/journal/stored.h"
 
 struct journal_entry {
-    struct guard ours;   /* the register, our bits of it, and what we set them to */
-    uint64_t old;        /* of those bits */
-    uint64_t blind;      /* bits that cannot be read back, and so are assumed to be still ours */
-    uint64_t release;    /* a strobe without which clearing them has no effect, or 0 */
-    struct reg identity; /* see canonical_reg.h */
-    bool shared;         /* other runs may rely on the same bits; the last to leave puts them back */
-    bool is_counter;     /* its value moves, so `owner` says whether it is still ours */
-    struct guard owner;  /* its control as it was when the counter was loaded; a mask of 0: none */
+    struct guard ours;        /* the register, our bits of it, and what we set them to */
+    uint64_t old;             /* of those bits */
+    uint64_t blind;           /* bits that cannot be read back, and so are assumed to be still ours */
+    uint64_t release;         /* a strobe without which clearing them has no effect, or 0 */
+    struct reg canonical_reg; /* see canonical_reg.h */
+    bool shared;              /* other runs may rely on the same bits; the last to leave puts them back */
+    bool is_counter;          /* its value moves, so `owner` says whether it is still ours */
+    struct guard owner;       /* its control as it was when the counter was loaded; a mask of 0: none */
     /* If not 0, the entry has nothing to undo: `ours` are bits of a gate that we opened, and `owner` is a control
      * behind that gate, as we left it. The gate stays open if another program has since changed the control and set
      * one of these bits. */

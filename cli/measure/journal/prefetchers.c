@@ -9,7 +9,7 @@ struct neighbour {
 
 static struct neighbour survey_run(const struct measurement_spec *spec, const struct journal *journal)
 {
-    const uint32_t control = vendor_find(spec->machine->identity.vendor)->prefetch_control;
+    const uint32_t control = vendor_find(spec->machine->signature.vendor)->prefetch_control;
     struct neighbour neighbour = { 0 };
 
     for (size_t i = 0; i < journal->entry_count; i++) {
@@ -17,13 +17,13 @@ static struct neighbour survey_run(const struct measurement_spec *spec, const st
         const uint32_t cpu = (uint32_t)entry->ours.reg.device;
 
         /* A register that CPUs share has another identity, and says nothing of where the run's work is. */
-        if (entry->ours.reg.space != SPACE_MSR || entry->identity.device != cpu)
+        if (entry->ours.reg.space != SPACE_MSR || entry->canonical_reg.device != cpu)
             continue;
         cpuset_add(&neighbour.uses, cpu);
         if (entry->ours.reg.address != control)
             continue;
         cpuset_add(&neighbour.switches, cpu);
-        if (entry->ours.value == prefetch_bits(&spec->request->prefetch, cpu))
+        if (entry->ours.value == prefetch_bits(&spec->selection->prefetch, cpu))
             cpuset_add(&neighbour.switches_alike, cpu);
     }
     return neighbour;
@@ -35,7 +35,7 @@ static bool meet_run(const struct measurement_spec *spec, const struct surveyed 
     struct neighbour neighbour = survey_run(spec, &run->journal);
 
     cpuset_subtract(&neighbour.uses, &neighbour.switches_alike);
-    cpuset_intersect(&neighbour.uses, &spec->request->prefetch.reached);
+    cpuset_intersect(&neighbour.uses, &spec->selection->prefetch.reached);
     if (cpuset_count(&neighbour.uses))
         return error_set(err,
                          REMEDY("wait until it has ended ('msrstat stop' ends what was started), measure on another "
@@ -58,7 +58,7 @@ bool prefetchers_apply(const struct measurement_spec *spec, struct claim *claim,
         if (run_stands(&claim->others.runs[i]) && !meet_run(spec, &claim->others.runs[i], claim->notes, err))
             return false;
     /* Each pass has these writes too, and finds them made. This keeps them between passes, and for a warm-up. */
-    prefetch_plan(&spec->request->prefetch, spec->cpus, &plan);
+    prefetch_plan(&spec->selection->prefetch, spec->cpus, &plan);
     const bool ok = plan.setup.count == 0 || claim_apply(claim, spec->machine, &plan, err);
 
     if (!ok)

@@ -53,13 +53,13 @@ static struct reg as_key(uint64_t holding)
 }
 
 /* Returns whether this rank is to count the event on any instance. */
-static bool take_share(const struct ranks *ranks, const struct request *request, const struct event *event,
+static bool take_share(const struct ranks *ranks, const struct event_selection *selection, const struct event *event,
                        struct regmap *ours, struct claim *claim)
 {
     bool any = false;
 
-    CPUSET_FOR_EACH (cpu, &request->cpus) {
-        const uint64_t holding = holding_of(ranks, event, machine_cpu(request->machine, cpu));
+    CPUSET_FOR_EACH (cpu, &selection->cpus) {
+        const uint64_t holding = holding_of(ranks, event, machine_cpu(selection->machine, cpu));
 
         if (regmap_has(&ranks->taken, as_key(holding))) {
             fault_note(claim->notes, FAULT_OTHER_RANK,
@@ -76,7 +76,7 @@ static bool take_share(const struct ranks *ranks, const struct request *request,
     return any;
 }
 
-void ranks_divide(struct ranks *ranks, struct request *request, struct claim *claim)
+void ranks_divide(struct ranks *ranks, struct event_selection *selection, struct claim *claim)
 {
     struct regmap ours = { 0 };
 
@@ -84,7 +84,7 @@ void ranks_divide(struct ranks *ranks, struct request *request, struct claim *cl
         return;
     ranks->job = job_hash();
     claim->journal.rank = (uint64_t)launch_rank();
-    request->ceded = ranks->ceded = xcalloc(request->events.count, sizeof *request->ceded);
+    selection->ceded = ranks->ceded = xcalloc(selection->events.count, sizeof *selection->ceded);
     for (size_t i = 0; i < claim->others.count; i++) {
         const struct surveyed *run = &claim->others.runs[i];
         /* Two runs of one rank, as in a batch script, are two measurements. */
@@ -93,9 +93,9 @@ void ranks_divide(struct ranks *ranks, struct request *request, struct claim *cl
         for (size_t j = 0; is_other_rank && j < run->journal.holding_count; j++)
             regmap_add(&ranks->taken, as_key(run->journal.holdings[j]));
     }
-    for (size_t i = 0; i < request->events.count; i++)
-        ranks->ceded[i] =
-            !request->events.items[i].lacking && !take_share(ranks, request, &request->events.items[i], &ours, claim);
+    for (size_t i = 0; i < selection->events.count; i++)
+        ranks->ceded[i] = !selection->events.items[i].lacking &&
+                          !take_share(ranks, selection, &selection->events.items[i], &ours, claim);
     regmap_free(&ours);
 }
 

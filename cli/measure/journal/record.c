@@ -33,16 +33,16 @@ static bool foresee(struct recorder *recorder, struct guard change, uint64_t *be
 {
     unsigned shift;
     const struct reg whole = whole_register(change.reg, &shift);
-    const struct reg identity = identity_of(recorder->machine, &recorder->identities, whole);
+    const struct reg canonical_reg = canonical_reg_of(recorder->machine, &recorder->identities, whole);
     uint64_t value;
 
-    if (!regmap_get(&recorder->foreseen, identity, &value)) {
+    if (!regmap_get(&recorder->foreseen, canonical_reg, &value)) {
         if (!read_answer(recorder->access, whole, &value, err))
             return false;
-        regmap_put(&recorder->found, identity, value);
+        regmap_put(&recorder->found, canonical_reg, value);
     }
     *before = value >> shift;
-    regmap_put(&recorder->foreseen, identity, (value & ~(change.mask << shift)) | change.value << shift);
+    regmap_put(&recorder->foreseen, canonical_reg, (value & ~(change.mask << shift)) | change.value << shift);
     return true;
 }
 
@@ -66,7 +66,7 @@ static bool record_op(struct recorder *recorder, const struct ops *ops, const st
 {
     struct journal_entry entry = {
         .ours = lasting_change(op),
-        .identity = identity_of(recorder->machine, &recorder->identities, op->reg),
+        .canonical_reg = canonical_reg_of(recorder->machine, &recorder->identities, op->reg),
         .blind = op->blind,
         .release = op->release,
         .shared = op->shared,
@@ -125,7 +125,7 @@ static bool watch_counter(struct recorder *recorder, struct journal_entry gate, 
  * check for this come after those of the set-up, so that they are handled first when undoing. */
 static bool watch_opened_gate(struct recorder *recorder, struct journal_entry entry, struct error *err)
 {
-    const uint64_t found = regmap_bits(&recorder->found, entry.identity);
+    const uint64_t found = regmap_bits(&recorder->found, entry.canonical_reg);
     const uint64_t changed = (found ^ entry.ours.value) & entry.ours.mask;
     struct unit_register at;
 
@@ -140,7 +140,7 @@ static bool watch_opened_gate(struct recorder *recorder, struct journal_entry en
                                                                            : found & gate->frozen);
         const struct journal_entry watcher = { .ours = { entry.ours.reg, opened, entry.ours.value & opened },
                                                .old = entry.ours.value & opened,
-                                               .identity = entry.identity,
+                                               .canonical_reg = entry.canonical_reg,
                                                .shared = entry.shared };
 
         if (opened && !watch_counter(recorder, watcher, &at, lowest_bit(rest), err))
@@ -161,7 +161,7 @@ static bool meet_entry(const struct chains *ours, const struct surveyed *run, co
 {
     uint64_t index = NO_INDEX;
 
-    for (regmap_get(&ours->heads, theirs->identity, &index); index != NO_INDEX; index = ours->next[index]) {
+    for (regmap_get(&ours->heads, theirs->canonical_reg, &index); index != NO_INDEX; index = ours->next[index]) {
         struct journal_entry *entry = &ours->entries[index];
         const uint64_t both = entry->ours.mask & theirs->ours.mask;
 
@@ -184,8 +184,8 @@ static bool meet_others(struct journal_entry *entries, size_t count, const struc
 
     for (size_t i = 0; i < count; i++) {
         ours.next[i] = NO_INDEX;
-        regmap_get(&ours.heads, entries[i].identity, &ours.next[i]);
-        regmap_put(&ours.heads, entries[i].identity, i);
+        regmap_get(&ours.heads, entries[i].canonical_reg, &ours.next[i]);
+        regmap_put(&ours.heads, entries[i].canonical_reg, i);
     }
     for (size_t i = 0; i < others->count; i++) {
         const struct surveyed *run = &others->runs[i];
@@ -208,17 +208,17 @@ static void adopt_guarded(struct recorder *recorder, const struct plan *plan, co
 
     for (size_t i = 0; i < theirs->entry_count; i++)
         if (!theirs->entries[i].run_bits)
-            regmap_put(&set_by_them, theirs->entries[i].identity, i);
+            regmap_put(&set_by_them, theirs->entries[i].canonical_reg, i);
     for (size_t i = 0; i < plan->guard_count; i++) {
         const struct guard *guard = &plan->guards[i];
-        const struct reg identity = identity_of(recorder->machine, &recorder->identities, guard->reg);
+        const struct reg canonical_reg = canonical_reg_of(recorder->machine, &recorder->identities, guard->reg);
 
-        if (regmap_has(&recorder->foreseen, identity) || !regmap_get(&set_by_them, identity, &index) ||
+        if (regmap_has(&recorder->foreseen, canonical_reg) || !regmap_get(&set_by_them, canonical_reg, &index) ||
             theirs->entries[index].ours.mask != guard->mask || theirs->entries[index].ours.value != guard->value)
             continue;
-        regmap_put(&recorder->foreseen, identity, guard->value);
+        regmap_put(&recorder->foreseen, canonical_reg, guard->value);
         *ARRAY_APPEND(recorder->journal->entries, recorder->journal->entry_count) = (struct journal_entry){
-            .ours = *guard, .old = theirs->entries[index].old, .identity = identity, .shared = true
+            .ours = *guard, .old = theirs->entries[index].old, .canonical_reg = canonical_reg, .shared = true
         };
     }
     regmap_free(&set_by_them);

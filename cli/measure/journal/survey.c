@@ -133,10 +133,10 @@ void survey_runs(struct survey *survey)
     state_close(&state);
 }
 
-static bool has_programmed(const struct journal *journal, struct reg identity, uint64_t bits)
+static bool has_programmed(const struct journal *journal, struct reg canonical_reg, uint64_t bits)
 {
     for (size_t i = 0; i < journal->entry_count; i++)
-        if (reg_equal(journal->entries[i].identity, identity) && (journal->entries[i].ours.value & bits))
+        if (reg_equal(journal->entries[i].canonical_reg, canonical_reg) && (journal->entries[i].ours.value & bits))
             return true;
     return false;
 }
@@ -145,11 +145,11 @@ const struct surveyed *survey_holder(const struct survey *survey, const struct m
                                      uint64_t bits)
 {
     struct regmap cache = { 0 };
-    const struct reg identity = identity_of(machine, &cache, control);
+    const struct reg canonical_reg = canonical_reg_of(machine, &cache, control);
 
     regmap_free(&cache);
     for (size_t i = 0; i < survey->count; i++)
-        if (survey->runs[i].state != RUN_OTHER_BOOT && has_programmed(&survey->runs[i].journal, identity, bits))
+        if (survey->runs[i].state != RUN_OTHER_BOOT && has_programmed(&survey->runs[i].journal, canonical_reg, bits))
             return &survey->runs[i];
     return NULL;
 }

@@ -26,7 +26,7 @@ static void collect_relied_on(struct regmap *relied_on, const struct survey *oth
         const struct journal *journal = &others->runs[i].journal;
 
         for (size_t j = 0; run_stands(&others->runs[i]) && j < journal->entry_count; j++)
-            regmap_add_bits(relied_on, journal->entries[j].identity, journal->entries[j].ours.mask);
+            regmap_add_bits(relied_on, journal->entries[j].canonical_reg, journal->entries[j].ours.mask);
     }
 }
 
@@ -100,7 +100,7 @@ static bool spare_gate_if_used(struct undoer *undoer, const struct journal_entry
 
 static bool attempt_entry(struct undoer *undoer, const struct journal_entry *entry, struct error *err)
 {
-    const uint64_t relied_on = regmap_bits(&undoer->relied_on, entry->identity);
+    const uint64_t relied_on = regmap_bits(&undoer->relied_on, entry->canonical_reg);
 
     if (entry->run_bits)
         return !undoer->applied || spare_gate_if_used(undoer, entry, err);
@@ -157,7 +157,7 @@ static bool redirect_through(struct journal *journal, size_t keep, const struct 
         struct reg reached;
 
         if (entry->ours.reg.space != SPACE_MSR || cpuset_has(online, (uint32_t)entry->ours.reg.device) ||
-            !identity_reached(entry->identity, cpu, &reached))
+            !canonical_reg_reached(entry->canonical_reg, cpu, &reached))
             continue;
         entry->ours.reg.device = entry->owner.reg.device = cpu->id;
         any = true;

@@ -10,24 +10,24 @@ struct cpuset zones_everywhere(void)
     return zones;
 }
 
-static bool counts_beyond_cores(const struct request *request)
+static bool counts_beyond_cores(const struct event_selection *selection)
 {
-    for (size_t i = 0; i < request->events.count; i++)
-        if (event_scope(&request->events.items[i]) > SCOPE_CORE && !(request->ceded && request->ceded[i]))
+    for (size_t i = 0; i < selection->events.count; i++)
+        if (event_scope(&selection->events.items[i]) > SCOPE_CORE && !(selection->ceded && selection->ceded[i]))
             return true;
     return false;
 }
 
 /* Cores are numbered up from the lowest zone, and sockets down from the highest. If the two overlap, runs merely
  * wait longer than they need to. */
-struct cpuset zones_of_request(const struct request *request)
+struct cpuset zones_of_selection(const struct event_selection *selection)
 {
-    const bool with_sockets = counts_beyond_cores(request);
-    struct cpuset cpus = request->cpus, zones = request->prefetch.reached; /* a core has the number of a CPU */
+    const bool with_sockets = counts_beyond_cores(selection);
+    struct cpuset cpus = selection->cpus, zones = selection->prefetch.reached; /* a core has the number of a CPU */
 
-    cpuset_unite(&cpus, &request->elsewhere.cpus);
+    cpuset_unite(&cpus, &selection->elsewhere.cpus);
     CPUSET_FOR_EACH (id, &cpus) {
-        const struct cpu *cpu = machine_cpu(request->machine, id);
+        const struct cpu *cpu = machine_cpu(selection->machine, id);
 
         cpuset_add(&zones, cpu->core % MAX_CPUS);
         if (with_sockets)

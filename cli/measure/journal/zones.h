@@ -3,12 +3,12 @@
 #ifndef CLI_MEASURE_JOURNAL_ZONES_H
 #define CLI_MEASURE_JOURNAL_ZONES_H
 
-#include "cli/measure/request.h"
+#include "cli/measure/selection.h"
 
 struct cpuset zones_everywhere(void);
 
-/* The zones in which the request may write a register. */
-struct cpuset zones_of_request(const struct request *request);
+/* The zones in which the selection may write a register. */
+struct cpuset zones_of_selection(const struct event_selection *selection);
 
 bool zones_meet(const struct cpuset *a, const struct cpuset *b);
 

@@ -7,42 +7,43 @@
 
 #include <stdlib.h>
 
-/* One tally of a set, and what it has counted in all of the set's slices. */
+/* One count source of a set, and what it has counted in all of the set's slices. */
 struct running_count {
     struct count blank;
-    const struct tally *counted; /* in the plan of its set's latest slice; NULL if nothing counts it there */
-    bool is_offline;             /* that plan lacks it, since its CPU was offline */
-    struct total collected;      /* the sampler's total, as far as it has been added to the next two */
+    const struct count_source *counted; /* in the plan of its set's latest slice; NULL if nothing counts it there */
+    bool is_offline;                    /* that plan lacks it, since its CPU was offline */
+    struct total collected;             /* the sampler's total, as far as it has been added to the next two */
     struct total interval, whole;
 };
 
 struct counting_set {
     uint32_t pass;
-    struct plan plan; /* as first planned; a later plan may use other counters, and lack some tallies */
+    struct plan plan; /* as first planned; a later plan may use other counters, and lack some count sources */
     struct running_count *counts;
 };
 
 static bool try_set(struct counting *counting, struct counting_set *set, struct error *err)
 {
-    struct meter *meter = counting->meter;
+    struct pmu_session *session = counting->session;
 
-    if (!meter_program(meter, set->pass, &set->plan, err))
+    if (!session_program(session, set->pass, &set->plan, err))
         return false;
-    set->counts = xcalloc(set->plan.tally_count, sizeof *set->counts);
-    for (size_t i = 0; i < set->plan.tally_count; i++) {
-        set->counts[i].blank = meter_blank_count(meter, &set->plan.tallies[i]);
+    set->counts = xcalloc(set->plan.source_count, sizeof *set->counts);
+    for (size_t i = 0; i < set->plan.source_count; i++) {
+        set->counts[i].blank = session_blank_count(session, &set->plan.sources[i]);
         set->counts[i].blank.repeat = counting->repeat;
         set->counts[i].blank.pass = set->pass;
     }
     return true;
 }
 
-bool counting_program(struct counting *counting, struct meter *meter, uint32_t repeat, uint32_t first_pass,
+bool counting_program(struct counting *counting, struct pmu_session *session, uint32_t repeat, uint32_t first_pass,
                       size_t pass_count, struct error *err)
 {
-    *counting = (struct counting){
-        .meter = meter, .repeat = repeat, .sets = xcalloc(pass_count, sizeof *counting->sets), .set_count = pass_count
-    };
+    *counting = (struct counting){ .session = session,
+                                   .repeat = repeat,
+                                   .sets = xcalloc(pass_count, sizeof *counting->sets),
+                                   .set_count = pass_count };
     counting->plan = &counting->sets[0].plan;
     for (size_t i = pass_count; i > 0; i--) {
         counting->sets[i - 1].pass = first_pass + (uint32_t)i - 1;
@@ -50,8 +51,8 @@ bool counting_program(struct counting *counting, struct meter *meter, uint32_t r
             return false;
     }
     for (size_t i = 0; repeat == 0 && i < pass_count; i++)
-        result_record_plan(meter->result, counting->sets[i].pass, &counting->sets[i].plan);
-    return meter_end_turn(meter, err);
+        result_record_plan(session->result, counting->sets[i].pass, &counting->sets[i].plan);
+    return session_end_turn(session, err);
 }
 
 /* ---- Sampling */
@@ -62,32 +63,32 @@ static void add_to_count(struct running_count *running, struct total more)
     total_add(&running->whole, more);
 }
 
-static bool comes_before(const struct tally *a, const struct tally *b)
+static bool comes_before(const struct count_source *a, const struct count_source *b)
 {
     return a->event != b->event ? a->event < b->event : (uintptr_t)a->instance < (uintptr_t)b->instance;
 }
 
-static void blame_hotplug(struct counting_set *set, size_t tally, struct notes *notes)
+static void blame_hotplug(struct counting_set *set, size_t source, struct notes *notes)
 {
-    if (!set->counts[tally].whole.fault)
-        fault_note(notes, FAULT_CPU_OFFLINE, "CPU %u went offline", set->plan.tallies[tally].cpu);
-    add_to_count(&set->counts[tally], (struct total){ .fault = FAULT_CPU_OFFLINE });
+    if (!set->counts[source].whole.fault)
+        fault_note(notes, FAULT_CPU_OFFLINE, "CPU %u went offline", set->plan.sources[source].cpu);
+    add_to_count(&set->counts[source], (struct total){ .fault = FAULT_CPU_OFFLINE });
 }
 
-/* Both plans have their tallies in the same order. */
-static void match_tallies(struct counting_set *set, const struct plan *plan)
+/* Both plans have their count sources in the same order. */
+static void match_sources(struct counting_set *set, const struct plan *plan)
 {
     size_t next = 0;
 
-    for (size_t i = 0; i < set->plan.tally_count; i++) {
-        const struct tally *first = &set->plan.tallies[i];
+    for (size_t i = 0; i < set->plan.source_count; i++) {
+        const struct count_source *first = &set->plan.sources[i];
         struct running_count *running = &set->counts[i];
 
-        while (next < plan->tally_count && comes_before(&plan->tallies[next], first))
+        while (next < plan->source_count && comes_before(&plan->sources[next], first))
             next++;
-        const bool found = next < plan->tally_count && !comes_before(first, &plan->tallies[next]);
+        const bool found = next < plan->source_count && !comes_before(first, &plan->sources[next]);
 
-        running->counted = found && plan->tallies[next].counter != NO_INDEX ? &plan->tallies[next] : NULL;
+        running->counted = found && plan->sources[next].counter != NO_INDEX ? &plan->sources[next] : NULL;
         running->is_offline = !found;
         running->collected = (struct total){ 0 };
         next += found;
@@ -96,10 +97,10 @@ static void match_tallies(struct counting_set *set, const struct plan *plan)
 
 static void begin_slice(struct counting *counting)
 {
-    struct meter *meter = counting->meter;
+    struct pmu_session *session = counting->session;
 
-    match_tallies(&counting->sets[counting->active], counting->plan);
-    counting->sampler = sampler_new(meter->spec.access, counting->readers, counting->plan, &meter->result->notes);
+    match_sources(&counting->sets[counting->active], counting->plan);
+    counting->sampler = sampler_new(session->spec.access, counting->readers, counting->plan, &session->result->notes);
     sampler_begin(counting->sampler);
 }
 
@@ -124,12 +125,12 @@ static void check_cpu_epochs(struct counting *counting)
             cpuset_add(&changed, cpu);
         *epoch++ = now;
     }
-    cpuset_unite(&changed, &counting->meter->set_aside);
+    cpuset_unite(&changed, &counting->session->set_aside);
     for (struct counting_set *set = counting->sets; set < counting->sets + counting->set_count; set++)
-        for (size_t i = 0; i < set->plan.tally_count; i++)
+        for (size_t i = 0; i < set->plan.source_count; i++)
             if ((set == &counting->sets[counting->active] && set->counts[i].is_offline) ||
-                (set->plan.tallies[i].scope == SCOPE_CPU && cpuset_has(&changed, set->plan.tallies[i].cpu)))
-                blame_hotplug(set, i, &counting->meter->result->notes);
+                (set->plan.sources[i].scope == SCOPE_CPU && cpuset_has(&changed, set->plan.sources[i].cpu)))
+                blame_hotplug(set, i, &counting->session->result->notes);
 }
 
 /* Adds what the sampler has seen since the last call to the active set's counts. */
@@ -137,7 +138,7 @@ static void collect(struct counting *counting)
 {
     const struct counting_set *set = &counting->sets[counting->active];
 
-    for (size_t i = 0; counting->sampler && i < set->plan.tally_count; i++) {
+    for (size_t i = 0; counting->sampler && i < set->plan.source_count; i++) {
         struct running_count *running = &set->counts[i];
 
         if (!running->counted)
@@ -155,8 +156,8 @@ void counting_begin(struct counting *counting)
 {
     for (size_t i = 0; i < counting->set_count; i++)
         sampler_add_cpus(&counting->cpus, &counting->sets[i].plan);
-    if (cpu_readers_are_worthwhile(counting->meter->spec.access, &counting->cpus))
-        counting->readers = cpu_readers_start(counting->meter->spec.access, &counting->cpus);
+    if (cpu_readers_are_worthwhile(counting->session->spec.access, &counting->cpus))
+        counting->readers = cpu_readers_start(counting->session->spec.access, &counting->cpus);
     if (counting->set_count > 1)
         note_cpu_epochs(counting);
     counting->has_begun = true;
@@ -171,14 +172,14 @@ void counting_sample(struct counting *counting)
         sampler_sample(counting->sampler);
     collect(counting);
     if (counting->sampler)
-        repair_faulty_counters(counting->meter, counting->plan, counting->sampler);
+        repair_faulty_counters(counting->session, counting->plan, counting->sampler);
 }
 
 void counting_begin_again(struct counting *counting)
 {
     counting_sample(counting);
     for (struct counting_set *set = counting->sets; set < counting->sets + counting->set_count; set++)
-        for (size_t i = 0; i < set->plan.tally_count; i++)
+        for (size_t i = 0; i < set->plan.source_count; i++)
             set->counts[i].interval = set->counts[i].whole = (struct total){ 0 };
     counting->begin_ns = counting->interval_ns = counting->now_ns;
 }
@@ -197,35 +198,36 @@ void counting_end(struct counting *counting)
 
 static bool program_active_set(struct counting *counting, struct error *err)
 {
-    struct meter *meter = counting->meter;
+    struct pmu_session *session = counting->session;
 
     counting->plan = &counting->replanned;
-    if (meter_has_cpus_back(meter))
-        meter_take_cpus_back(meter);
+    if (session_has_cpus_back(session))
+        session_take_cpus_back(session);
     do {
         *err = (struct error){ 0 };
         plan_free(&counting->replanned);
-        if (meter_program(meter, counting->sets[counting->active].pass, &counting->replanned, err))
+        if (session_program(session, counting->sets[counting->active].pass, &counting->replanned, err))
             return true;
-    } while (meter_set_aside_offline(meter));
+    } while (session_set_aside_offline(session));
     return false;
 }
 
 void counting_rotate(struct counting *counting)
 {
-    struct meter *meter = counting->meter;
+    struct pmu_session *session = counting->session;
     struct error why;
 
-    if (!meter_try_turn(meter))
+    if (!session_try_turn(session))
         return;
     counting_end(counting);
     counting->active = (counting->active + 1) % counting->set_count;
     const bool programmed = program_active_set(counting, &why);
 
-    if (meter_end_turn(meter, &why) && programmed)
+    if (session_end_turn(session, &why) && programmed)
         begin_slice(counting);
-    else if (!notes_have(&meter->result->notes, "slice-lost"))
-        notes_add(&meter->result->notes, NOTE_WARNING, "slice-lost", "a set of events missed its turn: %s", why.cause);
+    else if (!notes_have(&session->result->notes, "slice-lost"))
+        notes_add(&session->result->notes, NOTE_WARNING, "slice-lost", "a set of events missed its turn: %s",
+                  why.cause);
 }
 
 /* ---- Counts */
@@ -241,7 +243,7 @@ static struct count count_since(const struct counting *counting, struct count bl
                                 uint64_t from_ns)
 {
     const uint64_t span_ns = counting->now_ns - from_ns;
-    struct count count = count_of_total(counting->meter->result, blank, total);
+    struct count count = count_of_total(counting->session->result, blank, total);
 
     if (counting->set_count == 1 || blank.status != COUNT_OK)
         return count;
@@ -262,14 +264,14 @@ static struct frame take_frame(struct counting *counting, bool whole)
     struct frame frame = { 0 };
 
     for (struct counting_set *set = counting->sets; set < counting->sets + counting->set_count; set++)
-        for (struct running_count *each = set->counts; each < set->counts + set->plan.tally_count; each++) {
+        for (struct running_count *each = set->counts; each < set->counts + set->plan.source_count; each++) {
             *ARRAY_APPEND(frame.counts, frame.count) =
                 whole ? count_since(counting, each->blank, each->whole, counting->begin_ns)
                       : count_since(counting, each->blank, each->interval, counting->interval_ns);
             if (!whole)
                 each->interval = (struct total){ 0 };
         }
-    energy_mark_still(counting->meter->result, frame.counts, frame.count);
+    energy_mark_still(counting->session->result, frame.counts, frame.count);
     return frame;
 }
 
@@ -289,11 +291,11 @@ struct frame counting_take_whole(struct counting *counting)
 
     for (const struct count *count = frame.counts; count < frame.counts + frame.count; count++)
         if (count->status == COUNT_NOT_COUNTED && count->counted_ns)
-            fault_note(&counting->meter->result->notes, FAULT_LOW_COVERAGE,
+            fault_note(&counting->session->result->notes, FAULT_LOW_COVERAGE,
                        "a set of events had under a tenth of its share of the time, which is too little for an "
                        "estimate; shorten --rotate, or use --passes to run the workload once for each set");
         else if (count->status == COUNT_NOT_COUNTED)
-            fault_note(&counting->meter->result->notes, FAULT_NEVER_RAN,
+            fault_note(&counting->session->result->notes, FAULT_NEVER_RAN,
                        "the run ended before every set of events had had a turn; shorten --rotate, or use "
                        "--passes to run the workload once for each set");
     return frame;
@@ -301,12 +303,12 @@ struct frame counting_take_whole(struct counting *counting)
 
 bool counting_close(struct counting *counting, struct error *err)
 {
-    struct meter *meter = counting->meter;
+    struct pmu_session *session = counting->session;
 
-    meter_take_cpus_back(meter);
-    const bool closed = !counting->has_begun || claim_apply_closing(&meter->claim, counting->plan, err);
-    const bool restored = meter_unprogram(meter, err);
-    const bool ended = meter_end_turn(meter, err);
+    session_take_cpus_back(session);
+    const bool closed = !counting->has_begun || claim_apply_closing(&session->claim, counting->plan, err);
+    const bool restored = session_unprogram(session, err);
+    const bool ended = session_end_turn(session, err);
 
     sampler_free(counting->sampler);
     cpu_readers_stop(counting->readers);

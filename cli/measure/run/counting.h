@@ -2,14 +2,14 @@
 #ifndef CLI_MEASURE_RUN_COUNTING_H
 #define CLI_MEASURE_RUN_COUNTING_H
 
-#include "cli/measure/meter.h"
 #include "cli/measure/sampling/sampler.h"
+#include "cli/measure/session.h"
 #include "cli/results/frame.h"
 
 struct counting_set;
 
 struct counting {
-    struct meter *meter;
+    struct pmu_session *session;
     uint32_t repeat;
     struct counting_set *sets;
     size_t set_count;
@@ -26,7 +26,7 @@ struct counting {
 };
 
 /* Programs the first of these passes, having tried each of the others. Call counting_close whatever it returns. */
-bool counting_program(struct counting *counting, struct meter *meter, uint32_t repeat, uint32_t first_pass,
+bool counting_program(struct counting *counting, struct pmu_session *session, uint32_t repeat, uint32_t first_pass,
                       size_t pass_count, struct error *err);
 
 /* Starts threads, so fork first. Its last act is the first read. */

@@ -31,9 +31,9 @@ static bool is_counted_whole(const struct passes *passes, const struct metric *m
 }
 
 /* Reaches the next level, and marks in `uncounted` those of its nodes that need a pass. Returns whether any does. */
-static bool reach_level(struct descent *descent, const struct meter *meter, bool *uncounted)
+static bool reach_level(struct descent *descent, const struct pmu_session *session, bool *uncounted)
 {
-    const struct result *result = meter->result;
+    const struct result *result = session->result;
     struct rows rows = { 0 };
     bool any = false;
 
@@ -48,7 +48,7 @@ static bool reach_level(struct descent *descent, const struct meter *meter, bool
             for (size_t i = 0; i < result->metrics.count; i++)
                 if (metric_parent(&result->metrics, i) == node->row->item) {
                     descent->is_reached[i] = true;
-                    uncounted[i] = !is_counted_whole(&meter->passes, &result->metrics.items[i]);
+                    uncounted[i] = !is_counted_whole(&session->passes, &result->metrics.items[i]);
                     any |= uncounted[i];
                 }
         }
@@ -57,14 +57,14 @@ static bool reach_level(struct descent *descent, const struct meter *meter, bool
     return any;
 }
 
-bool descent_continue(struct descent *descent, struct meter *meter, struct error *err)
+bool descent_continue(struct descent *descent, struct pmu_session *session, struct error *err)
 {
-    bool *uncounted = xcalloc(meter->result->metrics.count, sizeof *uncounted);
+    bool *uncounted = xcalloc(session->result->metrics.count, sizeof *uncounted);
     bool needs_passes = false;
 
     while (!needs_passes && descent->level < DEEPEST_AUTO_LEVEL)
-        needs_passes = reach_level(descent, meter, uncounted);
-    const bool ok = !needs_passes || meter_add_passes(meter, uncounted, err);
+        needs_passes = reach_level(descent, session, uncounted);
+    const bool ok = !needs_passes || session_add_passes(session, uncounted, err);
 
     free(uncounted);
     return ok;

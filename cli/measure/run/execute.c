@@ -272,19 +272,19 @@ static bool is_still_wanted(struct workload *workload, struct error *err)
     return false;
 }
 
-bool execute(struct meter *meter, const struct measure_options *options, struct launcher *launcher,
+bool execute(struct pmu_session *session, const struct measure_options *options, struct launcher *launcher,
              struct progress progress, int *exit_status, struct error *err)
 {
-    struct executor executor = { .options = options, .result = meter->result };
-    const size_t sets = options->rotation_ns ? meter->pass_count : 1;
+    struct executor executor = { .options = options, .result = session->result };
+    const size_t sets = options->rotation_ns ? session->pass_count : 1;
 
     if (options->observer)
         options->observer->prepare(options->observer);
-    const bool ready = counting_program(&executor.counting, meter, progress.repeat, progress.pass, sets, err) &&
+    const bool ready = counting_program(&executor.counting, session, progress.repeat, progress.pass, sets, err) &&
                        prepare_workload(&executor, launcher, err) && is_still_wanted(&executor.workload, err);
 
     if (ready && options->workload.argv)
-        executor.occupancy = occupancy_begin(&executor.workload, options->workload.cpus, meter->spec.cpus);
+        executor.occupancy = occupancy_begin(&executor.workload, options->workload.cpus, session->spec.cpus);
     const bool counted = ready && count_workload(&executor, err);
 
     regions_close(executor.regions);

@@ -4,9 +4,9 @@
 
 #include "cli/measure/run/measure.h"
 
-/* Adds the execution and its counts to the meter's result, unless the workload never ran. If a signal was the reason
+/* Adds the execution and its counts to the session's result, unless the workload never ran. If a signal was the reason
  * for that, it returns false with no error. */
-bool execute(struct meter *meter, const struct measure_options *options, struct launcher *launcher,
+bool execute(struct pmu_session *session, const struct measure_options *options, struct launcher *launcher,
              struct progress progress, int *exit_status, struct error *err);
 
 #endif

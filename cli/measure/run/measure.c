@@ -26,17 +26,17 @@ static void move_off_measured_cpus(const struct launcher *launcher, const struct
 }
 
 /* An event whose pass never came must still show. */
-static void mark_pass_missed(struct meter *meter, uint32_t pass)
+static void mark_pass_missed(struct pmu_session *session, uint32_t pass)
 {
-    struct result *result = meter->result;
+    struct result *result = session->result;
     struct error ignored = { 0 };
     struct plan plan;
 
-    meter_plan(meter, pass, &plan, &ignored);
-    for (size_t i = 0; i < plan.tally_count; i++) {
+    session_plan(session, pass, &plan, &ignored);
+    for (size_t i = 0; i < plan.source_count; i++) {
         struct count *count = ARRAY_APPEND(result->counts, result->count_count);
 
-        *count = meter_blank_count(meter, &plan.tallies[i]);
+        *count = session_blank_count(session, &plan.sources[i]);
         count->pass = pass;
         if (count->status == COUNT_OK)
             fault_mark(count, FAULT_NEVER_RAN);
@@ -56,16 +56,16 @@ static void drop_repeat(struct result *result, struct progress progress)
               progress.repeat, progress.repeats);
 }
 
-static void account_for_the_rest(struct meter *meter, struct progress stopped)
+static void account_for_the_rest(struct pmu_session *session, struct progress stopped)
 {
-    const struct result *result = meter->result;
+    const struct result *result = session->result;
 
     if (stopped.repeat > 0) {
-        drop_repeat(meter->result, stopped);
+        drop_repeat(session->result, stopped);
         return;
     }
     for (uint32_t pass = (uint32_t)result->execution_count; result->count_count && pass < stopped.passes; pass++)
-        mark_pass_missed(meter, pass);
+        mark_pass_missed(session, pass);
 }
 
 /* Not in the last execution, if its workload decides the status or if a signal is the only way for it to end. */
@@ -77,30 +77,30 @@ static bool signal_cuts_short(const struct measure_options *options, struct prog
 }
 
 /* The first repeat finds the way down, and the others follow it. */
-static bool descend(struct descent *descent, struct meter *meter, struct progress *progress, struct error *err)
+static bool descend(struct descent *descent, struct pmu_session *session, struct progress *progress, struct error *err)
 {
     progress->new_level = 0;
     if (!descent || progress->repeat || progress->pass + 1 < progress->passes)
         return true;
-    const bool ok = descent_continue(descent, meter, err);
+    const bool ok = descent_continue(descent, session, err);
 
-    progress->new_level = meter->pass_count > progress->passes ? descent->level : 0;
-    progress->passes = (uint32_t)meter->pass_count;
+    progress->new_level = session->pass_count > progress->passes ? descent->level : 0;
+    progress->passes = (uint32_t)session->pass_count;
     return ok;
 }
 
-/* `descent` is NULL unless the request descends. */
-static bool execute_all(struct meter *meter, const struct measure_options *options, struct descent *descent,
+/* `descent` is NULL unless the selection descends. */
+static bool execute_all(struct pmu_session *session, const struct measure_options *options, struct descent *descent,
                         struct launcher *launcher, struct run_outcome *outcome, struct error *err)
 {
     struct progress progress = { .repeats = options->repeats,
-                                 .passes = options->rotation_ns ? 1 : (uint32_t)meter->pass_count,
+                                 .passes = options->rotation_ns ? 1 : (uint32_t)session->pass_count,
                                  .new_level = descent != NULL };
 
     if (options->workload.argv && !launcher->input &&
         (progress.repeats > 1 || progress.passes > 1 || options->warmups || descent))
         launcher->input = input_keep(options->workload.argv);
-    if (!warm_up(options, launcher, &meter->result->notes, outcome, err))
+    if (!warm_up(options, launcher, &session->result->notes, outcome, err))
         return !error_is_set(err);
     for (; progress.repeat < progress.repeats; progress.repeat++)
         for (progress.pass = 0; progress.pass < progress.passes; progress.pass++) {
@@ -108,16 +108,16 @@ static bool execute_all(struct meter *meter, const struct measure_options *optio
 
             if (options->announce)
                 options->announce(progress);
-            const bool ok = execute(meter, options, launcher, progress, &status, err);
+            const bool ok = execute(session, options, launcher, progress, &status, err);
 
             outcome->interrupted = launcher->stop_signal && (!ok || descent || signal_cuts_short(options, progress));
             if (outcome->workload_status == 0)
                 outcome->workload_status = status;
             if (!ok || launcher->stop_signal) {
-                account_for_the_rest(meter, progress);
+                account_for_the_rest(session, progress);
                 return !error_is_set(err);
             }
-            if (!descend(descent, meter, &progress, err))
+            if (!descend(descent, session, &progress, err))
                 return false;
         }
     return true;
@@ -137,42 +137,42 @@ static void note_unlike_endings(struct result *result)
 bool measure_workload(const struct measurement_spec *spec, const struct measure_options *options,
                       struct launcher *launcher, struct result *result, struct run_outcome *outcome, struct error *err)
 {
-    const struct meter_options metering = {
+    const struct session_options session_options = {
         .settings = options->settings, .launcher = launcher, .command = options->workload.argv, .as_rank = true
     };
-    struct meter meter;
+    struct pmu_session session;
 
     *outcome = (struct run_outcome){ 0 };
     move_off_measured_cpus(launcher, spec->cpus, options->workload.cpus);
-    if (!meter_open(&meter, spec, &metering, result, err))
+    if (!session_open(&session, spec, &session_options, result, err))
         return false;
-    result->multiplexed = options->rotation_ns && meter.pass_count > 1;
+    result->multiplexed = options->rotation_ns && session.pass_count > 1;
     struct descent descent = descent_begin(result);
     const bool executed =
-        (!options->observer || options->observer->arrange(options->observer, &meter, err)) &&
-        execute_all(&meter, options, spec->request->descends ? &descent : NULL, launcher, outcome, err);
-    const bool closed = meter_close(&meter, err);
+        (!options->observer || options->observer->arrange(options->observer, &session, err)) &&
+        execute_all(&session, options, spec->selection->descends ? &descent : NULL, launcher, outcome, err);
+    const bool closed = session_close(&session, err);
 
     note_unlike_endings(result);
     if (!options->rotation_ns)
-        drift_note(result, meter.pass_count, &spec->request->fillers);
+        drift_note(result, session.pass_count, &spec->selection->fillers);
     result_check_bounds(result, spec->machine, spec->events);
-    if (spec->request->descends)
+    if (spec->selection->descends)
         descent_prune(&descent, result);
     free(descent.is_reached);
     return executed && closed;
 }
 
-bool measure_call(struct request *request, void (*function)(void *), void *context, struct result *result,
+bool measure_call(struct event_selection *selection, void (*function)(void *), void *context, struct result *result,
                   struct error *err)
 {
-    const struct measurement_spec spec = spec_of_request(request);
+    const struct measurement_spec spec = spec_of_selection(selection);
     struct counting counting;
-    struct meter meter;
+    struct pmu_session session;
 
-    if (!meter_open(&meter, &spec, &(struct meter_options){ 0 }, result, err))
+    if (!session_open(&session, &spec, &(struct session_options){ 0 }, result, err))
         return false;
-    const bool programmed = counting_program(&counting, &meter, 0, 0, 1, err);
+    const bool programmed = counting_program(&counting, &session, 0, 0, 1, err);
 
     if (programmed) {
         counting_begin(&counting);
@@ -186,5 +186,5 @@ bool measure_call(struct request *request, void (*function)(void *), void *conte
     }
     const bool restored = counting_close(&counting, err);
 
-    return meter_close(&meter, err) && programmed && restored;
+    return session_close(&session, err) && programmed && restored;
 }

@@ -32,7 +32,7 @@ bool measure_workload(const struct measurement_spec *spec, const struct measure_
                       struct launcher *launcher, struct result *result, struct run_outcome *outcome, struct error *err);
 
 /* Counts around a call on this thread, in one pass and with no wrap polls. */
-bool measure_call(struct request *request, void (*function)(void *), void *context, struct result *result,
+bool measure_call(struct event_selection *selection, void (*function)(void *), void *context, struct result *result,
                   struct error *err);
 
 #endif

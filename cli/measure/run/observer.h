@@ -2,12 +2,12 @@
 #ifndef CLI_MEASURE_RUN_OBSERVER_H
 #define CLI_MEASURE_RUN_OBSERVER_H
 
-#include "cli/measure/meter.h"
+#include "cli/measure/session.h"
 
 /* Only `arrange` can fail the measurement. An observer keeps later failures to itself, so that no count is lost. */
 struct observer {
     /* Once, when the passes are known and no counter is programmed yet. */
-    bool (*arrange)(struct observer *observer, struct meter *meter, struct error *err);
+    bool (*arrange)(struct observer *observer, struct pmu_session *session, struct error *err);
 
     /* For each execution: before its counters are programmed; right before the first read that counts, if it comes to
      * that; right after the last read; and once the registers are restored. */

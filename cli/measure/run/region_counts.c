@@ -12,10 +12,10 @@ static bool read_total(void *context, size_t index, uint64_t *value, uint64_t *c
 {
     const struct counting *counting = context;
 
-    if (!counting->sampler || counting->set_count > 1 || counting->plan->tallies[index].counter == NO_INDEX)
+    if (!counting->sampler || counting->set_count > 1 || counting->plan->sources[index].counter == NO_INDEX)
         return false;
-    sampler_refresh(counting->sampler, &counting->plan->tallies[index]);
-    const struct total total = sampler_total(counting->sampler, &counting->plan->tallies[index]);
+    sampler_refresh(counting->sampler, &counting->plan->sources[index]);
+    const struct total total = sampler_total(counting->sampler, &counting->plan->sources[index]);
 
     *value = total.value;
     *counted_ns = total.counted_ns;
@@ -24,7 +24,7 @@ static bool read_total(void *context, size_t index, uint64_t *value, uint64_t *c
 
 struct regions *regions_for(struct counting *counting, const struct measure_options *options)
 {
-    const struct measurement_spec *spec = &counting->meter->spec;
+    const struct measurement_spec *spec = &counting->session->spec;
     const struct caller *caller = options->workload.caller;
 
     if (!options->workload.argv)
@@ -41,7 +41,7 @@ struct regions *regions_for(struct counting *counting, const struct measure_opti
         .context = counting,
     };
 
-    return regions_open(&region_options, &counting->meter->result->notes);
+    return regions_open(&region_options, &counting->session->result->notes);
 }
 
 static uint32_t region_number(struct result *result, const char *name)
@@ -83,7 +83,7 @@ void regions_take_counts(struct regions *regions, struct result *result, struct 
         numbers[i] = region_number(result, found.names[i]);
     for (size_t i = 0; i < found.count; i++) {
         const struct region_count *part = &found.items[i];
-        const struct count count = count_in_region(result, whole->counts[part->tally], part, numbers[part->region]);
+        const struct count count = count_in_region(result, whole->counts[part->source], part, numbers[part->region]);
 
         *ARRAY_APPEND(whole->counts, whole->count) = count;
     }

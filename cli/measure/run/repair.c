@@ -11,14 +11,14 @@
 struct repair {
     size_t counter;
     struct unit_register at;
-    const struct tally *tally; /* one that depends on it */
-    bool is_scheduled;         /* and not a recipe's */
+    const struct count_source *source; /* one that depends on it */
+    bool is_scheduled;                 /* and not a recipe's */
     bool is_tried, is_done;
     struct plan change; /* what to write; with a counter if the event moves to that one */
 };
 
 struct repairer {
-    struct meter *meter;
+    struct pmu_session *session;
     struct machine *machine;
     struct plan *plan;
     const struct sampler *sampler;
@@ -31,7 +31,7 @@ static bool guard_holds(const struct repairer *repairer, const struct guard *gua
 {
     uint64_t value;
 
-    return read_answer(repairer->meter->spec.access, guard->reg, &value, &(struct error){ 0 }) &&
+    return read_answer(repairer->session->spec.access, guard->reg, &value, &(struct error){ 0 }) &&
            !((value ^ guard->value) & guard->mask);
 }
 
@@ -80,7 +80,7 @@ static bool restore_guard(const struct repairer *repairer, const struct repair *
 static void add_load(const struct repairer *repairer, struct repair *repair, const struct ops *writes)
 {
     const struct unit_register *at = &repair->at;
-    const uint32_t cpu = repair->tally->cpu;
+    const uint32_t cpu = repair->source->cpu;
     const enum fault fault = sampler_fault(repairer->sampler, repair->counter);
     struct ops *ops = &repair->change.setup;
 
@@ -109,7 +109,7 @@ static bool plan_in_place(const struct repairer *repairer, struct repair *repair
 
         ok = guard_holds(repairer, guard) || restore_guard(repairer, repair, guard, &writes.setup);
     }
-    ok = ok && ops_disturb_nobody(&writes.setup, repairer->machine, repairer->meter->spec.access, &repairer->cpus);
+    ok = ok && ops_disturb_nobody(&writes.setup, repairer->machine, repairer->session->spec.access, &repairer->cpus);
     if (ok && repair->at.role == REGISTER_COUNTER)
         add_load(repairer, repair, &writes.setup);
     plan_append(&repair->change, &writes);
@@ -133,17 +133,17 @@ static void overlook_own_counters(const struct repairer *repairer)
 static bool plan_move(const struct repairer *repairer, struct repair *repair)
 {
     const struct plan_counter *old = &repairer->plan->counters[repair->counter];
-    struct event event = repairer->meter->spec.events->items[repair->tally->event];
+    struct event event = repairer->session->spec.events->items[repair->source->event];
     struct cpuset cpus = { 0 };
-    const struct schedule_request request = { .machine = repairer->machine,
-                                              .cpus = &cpus,
-                                              .events = &(struct event_list){ &event, 1 } };
+    const struct schedule_request selection = { .machine = repairer->machine,
+                                                .cpus = &cpus,
+                                                .events = &(struct event_list){ &event, 1 } };
     struct schedule schedule = { 0 };
     struct unit_register at;
 
-    if (!repair->is_scheduled || repair->at.role != REGISTER_COUNTER || repair->tally->counter != repair->counter)
+    if (!repair->is_scheduled || repair->at.role != REGISTER_COUNTER || repair->source->counter != repair->counter)
         return false;
-    cpuset_add(&cpus, repair->tally->cpu);
+    cpuset_add(&cpus, repair->source->cpu);
     if (event.pmu->unit->numbered)
         event.box = (int32_t)repair->at.instance->box;
     for (size_t i = old->guard_count; i-- > 0;) {
@@ -152,10 +152,10 @@ static bool plan_move(const struct repairer *repairer, struct repair *repair)
         if (is_control(repairer, guard, &at) && guard_holds(repairer, guard))
             ops_add(&repair->change.setup, OP_CONTROL, guard->reg, guard->mask, 0, "give up the old counter");
     }
-    if (schedule_events(&request, NULL, &schedule, &(struct error){ 0 }) == SCHEDULE_DONE)
-        plan_build(&repair->change, &request, NULL, &schedule);
+    if (schedule_events(&selection, NULL, &schedule, &(struct error){ 0 }) == SCHEDULE_DONE)
+        plan_build(&repair->change, &selection, NULL, &schedule);
     schedule_free(&schedule);
-    prefetch_guard(&repairer->meter->spec.request->prefetch, &cpus, &repair->change);
+    prefetch_guard(&repairer->session->spec.selection->prefetch, &cpus, &repair->change);
     return repair->change.counter_count == 1;
 }
 
@@ -169,9 +169,9 @@ static bool probe_busy(const struct repairer *repairer)
 
         for (const struct repair *repair = repairer->repairs; repair < repairer->repairs + repairer->count; repair++)
             if (repair->at.pmu == pmu && !repair->is_tried)
-                cpuset_add(&cpus, repair->tally->cpu);
+                cpuset_add(&cpus, repair->source->cpu);
         if (cpuset_count(&cpus) &&
-            !machine_probe_busy(repairer->machine, repairer->meter->spec.access, pmu, &cpus, &(struct error){ 0 }))
+            !machine_probe_busy(repairer->machine, repairer->session->spec.access, pmu, &cpus, &(struct error){ 0 }))
             return false;
     }
     return true;
@@ -180,7 +180,7 @@ static bool probe_busy(const struct repairer *repairer)
 /* Two counters that have the same key can get in each other's way. */
 static struct reg conflict_key(const struct repairer *repairer, const struct repair *repair)
 {
-    const struct cpu *cpu = machine_cpu(repairer->machine, repair->tally->cpu);
+    const struct cpu *cpu = machine_cpu(repairer->machine, repair->source->cpu);
 
     return (struct reg){ .device = cpu_domain(cpu, unit_sharing_scope(repair->at.pmu->unit)),
                          .address =
@@ -213,7 +213,7 @@ static bool repair_some(struct repairer *repairer, bool moving)
             regmap_add(&taken, conflict_key(repairer, repair));
         plan_append(&all, &repair->change);
     }
-    const bool applied = all.setup.count && meter_amend(repairer->meter, &all);
+    const bool applied = all.setup.count && session_amend(repairer->session, &all);
 
     for (struct repair *repair = repairer->repairs; repair < end; repair++) {
         if (applied && repair->change.counter_count)
@@ -226,37 +226,39 @@ static bool repair_some(struct repairer *repairer, bool moving)
 }
 
 /* Lists the counter, and its base, if they are faulty but can be reached. */
-static void list_faulty(struct repairer *repairer, size_t index, const struct tally *tally, bool *listed)
+static void list_faulty(struct repairer *repairer, size_t index, const struct count_source *source, bool *listed)
 {
-    const struct measurement_spec *spec = &repairer->meter->spec;
+    const struct measurement_spec *spec = &repairer->session->spec;
     const struct plan_counter *counter = &repairer->plan->counters[index];
     struct repair repair = { .counter = index,
-                             .tally = tally,
+                             .source = source,
                              .is_scheduled = !spec->recipe || index >= spec->recipe->plan.counter_count };
 
     if (listed[index] || !sampler_fault(repairer->sampler, index))
         return;
     listed[index] = true;
     if (counter_has_base(counter))
-        list_faulty(repairer, counter->base, tally, listed);
+        list_faulty(repairer, counter->base, source, listed);
     if (counter->guard_count && guard_holds(repairer, &(struct guard){ .reg = counter->reg }) &&
         register_identify(repairer->machine, counter->reg, &repair.at)) {
         *ARRAY_APPEND(repairer->repairs, repairer->count) = repair;
-        cpuset_add(&repairer->cpus, tally->cpu);
+        cpuset_add(&repairer->cpus, source->cpu);
     }
 }
 
-void repair_faulty_counters(struct meter *meter, struct plan *plan, struct sampler *sampler)
+void repair_faulty_counters(struct pmu_session *session, struct plan *plan, struct sampler *sampler)
 {
-    struct repairer repairer = { .meter = meter, .machine = meter->spec.machine, .plan = plan, .sampler = sampler };
+    struct repairer repairer = {
+        .session = session, .machine = session->spec.machine, .plan = plan, .sampler = sampler
+    };
     bool *listed = xcalloc(plan->counter_count, sizeof *listed), any = false;
 
-    for (const struct tally *tally = plan->tallies; tally < plan->tallies + plan->tally_count; tally++)
-        if (tally->counter != NO_INDEX && sampler_fault(sampler, tally->counter)) {
-            list_faulty(&repairer, tally->counter, tally, listed);
+    for (const struct count_source *source = plan->sources; source < plan->sources + plan->source_count; source++)
+        if (source->counter != NO_INDEX && sampler_fault(sampler, source->counter)) {
+            list_faulty(&repairer, source->counter, source, listed);
             any = true;
         }
-    const bool in_turn = repairer.count && meter_try_turn(meter);
+    const bool in_turn = repairer.count && session_try_turn(session);
 
     /* Moves come last, so that none takes a counter which another of ours could have had back. */
     for (int moving = 0; in_turn && moving <= 1; moving++) {
@@ -268,7 +270,7 @@ void repair_faulty_counters(struct meter *meter, struct plan *plan, struct sampl
     if (any)
         sampler_restart_faulty(sampler);
     if (in_turn)
-        meter_end_turn(meter, &(struct error){ 0 });
+        session_end_turn(session, &(struct error){ 0 });
     free(repairer.repairs);
     free(listed);
 }

@@ -362,14 +362,14 @@ void sampler_end(struct sampler *sampler)
 }
 
 /* Zero a counter that has a base now, or its 8 bits cannot resolve a short region. */
-void sampler_refresh(struct sampler *sampler, const struct tally *tally)
+void sampler_refresh(struct sampler *sampler, const struct count_source *source)
 {
-    (sampler->counters[tally->counter].base ? poll_one : refresh)(sampler, tally->counter);
+    (sampler->counters[source->counter].base ? poll_one : refresh)(sampler, source->counter);
 }
 
-struct total sampler_total(const struct sampler *sampler, const struct tally *tally)
+struct total sampler_total(const struct sampler *sampler, const struct count_source *source)
 {
-    return widened_total(&sampler->counters[tally->counter], tally->share);
+    return widened_total(&sampler->counters[source->counter], source->share);
 }
 
 enum fault sampler_fault(const struct sampler *sampler, size_t counter)

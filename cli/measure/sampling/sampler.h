@@ -28,11 +28,12 @@ void sampler_end(struct sampler *sampler);
 uint64_t sampler_poll_due(const struct sampler *sampler);
 void sampler_poll(struct sampler *sampler);
 
-/* Reads one tally's counter now. */
-void sampler_refresh(struct sampler *sampler, const struct tally *tally);
+/* Reads one count source's counter now. */
+void sampler_refresh(struct sampler *sampler, const struct count_source *source);
 
-/* From the beginning to the last read of a tally that has a counter. Its fault is the one that the counter has now. */
-struct total sampler_total(const struct sampler *sampler, const struct tally *tally);
+/* From the beginning to the last read of a count source that has a counter. Its fault is the one that the counter has
+ * now. */
+struct total sampler_total(const struct sampler *sampler, const struct count_source *source);
 
 /* A fault stays until the counter is restarted, which succeeds if its guards hold again and it can be read. The plan's
  * faulty counters may have been replaced in between. */

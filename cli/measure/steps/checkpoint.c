@@ -12,7 +12,7 @@ void checkpoint_begin(struct checkpoint *checkpoint, const struct setup *setup)
     const size_t count = setup->plan.counter_count;
     struct snapshot *snapshot = &checkpoint->snapshot;
 
-    *checkpoint = (struct checkpoint){ .totals = xcalloc(setup->plan.tally_count, sizeof *checkpoint->totals) };
+    *checkpoint = (struct checkpoint){ .totals = xcalloc(setup->plan.source_count, sizeof *checkpoint->totals) };
     snapshot_allocate(snapshot, &setup->plan);
     snapshot->suspended_ns = setup->beginning.suspended_ns;
     memcpy(snapshot->readings, setup->beginning.readings, count * sizeof *snapshot->readings);
@@ -24,7 +24,7 @@ json_t *checkpoint_to_json(const struct checkpoint *checkpoint, const struct set
     json_t *json = snapshot_to_json(setup, &checkpoint->snapshot);
     json_t *totals = json_array();
 
-    for (const struct total *total = checkpoint->totals; total < checkpoint->totals + setup->plan.tally_count; total++)
+    for (const struct total *total = checkpoint->totals; total < checkpoint->totals + setup->plan.source_count; total++)
         json_array_append_new(totals, total->fault ? json_pack("{ss}", "fault", fault_code(total->fault))
                                                    : json_pack("{soso}", "value", json_exact(total->value),
                                                                "counted_ns", json_exact(total->counted_ns)));
@@ -48,30 +48,30 @@ bool checkpoint_from_json(struct checkpoint *checkpoint, const struct setup *set
 {
     const json_t *totals = json_object_get(json, "totals");
     const bool has_totals =
-        json_array_size(totals) == setup->plan.tally_count && member_number(json, "polls", &checkpoint->polls);
+        json_array_size(totals) == setup->plan.source_count && member_number(json, "polls", &checkpoint->polls);
 
-    checkpoint->totals = xcalloc(setup->plan.tally_count, sizeof *checkpoint->totals);
-    for (size_t i = 0; i < setup->plan.tally_count; i++)
+    checkpoint->totals = xcalloc(setup->plan.source_count, sizeof *checkpoint->totals);
+    for (size_t i = 0; i < setup->plan.source_count; i++)
         checkpoint->totals[i] = total_from_json(has_totals ? json_array_get(totals, i) : NULL);
     notes_from_json(&checkpoint->notes, json_object_get(json, "notes"));
     return snapshot_from_json(&checkpoint->snapshot, setup, json, err);
 }
 
-/* What a tally counted between two checkpoints. If `since` has no total for it, counting goes on from its raw reading
- * there, which is right only for a counter that no poll can have zeroed. */
+/* What a count source counted between two checkpoints. If `since` has no total for it, counting goes on from its raw
+ * reading there, which is right only for a counter that no poll can have zeroed. */
 static struct total bridge(struct checkpoint *since, const struct checkpoint *later, const struct plan *plan,
-                           size_t tally, struct notes *notes)
+                           size_t source, struct notes *notes)
 {
-    const size_t counter = plan->tallies[tally].counter;
+    const size_t counter = plan->sources[source].counter;
 
     if (!since->snapshot.readings[counter].ok)
         return (struct total){ 0 };
-    if (!since->totals[tally].fault) {
+    if (!since->totals[source].fault) {
         since->snapshot.readings[counter].value = later->snapshot.readings[counter].value;
         since->snapshot.readings[counter].time_ns = later->snapshot.readings[counter].time_ns;
-        return total_between(since->totals[tally], later->totals[tally]);
+        return total_between(since->totals[source], later->totals[source]);
     }
-    if (later->totals[tally].fault || !plan->counters[counter].is_zeroed)
+    if (later->totals[source].fault || !plan->counters[counter].is_zeroed)
         return (struct total){ 0 };
     fault_note(notes, FAULT_BAD_SNAPSHOT, "the snapshot has no total for %s, which may have been zeroed since",
                reg_name(plan->counters[counter].reg).text);
@@ -83,13 +83,13 @@ void checkpoint_catch_up(struct checkpoint *since, const struct checkpoint *late
 {
     const bool is_later = later->polls > since->polls;
 
-    for (size_t i = 0; i < plan->tally_count; i++)
-        since->totals[i] = is_later && plan->tallies[i].counter != NO_INDEX ? bridge(since, later, plan, i, notes)
+    for (size_t i = 0; i < plan->source_count; i++)
+        since->totals[i] = is_later && plan->sources[i].counter != NO_INDEX ? bridge(since, later, plan, i, notes)
                                                                             : (struct total){ 0 };
     for (size_t i = 0; is_later && i < later->notes.count; i++)
         if (later->notes.items[i].level == NOTE_INFO)
             notes_add_all(notes, &(struct notes){ &later->notes.items[i], 1 });
-    for (size_t i = 0; i < plan->tally_count; i++)
+    for (size_t i = 0; i < plan->source_count; i++)
         for (size_t j = 0; since->totals[i].fault && j < later->notes.count; j++)
             if (text_equal(later->notes.items[j].code, fault_code(since->totals[i].fault)))
                 notes_add_all(notes, &(struct notes){ &later->notes.items[j], 1 });
@@ -97,9 +97,9 @@ void checkpoint_catch_up(struct checkpoint *since, const struct checkpoint *late
 
 void checkpoint_add(struct checkpoint *checkpoint, const struct sampler *sampler, const struct plan *plan)
 {
-    for (size_t i = 0; i < plan->tally_count; i++)
-        if (plan->tallies[i].counter != NO_INDEX)
-            total_add(&checkpoint->totals[i], sampler_total(sampler, &plan->tallies[i]));
+    for (size_t i = 0; i < plan->source_count; i++)
+        if (plan->sources[i].counter != NO_INDEX)
+            total_add(&checkpoint->totals[i], sampler_total(sampler, &plan->sources[i]));
 }
 
 void checkpoint_free(struct checkpoint *checkpoint)

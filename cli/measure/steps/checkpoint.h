@@ -10,7 +10,7 @@
 /* Start with { 0 }. */
 struct checkpoint {
     struct snapshot snapshot;
-    struct total *totals; /* by tally */
+    struct total *totals; /* by count source */
     uint64_t polls;       /* that came before it */
     struct notes notes;   /* the poller's */
 };

@@ -25,7 +25,7 @@ struct poller {
     int journal, watch;
     struct sampler *sampler;
     struct checkpoint latest;
-    bool *zeroed; /* by tally: a poll may write to its counter */
+    bool *zeroed; /* by count source: a poll may write to its counter */
     bool writes;
 };
 
@@ -63,7 +63,7 @@ static bool announce_writes(struct poller *poller)
     notes_add_all(&poller->latest.notes, &kept);
     fault_note(&poller->latest.notes, FAULT_COUNTER_CHANGED,
                "the process that polls for 'msrstat start' was killed just when it may have zeroed a counter");
-    for (size_t i = 0; i < poller->setup->plan.tally_count; i++)
+    for (size_t i = 0; i < poller->setup->plan.source_count; i++)
         if (poller->zeroed[i] && !poller->latest.totals[i].fault)
             poller->latest.totals[i].fault = FAULT_COUNTER_CHANGED;
     const bool ok = store(poller);
@@ -81,7 +81,7 @@ static bool sample_and_store(struct poller *poller)
         return false;
     sampler_sample(poller->sampler);
     sampler_mark(poller->sampler, &poller->latest.snapshot);
-    memset(poller->latest.totals, 0, plan->tally_count * sizeof *poller->latest.totals);
+    memset(poller->latest.totals, 0, plan->source_count * sizeof *poller->latest.totals);
     checkpoint_add(&poller->latest, poller->sampler, plan);
     return store(poller);
 }
@@ -118,9 +118,9 @@ static bool prepare(struct poller *poller, struct access *access)
     poller->watch = inotify_init1(IN_CLOEXEC); /* without it, the end is noticed at the next poll */
     inotify_add_watch(poller->watch, path, IN_ATTRIB);
     free(path);
-    poller->zeroed = xcalloc(setup->plan.tally_count, sizeof *poller->zeroed);
-    for (size_t i = 0; i < setup->plan.tally_count; i++) {
-        const size_t counter = setup->plan.tallies[i].counter;
+    poller->zeroed = xcalloc(setup->plan.source_count, sizeof *poller->zeroed);
+    for (size_t i = 0; i < setup->plan.source_count; i++) {
+        const size_t counter = setup->plan.sources[i].counter;
 
         poller->zeroed[i] = counter != NO_INDEX && setup->plan.counters[counter].is_zeroed;
         poller->writes |= poller->zeroed[i];

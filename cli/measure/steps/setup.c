@@ -104,15 +104,15 @@ json_t *setup_to_json(const struct setup *setup)
     const struct plan *plan = &setup->plan;
     json_t *json = stored_new(SETUP_FORMAT, SETUP_VERSION);
     json_t *counters = json_array();
-    json_t *tallies = json_array();
+    json_t *sources = json_array();
 
     for (size_t i = 0; i < plan->counter_count; i++)
         json_array_append_new(counters, counter_to_json(plan, &plan->counters[i]));
-    for (size_t i = 0; i < plan->tally_count; i++)
-        json_array_append_new(tallies, json_pack("{sosi}", "counter", index_to_json(plan->tallies[i].counter), "share",
-                                                 plan->tallies[i].share));
+    for (size_t i = 0; i < plan->source_count; i++)
+        json_array_append_new(sources, json_pack("{sosi}", "counter", index_to_json(plan->sources[i].counter), "share",
+                                                 plan->sources[i].share));
     json_object_set_new(json, "counters", counters);
-    json_object_set_new(json, "tallies", tallies);
+    json_object_set_new(json, "tallies", sources);
     json_object_set_new(json, "result", result_to_json(&setup->result));
     json_object_set_new(json, "beginning", snapshot_to_json(setup, &setup->beginning));
     return json;
@@ -162,34 +162,34 @@ static bool add_counter(struct plan *plan, const json_t *json)
     return readout_from_json(plan, counter, json);
 }
 
-static bool add_tally(struct plan *plan, const json_t *json)
+static bool add_source(struct plan *plan, const json_t *json)
 {
-    struct tally *tally = ARRAY_APPEND(plan->tallies, plan->tally_count);
+    struct count_source *source = ARRAY_APPEND(plan->sources, plan->source_count);
     uint64_t share;
 
-    if (!index_from_json(&tally->counter, plan->counter_count, json_object_get(json, "counter")) ||
+    if (!index_from_json(&source->counter, plan->counter_count, json_object_get(json, "counter")) ||
         !member_number(json, "share", &share) || share >= MAX_PARTS)
         return false;
-    tally->share = (uint8_t)share;
+    source->share = (uint8_t)share;
     return true;
 }
 
 bool setup_from_json(struct setup *setup, const json_t *json, struct error *err)
 {
     const json_t *counters = json_object_get(json, "counters");
-    const json_t *tallies = json_object_get(json, "tallies");
+    const json_t *sources = json_object_get(json, "tallies");
     const json_t *beginning = json_object_get(json, "beginning");
 
     if (!stored_check(json, SETUP_FORMAT, SETUP_VERSION, err) ||
         !result_from_json(&setup->result, json_object_get(json, "result"), err))
         return false;
     bool whole = boot_id_from_json(setup->boot, beginning) && member_number(beginning, "setup", &setup->id) &&
-                 json_array_size(tallies) == setup->result.count_count;
+                 json_array_size(sources) == setup->result.count_count;
 
     for (size_t i = 0; whole && i < json_array_size(counters); i++)
         whole = add_counter(&setup->plan, json_array_get(counters, i));
-    for (size_t i = 0; whole && i < json_array_size(tallies); i++)
-        whole = add_tally(&setup->plan, json_array_get(tallies, i));
+    for (size_t i = 0; whole && i < json_array_size(sources); i++)
+        whole = add_source(&setup->plan, json_array_get(sources, i));
     if (!whole)
         return error_set(err, REMEDY(""), "a field is missing or out of range");
     return snapshot_from_json(&setup->beginning, setup, beginning, err);

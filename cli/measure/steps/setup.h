@@ -11,8 +11,8 @@
 struct setup {
     uint64_t id; /* of its journal */
     char boot[BOOT_ID_SIZE];
-    struct plan plan;     /* counters, guards, and of each tally its counter and share; nothing to write */
-    struct result result; /* with a blank count for each tally */
+    struct plan plan;     /* counters, guards, and of each count source its counter and share; nothing to write */
+    struct result result; /* with a blank count for each count source */
     struct snapshot beginning;
 };
 

@@ -62,16 +62,16 @@ static void capture(const struct plan *plan, struct access *access, struct snaps
     cpu_readers_stop(readers);
 }
 
-/* `setup` has its plan. It borrows the meter's result. */
-static bool leave_counting(struct meter *meter, struct setup *setup, struct error *err)
+/* `setup` has its plan. It borrows the session's result. */
+static bool leave_counting(struct pmu_session *session, struct setup *setup, struct error *err)
 {
     const struct plan *plan = &setup->plan;
-    struct claim *claim = &meter->claim;
-    struct result *result = meter->result;
+    struct claim *claim = &session->claim;
+    struct result *result = session->result;
 
     result_record_plan(result, 0, plan);
-    for (size_t i = 0; i < plan->tally_count; i++)
-        *ARRAY_APPEND(result->counts, result->count_count) = meter_blank_count(meter, &plan->tallies[i]);
+    for (size_t i = 0; i < plan->source_count; i++)
+        *ARRAY_APPEND(result->counts, result->count_count) = session_blank_count(session, &plan->sources[i]);
     note_coarse_shares(plan, &result->notes);
     capture(plan, claim->access, &setup->beginning, &result->notes);
     setup->id = claim->id;
@@ -88,16 +88,16 @@ bool steps_start(const struct measurement_spec *spec, struct settings settings, 
                  struct error *err)
 {
     struct setup setup = { 0 };
-    struct meter meter;
+    struct pmu_session session;
 
-    if (!meter_open(&meter, spec, &(struct meter_options){ .settings = settings }, result, err))
+    if (!session_open(&session, spec, &(struct session_options){ .settings = settings }, result, err))
         return false;
-    const struct cpuset zones = meter.claim.journal.zones;
-    const bool standing = (!find_started(&meter.claim.others) ||
+    const struct cpuset zones = session.claim.journal.zones;
+    const bool standing = (!find_started(&session.claim.others) ||
                            error_set(err, REMEDY("end it with 'msrstat stop', or count beside it with 'msrstat run'"),
                                      "a set-up has been started already")) &&
-                          meter_program(&meter, 0, &setup.plan, err) && leave_counting(&meter, &setup, err);
-    const bool ok = meter_close(&meter, err) && standing;
+                          session_program(&session, 0, &setup.plan, err) && leave_counting(&session, &setup, err);
+    const bool ok = session_close(&session, err) && standing;
     const uint32_t seconds = shortest_poll_seconds(&setup.plan);
 
     if (ok && seconds && !poller_start(&setup, spec->access, &zones))
@@ -229,7 +229,7 @@ void steps_count(struct setup *setup, struct access *access, struct checkpoint *
 
     count_until_now(setup, access, since);
     ARRAY_APPEND(result->executions, result->execution_count)->elapsed_ns = host_now_ns() - since_ns;
-    for (size_t i = 0; i < setup->plan.tally_count; i++)
+    for (size_t i = 0; i < setup->plan.source_count; i++)
         result->counts[i] = count_of_total(result, result->counts[i], since->totals[i]);
     energy_mark_still(result, result->counts, result->count_count);
     result_end(result);

@@ -2,7 +2,7 @@
 #ifndef CLI_MEASURE_STEPS_STEPS_H
 #define CLI_MEASURE_STEPS_STEPS_H
 
-#include "cli/measure/meter.h"
+#include "cli/measure/session.h"
 #include "cli/measure/steps/checkpoint.h"
 
 /* Programs the counters and leaves them running, with a poller. `result` starts as { 0 }, and gets the notes. */

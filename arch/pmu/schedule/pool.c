@@ -1,4 +1,4 @@
-#include "arch/pmu/schedule/site.h"
+#include "arch/pmu/schedule/pool.h"
 
 #include "arch/pmu/codec.h"
 #include "base/memory.h"
@@ -58,10 +58,10 @@ bool event_names_instance(const struct event *event, const struct instance *inst
     return event->box == ALL_BOXES || (uint32_t)event->box == instance->box;
 }
 
-bool site_takes(const struct site *site, const struct demand *demand)
+bool pool_takes(const struct counter_pool *pool, const struct demand *demand)
 {
-    return event_names_instance(demand->event, site->seats[0].instance) &&
-           (site->counts_node || !(demand->flags & CONSTRAINT_NODE_WIDE));
+    return event_names_instance(demand->event, pool->threads[0].instance) &&
+           (pool->counts_node || !(demand->flags & CONSTRAINT_NODE_WIDE));
 }
 
 /* ---- Rivals */
@@ -78,35 +78,36 @@ static uint64_t with_merged_half(const struct unit *unit, const struct instance 
     return BIT(counter) | (control_merges(unit, found_control(instance, counter | 1)) ? BIT(counter ^ 1) : 0);
 }
 
-static struct rival rival_at(const struct pmu *pmu, struct seat at, unsigned seat, unsigned counter)
+static struct foreign_counter foreign_counter_at(const struct pmu *pmu, struct hw_thread at, unsigned thread,
+                                                 unsigned counter)
 {
     const struct unit *unit = pmu->unit;
-    struct rival rival = { .holder = { pmu, at.instance, at.cpu, (uint8_t)counter },
-                           .seat = seat,
-                           .counters = with_merged_half(unit, at.instance, counter) };
+    struct foreign_counter foreign = { .holder = { pmu, at.instance, at.cpu, (uint8_t)counter },
+                                       .thread = thread,
+                                       .counters = with_merged_half(unit, at.instance, counter) };
 
     if (counter >= FIRST_FIXED_COUNTER)
-        return rival;
+        return foreign;
     const uint64_t control = found_control(at.instance, counter);
     const struct second_register *second = unit_second_register(unit, control);
 
-    rival.flags = unit_constraint(unit, control).flags;
-    rival.second_address = second ? second->slots[second_register_slot(second, control)].address : 0;
-    rival.filter_mask = unit_filter_mask(unit, (struct encoding){ .control = control });
-    rival.filter =
-        (bits_of(at.instance->found_extra[0], 31, 0) | at.instance->found_extra[1] << 32) & rival.filter_mask;
-    return rival;
+    foreign.flags = unit_constraint(unit, control).flags;
+    foreign.second_address = second ? second->slots[second_register_slot(second, control)].address : 0;
+    foreign.filter_mask = unit_filter_mask(unit, (struct encoding){ .control = control });
+    foreign.filter =
+        (bits_of(at.instance->found_extra[0], 31, 0) | at.instance->found_extra[1] << 32) & foreign.filter_mask;
+    return foreign;
 }
 
-static void add_rivals(struct site *site, struct seat at, unsigned seat)
+static void add_foreign_counters(struct counter_pool *pool, struct hw_thread at, unsigned thread)
 {
-    site->unreadable |= at.instance->unreadable;
-    site->extras_in_doubt |= at.instance->extras_in_doubt;
+    pool->unreadable |= at.instance->unreadable;
+    pool->extras_in_doubt |= at.instance->extras_in_doubt;
     for (uint64_t busy = at.instance->busy; busy; busy &= busy - 1) {
-        const struct rival rival = rival_at(site->pmu, at, seat, lowest_bit(busy));
+        const struct foreign_counter foreign = foreign_counter_at(pool->pmu, at, thread, lowest_bit(busy));
 
-        if (seat != ANOTHER_CORE || rival.flags & CONSTRAINT_NODE_WIDE)
-            *ARRAY_APPEND(site->rivals, site->rival_count) = rival;
+        if (thread != ANOTHER_CORE || foreign.flags & CONSTRAINT_NODE_WIDE)
+            *ARRAY_APPEND(pool->foreign_counters, pool->foreign_count) = foreign;
     }
 }
 
@@ -122,45 +123,45 @@ static bool are_neighbours(const struct machine *machine, const struct instance 
     return a != b && first && second && cpu_domain(first, scope) == cpu_domain(second, scope);
 }
 
-/* False if this thread is already part of its sibling's site. */
-static bool seat_sibling(struct site *site, const struct schedule_request *request)
+/* False if this thread is already part of its sibling's pool. */
+static bool thread_sibling(struct counter_pool *pool, const struct schedule_request *request)
 {
-    const struct instance *own = site->seats[0].instance;
+    const struct instance *own = pool->threads[0].instance;
 
-    for (size_t i = 0; i < site->pmu->instance_count; i++) {
-        const struct instance *other = &site->pmu->instances[i];
+    for (size_t i = 0; i < pool->pmu->instance_count; i++) {
+        const struct instance *other = &pool->pmu->instances[i];
 
         if (!are_neighbours(request->machine, own, other, SCOPE_CORE))
             continue;
-        site->seats[site->seat_count++] = (struct seat){ other, other->domain };
-        site->counting_seats += cpuset_has(request->cpus, other->domain);
-        return site->counting_seats == 1 || own < other;
+        pool->threads[pool->thread_count++] = (struct hw_thread){ other, other->domain };
+        pool->counting_threads += cpuset_has(request->cpus, other->domain);
+        return pool->counting_threads == 1 || own < other;
     }
     return true;
 }
 
 /* The node is counted from whichever of the chosen cores has the fewest busy counters. */
-static void meet_node(struct site *site, const struct schedule_request *request)
+static void meet_node(struct counter_pool *pool, const struct schedule_request *request)
 {
-    const struct instance *own = site->seats[0].instance;
+    const struct instance *own = pool->threads[0].instance;
 
-    for (size_t i = 0; i < site->pmu->instance_count; i++) {
-        const struct instance *other = &site->pmu->instances[i];
+    for (size_t i = 0; i < pool->pmu->instance_count; i++) {
+        const struct instance *other = &pool->pmu->instances[i];
 
         if (!are_neighbours(request->machine, own, other, SCOPE_NODE))
             continue;
-        add_rivals(site, (struct seat){ other, other->domain }, ANOTHER_CORE);
+        add_foreign_counters(pool, (struct hw_thread){ other, other->domain }, ANOTHER_CORE);
         if (cpuset_has(request->cpus, other->domain) &&
             bit_count(other->busy) < bit_count(own->busy) + (other->domain < own->domain))
-            site->counts_node = false;
+            pool->counts_node = false;
     }
 }
 
-struct sites sites_of(const struct schedule_request *request, const struct pmu *pmu)
+struct counter_pools pools_of(const struct schedule_request *request, const struct pmu *pmu)
 {
     const enum scope sharing = pmu->unit->scope == SCOPE_CPU ? unit_sharing_scope(pmu->unit) : SCOPE_CPU;
     const bool by_core = sharing == SCOPE_CORE && request->machine->threads_per_core > 1;
-    struct sites sites = { 0 };
+    struct counter_pools pools = { 0 };
 
     for (size_t i = 0; i < pmu->instance_count; i++) {
         const struct instance *instance = &pmu->instances[i];
@@ -168,70 +169,73 @@ struct sites sites_of(const struct schedule_request *request, const struct pmu *
 
         if (!cpu || instance->absent)
             continue;
-        struct site site = {
-            .pmu = pmu, .seats = { { instance, cpu->id } }, .seat_count = 1, .counting_seats = 1, .counts_node = true
-        };
+        struct counter_pool pool = { .pmu = pmu,
+                                     .threads = { { instance, cpu->id } },
+                                     .thread_count = 1,
+                                     .counting_threads = 1,
+                                     .counts_node = true };
 
         /* Where an erratum requires a flush, Linux's flush overwrites every general counter, and ours needs all
          * four. */
-        site.fixed_first = instance->general_in_doubt || pmu->unit->flush_controls[0];
-        if (by_core && !seat_sibling(&site, request))
+        pool.fixed_first = instance->general_in_doubt || pmu->unit->flush_controls[0];
+        if (by_core && !thread_sibling(&pool, request))
             continue;
-        for (unsigned seat = 0; seat < site.seat_count; seat++)
-            add_rivals(&site, site.seats[seat], seat);
+        for (unsigned thread = 0; thread < pool.thread_count; thread++)
+            add_foreign_counters(&pool, pool.threads[thread], thread);
         if (sharing == SCOPE_NODE)
-            meet_node(&site, request);
-        *ARRAY_APPEND(sites.items, sites.count) = site;
+            meet_node(&pool, request);
+        *ARRAY_APPEND(pools.items, pools.count) = pool;
     }
-    return sites;
+    return pools;
 }
 
-static bool rivals_alike(const struct rival *a, const struct rival *b)
+static bool foreign_counters_alike(const struct foreign_counter *a, const struct foreign_counter *b)
 {
-    return a->seat == b->seat && a->counters == b->counters && a->flags == b->flags &&
+    return a->thread == b->thread && a->counters == b->counters && a->flags == b->flags &&
            a->second_address == b->second_address && a->filter_mask == b->filter_mask && a->filter == b->filter;
 }
 
-static bool sites_alike(const struct site *a, const struct site *b, bool boxes_differ)
+static bool pools_alike(const struct counter_pool *a, const struct counter_pool *b, bool boxes_differ)
 {
-    if (a->seat_count != b->seat_count || a->counting_seats != b->counting_seats || a->counts_node != b->counts_node ||
-        a->unreadable != b->unreadable || a->extras_in_doubt != b->extras_in_doubt ||
-        a->rival_count != b->rival_count || (boxes_differ && a->seats[0].instance->box != b->seats[0].instance->box))
+    if (a->thread_count != b->thread_count || a->counting_threads != b->counting_threads ||
+        a->counts_node != b->counts_node || a->unreadable != b->unreadable ||
+        a->extras_in_doubt != b->extras_in_doubt || a->foreign_count != b->foreign_count ||
+        (boxes_differ && a->threads[0].instance->box != b->threads[0].instance->box))
         return false;
-    for (unsigned seat = 0; seat < a->seat_count; seat++)
-        if (a->seats[seat].instance->counters != b->seats[seat].instance->counters)
+    for (unsigned thread = 0; thread < a->thread_count; thread++)
+        if (a->threads[thread].instance->counters != b->threads[thread].instance->counters)
             return false;
-    for (size_t i = 0; i < a->rival_count; i++)
-        if (!rivals_alike(&a->rivals[i], &b->rivals[i]))
+    for (size_t i = 0; i < a->foreign_count; i++)
+        if (!foreign_counters_alike(&a->foreign_counters[i], &b->foreign_counters[i]))
             return false;
     return true;
 }
 
-void sites_keep_distinct(struct sites *sites, const struct event_list *events)
+void pools_keep_distinct(struct counter_pools *pools, const struct event_list *events)
 {
     bool boxes_differ = false;
     size_t kept = 0;
 
-    for (size_t i = 0; sites->count && i < events->count; i++)
+    for (size_t i = 0; pools->count && i < events->count; i++)
         boxes_differ =
-            boxes_differ || (events->items[i].pmu == sites->items[0].pmu && events->items[i].box != ALL_BOXES);
-    for (size_t i = 0; i < sites->count; i++) {
+            boxes_differ || (events->items[i].pmu == pools->items[0].pmu && events->items[i].box != ALL_BOXES);
+    for (size_t i = 0; i < pools->count; i++) {
         size_t twin = 0;
 
-        while (twin < kept && !sites_alike(&sites->items[twin], &sites->items[i], boxes_differ))
+        while (twin < kept && !pools_alike(&pools->items[twin], &pools->items[i], boxes_differ))
             twin++;
         if (twin == kept)
-            sites->items[kept++] = sites->items[i];
+            pools->items[kept++] = pools->items[i];
         else
-            free(sites->items[i].rivals);
+            free(pools->items[i].foreign_counters);
     }
-    sites->count = kept;
+    pools->count = kept;
 }
 
-void sites_free(struct sites *sites)
+void pools_free(struct counter_pools *pools)
 {
-    for (size_t i = 0; i < sites->count; i++)
-        free(sites->items[i].rivals);
-    free(sites->items);
-    *sites = (struct sites){ 0 };
+    for (size_t i = 0; i < pools->count; i++)
+        free(pools->items[i].foreign_counters);
+    free(pools->items);
+    *pools = (struct counter_pools){ 0 };
 }

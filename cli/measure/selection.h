@@ -1,6 +1,6 @@
 /* What the user asked to count, resolved against a machine: the step that run, plan and start share. */
-#ifndef CLI_MEASURE_REQUEST_H
-#define CLI_MEASURE_REQUEST_H
+#ifndef CLI_MEASURE_SELECTION_H
+#define CLI_MEASURE_SELECTION_H
 
 #include "arch/metrics/vendor.h"
 #include "arch/pmu/prefetch.h"
@@ -10,7 +10,7 @@ struct text_list {
     size_t count;
 };
 
-struct request_options {
+struct selection_options {
     const char *cpus; /* -C; NULL: every CPU that this process may use */
     bool all_cpus;    /* -a */
     struct text_list events, groups, metrics, events_json;
@@ -29,7 +29,7 @@ struct elsewhere {
     bool unreachable; /* at the last look for busy counters */
 };
 
-struct request {
+struct event_selection {
     struct machine *machine;
     struct access *access; /* NULL unless the machine is probed */
     struct catalogue *catalogue;
@@ -47,32 +47,32 @@ struct request {
 };
 
 /* How many of its events, from the first, are counted on its own CPUs. */
-static inline size_t request_own_event_count(const struct request *request)
+static inline size_t selection_own_event_count(const struct event_selection *selection)
 {
-    return request->events.count - request->elsewhere.originals.count;
+    return selection->events.count - selection->elsewhere.originals.count;
 }
 
 /* Resolves CPUs, events, groups (`ipc` if nothing is asked for) and metrics, and probes the units that they need. It
- * writes no register. It fails if nothing at all can be counted. Call request_free whatever it returns. */
-bool request_resolve(struct request *request, struct machine *machine, struct access *access,
-                     const struct request_options *options, struct error *err);
+ * writes no register. It fails if nothing at all can be counted. Call selection_free whatever it returns. */
+bool selection_resolve(struct event_selection *selection, struct machine *machine, struct access *access,
+                       const struct selection_options *options, struct error *err);
 
 /* Reads anew which counters others hold. Call it with the claim taken, before each of the next two. */
-bool request_probe_busy(struct request *request, struct error *err);
+bool selection_probe_busy(struct event_selection *selection, struct error *err);
 
 /* One set of all events, or with `split` the fewest that fit. */
-bool request_passes(struct request *request, struct passes *passes, struct error *err);
+bool selection_passes(struct event_selection *selection, struct passes *passes, struct error *err);
 
-struct schedule_request request_scheduling(const struct request *request);
+struct schedule_request request_scheduling(const struct event_selection *selection);
 
 /* Schedules one set and makes its plan. A refusal's remedy names the options that would help. */
-enum schedule_outcome request_plan(const struct request *request, const struct event_set *set, struct plan *plan,
-                                   struct error *err);
+enum schedule_outcome selection_plan(const struct event_selection *selection, const struct event_set *set,
+                                     struct plan *plan, struct error *err);
 
 /* The machine's catalogue, with these JSON files loaded; NULL on failure. */
-struct catalogue *request_open_catalogue(const struct machine *machine, struct text_list paths, struct notes *notes,
-                                         struct error *err);
+struct catalogue *selection_open_catalogue(const struct machine *machine, struct text_list paths, struct notes *notes,
+                                           struct error *err);
 
-void request_free(struct request *request);
+void selection_free(struct event_selection *selection);
 
 #endif
