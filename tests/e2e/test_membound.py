@@ -60,6 +60,8 @@ class Peak(Case):
         fabric = inject("df:0", {"7/0x38": 1e8, "0xc7/0x38": 1e8, "0x1c7/0x38": 1e8})
         self.assert_values(self.count("milan", "-C", 0, "-g", "membound", "--passes", traffic=fabric),
                            {"mem_peak": 76.8, "mem_used": 25})
+        self.assert_values(self.count("bergamo", "-C", 0, "-g", "membound", traffic=inject("umc:0", {"0xa/1": 6e7})),
+                           {"mem_peak": 460.8, "mem_used": 10})
         counts = self.count("graniterapids", "-C", 0, "-g", "roofline", traffic=inject("imc:0.0-3", {"6/0xcf": 1e8}))
         self.assert_values(counts, {"mem_peak": 204.8, "mem_used": 12.5})
         self.assertIn("6400 MT/s, is the firmware's word alone; mem_peak is for the channels that had any traffic "
