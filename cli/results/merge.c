@@ -102,13 +102,19 @@ static void note_other_expression(struct notes *notes, const struct metric *kept
     free(own);
 }
 
+static void renumber_operands(const struct metric *metric, const uint32_t *events)
+{
+    for (size_t i = 0; i < metric->operands.count; i++)
+        metric->operands.items[i] = events[metric->operands.items[i]];
+    if (metric->threshold)
+        renumber_operands(metric->threshold, events);
+}
+
 static void merge_metric(struct result *result, struct metric *metric, const uint32_t *events)
 {
     struct metric_list *into = &result->metrics;
 
-    for (const struct metric *part = metric; part; part = part->threshold)
-        for (size_t i = 0; i < part->operands.count; i++)
-            part->operands.items[i] = events[part->operands.items[i]];
+    renumber_operands(metric, events);
     for (size_t i = 0; i < into->count; i++)
         if (same_metric(&into->items[i], metric)) {
             note_other_expression(&result->notes, &into->items[i], metric);
