@@ -107,7 +107,12 @@ static char *labels_of(const struct samples *samples, const struct report_row *r
 /* It takes `labels` over. */
 static void add_sample(struct samples *samples, const char *family, char *labels, struct label value)
 {
-    *ARRAY_APPEND(samples->items, samples->count) = (struct sample){ xstrdup(family), labels, value, samples->count };
+    struct sample *sample = ARRAY_APPEND(samples->items, samples->count);
+
+    sample->family = xstrdup(family);
+    sample->labels = labels;
+    sample->value = value;
+    sample->order = samples->count;
 }
 
 static struct running_total *total_of(struct exposition *exposition, const char *family, const char *labels)

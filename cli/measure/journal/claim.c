@@ -41,8 +41,11 @@ static bool store_own_journal(struct claim *claim, struct error *err)
 {
     const bool is_new = !claim->has_file && !is_empty(&claim->journal);
 
-    claim->stale = (is_new && !state_announce(&claim->state, err)) ||
-                   !store_journal(&claim->state, claim->id, &claim->journal, err);
+    if (claim->has_file && is_empty(&claim->journal))
+        claim->stale = !state_remove_stored(&claim->state, journal_name(claim->id).text, err);
+    else
+        claim->stale = (is_new && !state_announce(&claim->state, err)) ||
+                       !store_journal(&claim->state, claim->id, &claim->journal, err);
     claim->has_file = !claim->stale && !is_empty(&claim->journal);
     return !claim->stale;
 }

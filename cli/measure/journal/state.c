@@ -281,11 +281,16 @@ json_t *state_load(const struct state *state, const char *name, struct error *er
     return json;
 }
 
+bool state_remove_stored(const struct state *state, const char *name, struct error *err)
+{
+    return unlinkat(state->directory, name, 0) == 0 || errno == ENOENT || cannot(err, "remove", name);
+}
+
 bool state_remove(const struct state *state, const char *name, struct error *err)
 {
     char *draft = draft_name(name);
 
     unlinkat(state->directory, draft, 0); /* left by a writer that was killed */
     free(draft);
-    return unlinkat(state->directory, name, 0) == 0 || errno == ENOENT || cannot(err, "remove", name);
+    return state_remove_stored(state, name, err);
 }

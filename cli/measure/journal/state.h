@@ -57,4 +57,7 @@ json_t *state_load(const struct state *state, const char *name, struct error *er
 
 bool state_remove(const struct state *state, const char *name, struct error *err);
 
+/* For a file that this process stored last, and of which there is thus no draft to remove. */
+bool state_remove_stored(const struct state *state, const char *name, struct error *err);
+
 #endif

@@ -149,7 +149,7 @@ static bool find_array(const json_t **array, const json_t *json, const char *key
 
 bool frame_from_json(struct frame *frame, struct result *result, const json_t *json, struct error *err)
 {
-    const json_t *values, *statuses, *notes, *measured[ARRAY_SIZE(measured_members)];
+    const json_t *values, *statuses, *notes, *measured[ARRAY_SIZE(measured_members)] = { 0 };
     bool ok =
         members_from_json(frame, frame_members, json, err) && find_array(&values, json, "value", frame->count, err) &&
         find_array(&statuses, json, "status", frame->count, err) && find_array(&notes, json, "note", frame->count, err);

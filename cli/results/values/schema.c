@@ -363,5 +363,9 @@ void schema_free(struct schema *schema)
     free(schema->series);
     free(schema->values);
     free(schema->censuses);
-    *schema = (struct schema){ .scope = schema->scope };
+
+    const enum report_scope scope = schema->scope;
+
+    *schema = (struct schema){ 0 };
+    schema->scope = scope;
 }

@@ -75,7 +75,7 @@ static void add_row(struct pane *pane, struct map *columns, struct map *lines, c
     char *place = describe_place(result, row);
     const size_t number = *map_enter_text(lines, place, pane->line_count);
 
-    if (number == pane->line_count)
+    if (!pane->lines || number == pane->line_count)
         *ARRAY_APPEND(pane->lines, pane->line_count) =
             (struct pane_line){ .label = text_safe(place), .domain = row->domain };
     struct pane_line *line = &pane->lines[number];
@@ -300,11 +300,12 @@ static void draw_graph(const struct pane *pane, struct screen *screen, const str
     static const char *const heights[2][8] = { { "_", ".", ",", ":", "-", "=", "*", "#" },
                                                { "\u2581", "\u2582", "\u2583", "\u2584", "\u2585", "\u2586", "\u2587",
                                                  "\u2588" } };
+    static const char bar[LONGEST_BAR + 1] = "||||||||||||||||||||||||||||||||||||||||";
     const size_t filled = steps_of(value_of(&pane->schema.rows.items[row]), placing->full_bar, placing->bar_width);
 
     screen_move_to(screen, placing->graph + GAP);
     screen_put(screen, STYLE_PLAIN, "[");
-    screen_put(screen, STYLE_BAR, "||||||||||||||||||||||||||||||||||||||||" + LONGEST_BAR - filled);
+    screen_put(screen, STYLE_BAR, &bar[LONGEST_BAR - filled]);
     screen_move_to(screen, placing->graph + GAP + 1 + placing->bar_width);
     screen_put(screen, STYLE_PLAIN, "] ");
     for (size_t age = placing->history_width; age > 0; age--) {
