@@ -27,7 +27,7 @@ size_t graph_add(struct graph *graph, struct postfix_step step, const size_t *ta
     struct graph_node node = { .step = step, .known = step.kind == STEP_NUMBER, .value = step.number };
     long double values[MOST_TAKEN];
 
-    if (count == 0)
+    if (count == 0 || !taken)
         return append(graph, node);
     if (step.kind == STEP_IF && graph->nodes[taken[1]].known)
         return graph->nodes[taken[1]].value != 0 ? taken[0] : taken[2];

@@ -129,7 +129,8 @@ static void add_notes(const struct resolver *resolver)
     struct cpuset others = prefetch->reached;
     char names[256] = "";
 
-    qsort((void *)resolver->names, resolver->name_count, sizeof *resolver->names, by_name);
+    if (resolver->names)
+        qsort((void *)resolver->names, resolver->name_count, sizeof *resolver->names, by_name);
     for (size_t i = 0; i < resolver->name_count; i++)
         snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s", i ? ", " : "", resolver->names[i]);
     notes_add(&prefetch->notes, NOTE_WARNING, "prefetch-off", PREFETCH_OFF_TEXT "%s", names);
