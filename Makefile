@@ -24,12 +24,13 @@ BUILD_PACKAGES := gcc libc6-dev libjansson-dev
 TEST_PACKAGES := $(BUILD_PACKAGES) libcmocka-dev python3
 SCRIPT_LINTERS := flake8 mypy shellcheck
 # Other people's software, which some tests run. Without it those tests say that they are skipped.
-PEER_PACKAGES := g++ libpfm4-dev likwid linux-perf msr-tools pciutils strace openmpi-bin locales libfuse3-dev fuse3 \
+PEER_PACKAGES := g++ gfortran libpfm4-dev likwid linux-perf msr-tools pciutils strace openmpi-bin locales libfuse3-dev fuse3 \
 	pkg-config time qemu-system-x86 busybox-static zstd sudo tmux
 
 PRODUCT_FOLDERS := base msr pci arch cli
 IMPORTER := $(wildcard arch/events/import/*.c)
-CORE := $(filter-out base/host_linux.c cli/commands/main.c $(IMPORTER),$(call find,$(PRODUCT_FOLDERS),-name '*.c'))
+MARKS_SOURCE := cli/marker/languages/library.c
+CORE := $(filter-out base/host_linux.c $(MARKS_SOURCE) cli/commands/main.c $(IMPORTER),$(call find,$(PRODUCT_FOLDERS),-name '*.c'))
 DATA := $(call find,arch cli,-name '*.tsv' -o -name '*.txt' -o -name '*.css')
 MODEL := $(filter-out tests/sim/tools/%,$(call find,tests/sim,-name '*.c'))
 TEST_SUPPORT := $(wildcard tests/unit/support/*.c)
@@ -69,6 +70,28 @@ $(BUILD)/msrstat: $(call objects,cli/commands/main.c base/host_linux.c) $(BUILD)
 
 $(BUILD)/msrstat-sim: $(call objects,cli/commands/main.c) $(SIMULATED)
 	$(call link,$(STATIC))
+
+# ---- The marks for Fortran and Python. They become part of users' programs, so they are never sanitized.
+
+PYTHON_MODULE := $(BUILD)/marks/msrstat/__init__.py $(BUILD)/marks/msrstat/libmsrstat.so
+
+.PHONY: marks
+marks: $(BUILD)/marks/libmsrstat.a $(PYTHON_MODULE)
+
+$(BUILD)/marks/%: override SANITIZE :=
+$(BUILD)/marks/library.o: $(MARKS_SOURCE) cli/marker/msrstat.h
+	@mkdir -p $(@D)
+	$(call quiet,CC,$<) $(COMPILE) -fPIC -c -o $@ $<
+
+$(BUILD)/marks/libmsrstat.a: $(BUILD)/marks/library.o
+	$(call quiet,AR,$@) rm -f $@ && $(AR) qcs $@ $^
+
+$(BUILD)/marks/msrstat/libmsrstat.so: $(BUILD)/marks/library.o
+	@mkdir -p $(@D)
+	$(call quiet,LINK,$@) $(LINK) -shared -o $@ $^
+
+$(BUILD)/marks/msrstat/__init__.py: cli/marker/languages/msrstat.py
+	@install -D -m 644 $< $@
 
 # ---- The event tables, from checkouts that PERFMON and LINUX name (docs/catalogue.md)
 
@@ -116,7 +139,7 @@ OWN_TESTS := $(wildcard tests/e2e/test_*.py tests/unit/*_test.c)
 LIBPFM_TESTS := $(wildcard tests/peers/*_test.c)
 PEER_TESTS := $(wildcard tests/guest/test_*.py tests/peers/test_*.py)
 HAVE_LIBPFM := $(or $(CI),$(wildcard /usr/include/perfmon/pfmlib.h))
-TEST_PROGRAMS := all $(BUILD)/simctl $(WORKLOADS) $(if $(FUSE_CFLAGS),$(BUILD)/simfuse) $(if $(HAVE_LIBPFM),$(BUILD)/import-events)
+TEST_PROGRAMS := all marks $(BUILD)/simctl $(WORKLOADS) $(if $(FUSE_CFLAGS),$(BUILD)/simfuse) $(if $(HAVE_LIBPFM),$(BUILD)/import-events)
 
 # The tests list here the note codes that they fire.
 export FIRED_NOTES := $(abspath $(BUILD))/fired-notes
@@ -179,6 +202,9 @@ format:
 DEMO := run -C 0 -g mem -g ipc -- $(BUILD)/workloads/stream
 VERSION := $(shell sed -n 's/.*MSRSTAT_VERSION "\(.*\)"/\1/p' base/version.h)
 ROOT = $(DESTDIR)$(PREFIX)
+# Where python3 looks for modules under PREFIX, if it does.
+PYTHON_DIR ?= $(or $(shell python3 -c 'import site; print(*site.getsitepackages(), sep="\n")' 2>/dev/null | \
+	grep -m1 '^$(PREFIX)/lib'),$(PREFIX)/lib/python3/dist-packages)
 
 .PHONY: demo install uninstall deb
 demo:
@@ -191,9 +217,12 @@ demo:
 $(BUILD)/msrstat.1: cli/packaging/manual.sh $(BUILD)/msrstat
 	$(call quiet,MAN,$@) sh $^ >$@
 
-install: all $(BUILD)/msrstat.1
+install: all marks $(BUILD)/msrstat.1
 	install -D -t "$(ROOT)/bin" $(BUILD)/msrstat $(BUILD)/msrstat-sim
-	install -D -m 644 -t "$(ROOT)/include" cli/marker/msrstat.h
+	install -D -m 644 -t "$(ROOT)/include" cli/marker/msrstat.h cli/marker/languages/msrstat.f90
+	install -D -m 644 -t "$(ROOT)/include/msrstat" cli/marker/likwid/*
+	install -D -m 644 -t "$(ROOT)/lib" $(BUILD)/marks/libmsrstat.a
+	install -D -m 644 -t "$(DESTDIR)$(PYTHON_DIR)/msrstat" $(PYTHON_MODULE)
 	install -D -m 644 -t "$(ROOT)/share/man/man1" $(BUILD)/msrstat.1
 	ln -sf msrstat.1 "$(ROOT)/share/man/man1/msrstat-sim.1"
 	install -D -m 644 cli/packaging/completion.bash "$(ROOT)/share/bash-completion/completions/msrstat"
@@ -207,11 +236,12 @@ install: all $(BUILD)/msrstat.1
 uninstall:
 	rm -f "$(ROOT)/include/msrstat.h" $(foreach name,msrstat msrstat-sim,"$(ROOT)/bin/$(name)" \
 		"$(ROOT)/share/man/man1/$(name).1" "$(ROOT)/share/bash-completion/completions/$(name)")
+	rm -rf "$(ROOT)/include/msrstat.f90" "$(ROOT)/include/msrstat" "$(ROOT)/lib/libmsrstat.a" "$(DESTDIR)$(PYTHON_DIR)/msrstat"
 	rm -rf "$(ROOT)/share/doc/msrstat" "$(ROOT)/share/msrstat" "$(ROOT)/lib/systemd/system/msrstat-exporter.service"
 
 deb:
 	rm -rf $(BUILD)/deb
-	$(MAKE) install DESTDIR=$(BUILD)/deb PREFIX=/usr
+	$(MAKE) install DESTDIR=$(BUILD)/deb PREFIX=/usr PYTHON_DIR=/usr/lib/python3/dist-packages
 	sh cli/packaging/deb.sh $(BUILD)/deb $(VERSION) $(BUILD)
 
 .PHONY: clean

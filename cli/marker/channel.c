@@ -68,7 +68,7 @@ static void wake(struct msrstat_request *request)
     syscall(SYS_futex, &request->state, FUTEX_WAKE, 1);
 }
 
-void channel_serve(struct channel *channel, uint32_t (*answer)(const struct msrstat_request *request, void *context),
+void channel_serve(struct channel *channel, uint32_t (*answer)(struct msrstat_request *request, void *context),
                    void *context)
 {
     struct mmsghdr rings[64] = { 0 };
@@ -79,11 +79,13 @@ void channel_serve(struct channel *channel, uint32_t (*answer)(const struct msrs
 
         if (MSRSTAT_LOAD(request->state) != MSRSTAT_ASKED)
             continue;
-        const struct msrstat_request copy = { .kind = MSRSTAT_LOAD(request->kind),
-                                              .region = MSRSTAT_LOAD(request->region),
-                                              .subject = MSRSTAT_LOAD(request->subject) };
+        struct msrstat_request copy = { .kind = MSRSTAT_LOAD(request->kind),
+                                        .region = MSRSTAT_LOAD(request->region),
+                                        .subject = MSRSTAT_LOAD(request->subject) };
 
         request->subject = answer(&copy, context);
+        request->kind = copy.kind;
+        request->region = copy.region;
         __sync_bool_compare_and_swap(&request->state, MSRSTAT_ASKED, MSRSTAT_ANSWERED);
         wake(request);
     }

@@ -16,8 +16,9 @@ struct channel {
 
 bool channel_open(struct channel *channel, uint32_t cpu_count, uid_t workload_uid, struct error *err);
 
-/* Calls `answer` with a private copy of each waiting request; it returns the subject to reply with. */
-void channel_serve(struct channel *channel, uint32_t (*answer)(const struct msrstat_request *request, void *context),
+/* Calls `answer` with a private copy of each waiting request; it returns the subject to reply with, and may
+ * put more of the answer in the copy's other fields. */
+void channel_serve(struct channel *channel, uint32_t (*answer)(struct msrstat_request *request, void *context),
                    void *context);
 
 /* From now on marks do nothing, and no thread waits. */

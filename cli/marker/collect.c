@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "cli/marker/ledger.h"
 
+#include <math.h>
+
 #define PINNING_REMEDY "give -C one CPU, or use --pin-threads if it has several threads"
 
 struct remark {
@@ -141,6 +143,49 @@ static uint32_t take_value(const struct regions *regions, const struct msrstat_r
     count->value = account->value;
     count->counted_ns = account->ns;
     return account->unread ? MSRSTAT_UNREAD : 0;
+}
+
+static double source_so_far(struct regions *regions, const struct msrstat_record *record, uint32_t region,
+                            size_t source)
+{
+    struct reader *reader = &regions->readers[source];
+    const struct account *account = &regions->accounts[region][source];
+    struct region_count count = { .source = source };
+
+    regions->options.check_controls(regions->options.context, source);
+    reader->has_total = regions->options.read_total(regions->options.context, source, &reader->total, &(uint64_t){ 0 });
+    if (!reader->has_total)
+        return NAN;
+    if (account->inside && !account->unread) /* a shared unit, with a thread of another CPU still inside */
+        return (double)(account->value + reader->total);
+    return take_value(regions, record, region, &count) ? NAN : (double)count.value;
+}
+
+double region_so_far(struct regions *regions, uint32_t region, const struct cpu *cpu, size_t event)
+{
+    const struct plan *plan = regions->options.plan;
+    uint32_t index = 0;
+    double sum = 0;
+    bool counted = false;
+
+    while (regions->cpus[index] != cpu)
+        index++;
+    const struct msrstat_record record = msrstat_records(regions->channel.shared, regions->cpu_count, region)[index];
+
+    if (regions->options.rotating || regions->options.result->events[event].gauge ||
+        judge_record(&record, msrstat_now() - regions->opened_ns) & ~(uint32_t)(MSRSTAT_CROWDED | MSRSTAT_UNPINNED))
+        return NAN;
+    for (size_t i = 0; i < plan->source_count; i++) {
+        const struct count_source *source = &plan->sources[i];
+
+        if (source->event != event || (source->instance && source->instance->absent) || !source_covers(regions, i, cpu))
+            continue;
+        if (source->counter == NO_INDEX)
+            return NAN;
+        sum += source_so_far(regions, &record, region, i) * (source->unit_name ? source->scale : 1);
+        counted = true;
+    }
+    return counted ? sum : NAN;
 }
 
 static void remark_on(struct region_count *count, uint32_t flags, const char *path, struct notes *notes)

@@ -48,4 +48,7 @@ static inline bool source_covers(const struct regions *regions, size_t source, c
     return cpu_domain(cpu, regions->options.plan->sources[source].scope) == regions->readers[source].domain;
 }
 
+/* What a region has counted of an event so far, in the event's unit, on the count sources that cover a CPU; or NaN. */
+double region_so_far(struct regions *regions, uint32_t region, const struct cpu *cpu, size_t event);
+
 #endif

@@ -6,7 +6,7 @@
  *     msrstat_end("solve");
  *
  * Regions belong to a thread, and nest. Outside `msrstat run` the calls do nothing. They keep errno, and are not for
- * signal handlers. LIKWID's LIKWID_MARKER_* macros work too. Every other name in this file is private.
+ * signal handlers. LIKWID's marker macros and functions work too. Every other name in this file is private.
  */
 #ifndef MSRSTAT_H
 #define MSRSTAT_H
@@ -19,6 +19,70 @@ static inline void msrstat_end(const char *name);
 /* Forgets what this thread's CPU has counted in a region that is not open, as after warming up. */
 static inline void msrstat_reset(const char *name);
 
+/* What this thread's CPU has counted in the regions of this name, wherever they are nested. *event_count is the room in
+ * `events`, and then how many were filled. A value that cannot be trusted is NaN. Any of the results may be NULL. */
+static inline void msrstat_get(const char *name, int *event_count, double *events, double *seconds, int *calls);
+
+static inline void msrstat_prepare(void);
+
+#if !defined(LIKWID_MARKER_START) && !defined(LIKWID_H)
+static inline void likwid_markerInit(void)
+{
+    msrstat_prepare();
+}
+
+static inline void likwid_markerThreadInit(void)
+{
+    msrstat_prepare();
+}
+
+static inline int likwid_markerRegisterRegion(const char *name)
+{
+    (void)name;
+    msrstat_prepare();
+    return 0;
+}
+
+static inline int likwid_markerStartRegion(const char *name)
+{
+    msrstat_begin(name);
+    return 0;
+}
+
+static inline int likwid_markerStopRegion(const char *name)
+{
+    msrstat_end(name);
+    return 0;
+}
+
+static inline int likwid_markerResetRegion(const char *name)
+{
+    msrstat_reset(name);
+    return 0;
+}
+
+static inline void likwid_markerGetRegion(const char *name, int *event_count, double *events, double *seconds,
+                                          int *calls)
+{
+    msrstat_get(name, event_count, events, seconds, calls);
+}
+
+static inline void likwid_markerNextGroup(void)
+{
+}
+
+/* Fails, since only msrstat writes results. */
+static inline int likwid_markerWriteFile(const char *path)
+{
+    (void)path;
+    return -1;
+}
+
+static inline void likwid_markerClose(void)
+{
+}
+#endif
+
 #ifndef LIKWID_MARKER_START
 #define LIKWID_MARKER_INIT msrstat_prepare()
 #define LIKWID_MARKER_THREADINIT msrstat_prepare()
@@ -27,8 +91,9 @@ static inline void msrstat_reset(const char *name);
 #define LIKWID_MARKER_STOP(name) msrstat_end(name)
 #define LIKWID_MARKER_RESET(name) msrstat_reset(name)
 #define LIKWID_MARKER_GET(name, event_count, events, seconds, calls)                                                   \
-    ((void)(events), *(event_count) = 0, msrstat_so_far((name), (seconds), (calls)))
+    msrstat_get(name, event_count, events, seconds, calls)
 #define LIKWID_MARKER_SWITCH ((void)0)
+#define LIKWID_MARKER_WRITE_FILE(path) ((void)(path))
 #define LIKWID_MARKER_CLOSE ((void)0)
 #endif
 
@@ -41,7 +106,8 @@ static inline void msrstat_reset(const char *name);
 #include <string.h>
 #include <sys/syscall.h>
 
-/* ---- Protocol 1: System V shared memory, whose id is in this variable. Any change to it takes a new number. */
+/* ---- Protocol 1: System V shared memory, whose id is in this variable. A change to its layout takes a new
+ * number. A new kind of request does not, since a launcher refuses those that it does not know. */
 
 #define MSRSTAT_VARIABLE "MSRSTAT_REGIONS_1"
 #define MSRSTAT_MAGIC UINT64_C(0x6d73727374617401)
@@ -82,7 +148,8 @@ enum { /* a request's kind */
     MSRSTAT_BEGIN,
     MSRSTAT_END,
     MSRSTAT_RESET,
-    MSRSTAT_WHERE
+    MSRSTAT_WHERE,
+    MSRSTAT_COUNT = 0x10000 /* + an event's position; the answer is a double, in place of `kind` and `region` */
 };
 
 struct msrstat_region {
@@ -310,8 +377,9 @@ static inline struct msrstat_request *msrstat_take_request(struct msrstat_shared
     return NULL;
 }
 
-/* Two system calls. Returns the answer's subject, or UINT32_MAX if none came. */
-static inline uint32_t msrstat_ask(struct msrstat_shared *shared, uint32_t kind, uint32_t region, uint32_t subject)
+/* Two system calls. Returns the answer's subject, or UINT32_MAX if none came. `count` is for MSRSTAT_COUNT. */
+static inline uint32_t msrstat_ask(struct msrstat_shared *shared, uint32_t kind, uint32_t region, uint32_t subject,
+                                   double *count)
 {
     const struct msrstat_time patience = { 1, 0 };
     struct msrstat_request *request = msrstat_take_request(shared);
@@ -325,20 +393,25 @@ static inline uint32_t msrstat_ask(struct msrstat_shared *shared, uint32_t kind,
     while (MSRSTAT_LOAD(request->state) == MSRSTAT_ASKED && !MSRSTAT_LOAD(shared->closed) && msrstat_ring(shared))
         msrstat_syscall(SYS_futex, &request->state, MSRSTAT_FUTEX_WAIT + 0L, MSRSTAT_ASKED + 0L, &patience);
     subject = MSRSTAT_LOAD(request->state) == MSRSTAT_ANSWERED ? request->subject : UINT32_MAX;
+    if (count) {
+        const uint32_t halves[] = { request->kind, request->region };
+
+        memcpy(count, halves, sizeof *count);
+    }
     MSRSTAT_STORE(request->state, MSRSTAT_FREE);
     return subject;
 }
 
 static inline void msrstat_tell(struct msrstat_shared *shared, uint32_t kind, const struct msrstat_open_region *open)
 {
-    if (shared->tell_launcher && msrstat_ask(shared, kind, open->region, open->cpu) == UINT32_MAX)
+    if (shared->tell_launcher && msrstat_ask(shared, kind, open->region, open->cpu, NULL) == UINT32_MAX)
         MSRSTAT_FLAG(open->record->befell, MSRSTAT_UNREAD);
 }
 
 static inline uint32_t msrstat_where(struct msrstat_shared *shared)
 {
     if (shared->ask_where)
-        return msrstat_ask(shared, MSRSTAT_WHERE, 0, MSRSTAT_CAST(uint32_t, msrstat_syscall(SYS_gettid)));
+        return msrstat_ask(shared, MSRSTAT_WHERE, 0, MSRSTAT_CAST(uint32_t, msrstat_syscall(SYS_gettid)), NULL);
     return MSRSTAT_CAST(uint32_t, msrstat_getcpu());
 }
 
@@ -566,40 +639,60 @@ static inline void msrstat_end(const char *name)
     errno = saved_errno;
 }
 
-/* The record of a region that no thread on this CPU is in; else open->record is NULL. */
-static inline struct msrstat_shared *msrstat_locate_closed(const char *name, struct msrstat_open_region *open)
+static inline void msrstat_reset(const char *name)
 {
     struct msrstat_shared *shared = msrstat_launcher();
 
-    open->record = NULL;
-    if (shared && !msrstat_find_open(name))
-        msrstat_locate(shared, name, open);
-    if (open->record && MSRSTAT_LOAD(open->record->inside))
-        open->record = NULL;
-    return shared;
-}
-
-static inline void msrstat_reset(const char *name)
-{
+    if (!shared || msrstat_find_open(name))
+        return;
     const int saved_errno = errno;
     struct msrstat_open_region open;
-    struct msrstat_shared *shared = msrstat_locate_closed(name, &open);
 
-    if (open.record) {
+    msrstat_locate(shared, name, &open);
+    if (open.record && !MSRSTAT_LOAD(open.record->inside)) {
         memset(open.record, 0, sizeof *open.record);
         msrstat_tell(shared, MSRSTAT_RESET, &open);
     }
     errno = saved_errno;
 }
 
-static inline void msrstat_so_far(const char *name, double *seconds, int *calls)
+/* Adds a region's counts to the `filled` first events, and sets the others. Returns how many are filled now. */
+static inline int msrstat_add_counts(struct msrstat_shared *shared, uint32_t region, uint32_t cpu, double *events,
+                                     int filled, int room)
+{
+    int i = 0;
+
+    for (double count = 0;
+         i < room && msrstat_ask(shared, MSRSTAT_COUNT + MSRSTAT_CAST(uint32_t, i), region, cpu, &count) == cpu; i++)
+        events[i] = i < filled ? events[i] + count : count;
+    return i;
+}
+
+static inline void msrstat_get(const char *name, int *event_count, double *events, double *seconds, int *calls)
 {
     const int saved_errno = errno;
-    struct msrstat_open_region open;
+    struct msrstat_shared *shared = msrstat_launcher();
+    const uint32_t cpu = shared && name ? msrstat_where(shared) : UINT32_MAX;
+    int room = event_count && events ? *event_count : 0, filled = 0;
+    uint64_t all_calls = 0;
+    double ns = 0;
 
-    msrstat_locate_closed(name, &open);
-    *seconds = open.record ? MSRSTAT_CAST(double, open.record->ns) / 1e9 : 0;
-    *calls = open.record ? MSRSTAT_CAST(int, open.record->calls) : 0;
+    for (uint32_t i = 0; cpu < MSRSTAT_MAX_CPUS && shared->cpu_index[cpu] && i < MSRSTAT_MAX_REGIONS; i++) {
+        if (!MSRSTAT_LOAD(shared->regions[i].order) || strncmp(shared->regions[i].name, name, MSRSTAT_NAME_BYTES) != 0)
+            continue;
+        const struct msrstat_record *record =
+            msrstat_records(shared, shared->cpu_count, i) + shared->cpu_index[cpu] - 1;
+
+        all_calls += record->calls;
+        ns += MSRSTAT_LOAD(record->inside) ? __builtin_nan("") : MSRSTAT_CAST(double, record->ns);
+        room = filled = msrstat_add_counts(shared, i, cpu, events, filled, room);
+    }
+    if (event_count)
+        *event_count = filled;
+    if (seconds)
+        *seconds = ns / 1e9;
+    if (calls)
+        *calls = all_calls < INT32_MAX ? MSRSTAT_CAST(int, all_calls) : INT32_MAX;
     errno = saved_errno;
 }
 
@@ -624,11 +717,16 @@ static inline void msrstat_reset(const char *name)
     (void)name;
 }
 
-static inline void msrstat_so_far(const char *name, double *seconds, int *calls)
+static inline void msrstat_get(const char *name, int *event_count, double *events, double *seconds, int *calls)
 {
     (void)name;
-    *seconds = 0;
-    *calls = 0;
+    (void)events;
+    if (event_count)
+        *event_count = 0;
+    if (seconds)
+        *seconds = 0;
+    if (calls)
+        *calls = 0;
 }
 
 #endif

@@ -106,21 +106,45 @@ static uint32_t simulated_cpu(struct regions *regions, uint32_t thread)
     return cpuset_next(&allowed, 0);
 }
 
-static uint32_t answer(const struct msrstat_request *request, void *context)
+/* Positions follow the report's events, less those of another core type. Returns false beyond the last. */
+static bool answer_count(struct regions *regions, const struct cpu *cpu, struct msrstat_request *request)
+{
+    const struct result *result = regions->options.result;
+    uint32_t position = request->kind - MSRSTAT_COUNT;
+
+    for (size_t i = 0; i < result->event_count; i++) {
+        const struct result_event *event = &result->events[i];
+
+        if (event->hidden || (event->core_type != CORE_ANY && event->core_type != cpu->type) || position-- > 0)
+            continue;
+        const double count = region_so_far(regions, request->region, cpu, i);
+        uint32_t halves[2];
+
+        memcpy(halves, &count, sizeof halves);
+        request->kind = halves[0];
+        request->region = halves[1];
+        return true;
+    }
+    return false;
+}
+
+static uint32_t answer(struct msrstat_request *request, void *context)
 {
     struct regions *regions = context;
     const size_t source_count = regions->options.plan->source_count;
 
     if (request->kind == MSRSTAT_WHERE && host_simulation())
         return simulated_cpu(regions, request->subject);
-    if (request->kind > MSRSTAT_RESET || request->region >= MSRSTAT_MAX_REGIONS || request->subject >= MAX_CPUS ||
-        !cpuset_has(regions->options.cpus, request->subject))
+    if ((request->kind > MSRSTAT_RESET && request->kind < MSRSTAT_COUNT) || request->region >= MSRSTAT_MAX_REGIONS ||
+        request->subject >= MAX_CPUS || !cpuset_has(regions->options.cpus, request->subject))
         return UINT32_MAX;
     const struct cpu *cpu = machine_cpu(regions->options.machine, request->subject);
     struct account **accounts = &regions->accounts[request->region];
 
     if (!*accounts)
         *accounts = xcalloc(source_count, sizeof **accounts);
+    if (request->kind >= MSRSTAT_COUNT)
+        return answer_count(regions, cpu, request) ? request->subject : UINT32_MAX;
     for (size_t i = 0; i < source_count; i++)
         if (regions->readers[i].kind == READ_BY_LAUNCHER && source_covers(regions, i, cpu))
             book(regions, request->kind, i, &(*accounts)[i]);

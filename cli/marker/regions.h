@@ -3,20 +3,23 @@
 #ifndef CLI_MARKER_REGIONS_H
 #define CLI_MARKER_REGIONS_H
 
-#include "arch/pmu/plan.h"
+#include "cli/results/result.h"
 
 #include <sys/types.h>
 
 struct region_options {
     const struct machine *machine;
     const struct cpuset *cpus;
-    const struct plan *plan; /* must outlast the regions */
+    const struct plan *plan;     /* must outlast the regions */
+    const struct result *result; /* for its events, which the plan's count sources index */
     uid_t workload_uid;
     bool rdpmc;    /* the kernel now lets every process use RDPMC */
     bool device;   /* the workload may open the MSR devices itself, to read */
     bool rotating; /* the plan changes during the run, so regions get calls and time only */
     /* Reads a count source's counter now, and gives all that it has counted since counting began, and for how long. */
     bool (*read_total)(void *context, size_t source, uint64_t *total, uint64_t *counted_ns);
+    /* Has read_total fail from now on if someone else has changed the counter's controls. */
+    void (*check_controls)(void *context, size_t source);
     void *context;
 };
 

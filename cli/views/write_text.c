@@ -10,6 +10,7 @@
 #include "cli/results/values/findings.h"
 #include "cli/results/values/levels.h"
 #include "cli/views/describe.h"
+#include "cli/views/per_call.h"
 #include "cli/views/topdown_text.h"
 
 #include <stdlib.h>
@@ -212,6 +213,16 @@ static void print_values(const struct writer_state *state, const struct layout *
     print_pivot(state, &pivot, true);
 }
 
+static void print_per_call(const struct writer_state *state, const struct layout *layout, const struct rows *rows)
+{
+    struct pivot pivot = { .scope = state->scope, .shows_passes = layout->passes && !layout->result->multiplexed };
+
+    per_call_add(&pivot, layout->result, rows);
+    if (pivot.table_count)
+        fputs("\n Per call:\n", state->out);
+    print_pivot(state, &pivot, true);
+}
+
 static void print_times(FILE *out, const struct result *result)
 {
     const struct times times = describe_times(result);
@@ -297,6 +308,7 @@ void text_write_totals(struct writer_state *state, const struct result *result, 
     print_verdicts(state, &totals->verdicts, false);
     print_times(state->out, result);
     print_values(state, &layout, &totals->summary, true);
+    print_per_call(state, &layout, &totals->summary);
     print_verdicts(state, &totals->verdicts, true);
     verdicts_drop_notes(&totals->notes);
     if (result->origin_count == 1)

@@ -3,6 +3,7 @@
 import os
 import platform
 import shutil
+import sys
 
 from tests.e2e import harness
 from tests.peers import mounted
@@ -38,6 +39,13 @@ class RegionReads(harness.TestCase):
                                 f"{inject} {2**47 - 10}", "begin=a", f"{inject} 20", "end=a", status=None)
         self.assertEqual(counts.value("instructions", region="a"), 25)
         self.assertEqual(self.calls_of_one_pair(), 4)
+
+    def test_a_thread_that_reads_for_itself_can_ask_for_its_counts(self):
+        program = (f"import msrstat, os\nwith msrstat.region('a'): os.system('{harness.SIMCTL} inject cpu:1 0xc0 5')\n"
+                   "print(msrstat.get('a').events)")
+        counts = self.box.count("-C", "1", *EVENTS, "--", "env", f"PYTHONPATH={harness.BUILD}/marks", sys.executable,
+                                "-B", "-c", program)
+        self.assertEqual(counts.result.stdout, "[5.0, 0.0]\n")
 
     def test_it_does_not_take_one_of_the_programs_files_for_its_device(self):
         counts = self.box.count("-C", "1", *EVENTS, "--", MARKS, "begin=a", f"sh={harness.SIMCTL} inject cpu:1 0xc0 5",

@@ -22,6 +22,14 @@ static bool read_total(void *context, size_t index, uint64_t *value, uint64_t *c
     return !total.fault;
 }
 
+static void check_controls(void *context, size_t index)
+{
+    const struct counting *counting = context;
+
+    if (counting->sampler)
+        sampler_check(counting->sampler, &counting->plan->sources[index]);
+}
+
 struct regions *regions_for(struct counting *counting, const struct measure_options *options)
 {
     const struct measurement_spec *spec = &counting->session->spec;
@@ -33,11 +41,13 @@ struct regions *regions_for(struct counting *counting, const struct measure_opti
         .machine = spec->machine,
         .cpus = spec->cpus,
         .plan = counting->plan,
+        .result = counting->session->result,
         .workload_uid = caller ? caller->uid : own_user(),
         .rdpmc = options->settings.rdpmc,
         .device = !caller && !access_uses_msr_safe(spec->access),
         .rotating = counting->set_count > 1,
         .read_total = read_total,
+        .check_controls = check_controls,
         .context = counting,
     };
 

@@ -367,6 +367,11 @@ void sampler_refresh(struct sampler *sampler, const struct count_source *source)
     (sampler->counters[source->counter].base ? poll_one : refresh)(sampler, source->counter);
 }
 
+void sampler_check(struct sampler *sampler, const struct count_source *source)
+{
+    read_and_check_guards(sampler, source->counter);
+}
+
 struct total sampler_total(const struct sampler *sampler, const struct count_source *source)
 {
     return widened_total(&sampler->counters[source->counter], source->share);

@@ -31,6 +31,9 @@ void sampler_poll(struct sampler *sampler);
 /* Reads one count source's counter now. */
 void sampler_refresh(struct sampler *sampler, const struct count_source *source);
 
+/* Checks the controls of one count source's counter now. */
+void sampler_check(struct sampler *sampler, const struct count_source *source);
+
 /* From the beginning to the last read of a count source that has a counter. Its fault is the one that the counter has
  * now. */
 struct total sampler_total(const struct sampler *sampler, const struct count_source *source);
