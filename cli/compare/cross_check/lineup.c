@@ -176,10 +176,15 @@ static char *group_shares(const struct lineup *lineup, const struct event *share
     return group;
 }
 
+static struct perf_stat *start_alone(const struct perf_string *string, struct error *err)
+{
+    return perf_stat_start(&(struct perf_request){ string->text, &string->cpus }, 1, err);
+}
+
 struct perf_stat *lineup_start_perf(const struct lineup *lineup, const struct perf_string *only, struct error *err)
 {
     if (only)
-        return perf_stat_start(&(struct perf_request){ only->text, &only->cpus }, 1, err);
+        return start_alone(only, err);
     struct perf_request *requests = xcalloc(lineup->string_count, sizeof *requests);
     bool *grouped = xcalloc(lineup->string_count, sizeof *grouped);
     char *group = NULL;
@@ -213,7 +218,7 @@ bool lineup_drop_refused(struct lineup *lineup)
 
         if (!cpuset_count(&string->cpus))
             continue;
-        perf_stat_close(lineup_start_perf(lineup, string, &why));
+        perf_stat_close(start_alone(string, &why));
         any_kept |= !error_is_set(&why);
         if (!error_is_set(&why))
             continue;
