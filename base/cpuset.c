@@ -93,25 +93,56 @@ static bool take_range(const char **cursor, unsigned long *first, unsigned long 
     return take_number(cursor, last) && (!take_mark(cursor, ':') || take_number(cursor, step));
 }
 
-bool cpuset_parse(struct cpuset *set, const char *text, struct error *err)
+/* Adds to `set`, and to `order` unless that is NULL. Only an order gives a falling range a meaning. */
+static bool add_list(struct cpuset *set, struct cpu_order *order, const char *text, struct error *err)
 {
     const char *cursor = text;
 
-    *set = (struct cpuset){ 0 };
     do {
         unsigned long first, last, step;
 
         if (!take_range(&cursor, &first, &last, &step) || step == 0 || step > MAX_CPUS)
             return error_set(err, LIST_REMEDY, "'%.200s' is not a CPU list", text);
-        if (last < first)
+        if (last < first && !order)
             return error_set(err, LIST_REMEDY, "the CPU range %lu-%lu runs backwards", first, last);
-        if (last >= MAX_CPUS)
+        if (MAX(first, last) >= MAX_CPUS)
             return error_set(err, REMEDY("'msrstat list cpus' shows this machine's CPUs"),
                              "the CPU list '%.200s' goes beyond CPU %d, the highest there can be", text, MAX_CPUS - 1);
-        for (unsigned long cpu = first; cpu <= last; cpu += step)
-            cpuset_add(set, (uint32_t)cpu);
+        for (unsigned long gone = 0; gone <= MAX(first, last) - MIN(first, last); gone += step) {
+            const uint32_t cpu = (uint32_t)(last < first ? first - gone : first + gone);
+
+            if (order)
+                cpu_order_add(order, cpu);
+            cpuset_add(set, cpu);
+        }
     } while (take_mark(&cursor, ','));
     return *cursor == '\0' || error_set(err, LIST_REMEDY, "'%.200s' is not a CPU list", text);
+}
+
+bool cpuset_parse(struct cpuset *set, const char *text, struct error *err)
+{
+    *set = (struct cpuset){ 0 };
+    return add_list(set, NULL, text, err);
+}
+
+bool cpu_order_parse(struct cpu_order *order, const char *text, struct error *err)
+{
+    struct cpuset listed = { 0 };
+
+    return add_list(&listed, order, text, err);
+}
+
+void cpu_order_add(struct cpu_order *order, uint32_t cpu)
+{
+    if (!cpuset_has(&order->set, cpu))
+        order->cpus[order->count++] = (uint16_t)cpu;
+    cpuset_add(&order->set, cpu);
+}
+
+void cpu_order_add_all(struct cpu_order *order, const struct cpuset *cpus)
+{
+    CPUSET_FOR_EACH (cpu, cpus)
+        cpu_order_add(order, cpu);
 }
 
 char *cpuset_format(const struct cpuset *set)

@@ -32,4 +32,18 @@ bool cpuset_parse(struct cpuset *set, const char *text, struct error *err);
 /* "0-3,8"; the caller frees it. */
 char *cpuset_format(const struct cpuset *set);
 
+/* A set of CPUs with the order in which they were named. Start with { 0 }. */
+struct cpu_order {
+    struct cpuset set;
+    uint32_t count;
+    uint16_t cpus[MAX_CPUS];
+};
+
+/* A CPU that is there already keeps its place. */
+void cpu_order_add(struct cpu_order *order, uint32_t cpu);
+void cpu_order_add_all(struct cpu_order *order, const struct cpuset *cpus);
+
+/* Adds a list as cpuset_parse reads it, in which a range may also fall, as in "3-0". */
+bool cpu_order_parse(struct cpu_order *order, const char *text, struct error *err);
+
 #endif

@@ -196,4 +196,8 @@ struct instance *pmu_add_instance(struct pmu *pmu, uint32_t domain, uint32_t box
 bool machine_parse_cpus(struct machine *machine, struct access *access, const char *text, struct cpuset *cpus,
                         struct error *err);
 
+/* The same, with the order in which the text names them. */
+bool machine_parse_cpu_order(struct machine *machine, struct access *access, const char *text, struct cpu_order *order,
+                             struct error *err);
+
 #endif

@@ -16,7 +16,7 @@ struct run {
     struct opened_machine opened;
     struct measurement_spec spec;
     struct measure_options options;
-    struct cpuset pinned;
+    struct cpu_order pinned;
     struct caller caller;
     struct launcher launcher;
     struct report *report;
@@ -122,8 +122,8 @@ static bool read_pinning(struct run *run, const struct arguments *arguments, str
     const char *list = given ? given : run->comparing.implied.cpus;
 
     if (list)
-        run->options.workload.cpus = &run->pinned;
-    return !list || machine_parse_cpus(&opened->machine, opened->access, list, &run->pinned, err);
+        run->options.workload.cpus = &run->pinned.set;
+    return !list || machine_parse_cpu_order(&opened->machine, opened->access, list, &run->pinned, err);
 }
 
 static const struct cpuset *implied_pinning(const struct run *run)
@@ -180,6 +180,9 @@ static bool prepare(struct run *run, const struct arguments *arguments, int *sta
         options->duration_ns = run->spec.recipe->sleep_ns;
     if (!options->workload.cpus)
         options->workload.cpus = implied_pinning(run);
+    if (options->workload.pin_threads)
+        cpu_order_add_all(&run->pinned, options->workload.cpus); /* implied ones go in rising order */
+    options->workload.order = &run->pinned;
     if (!check_ending(options, arguments, err) || (run->spec.selection->descends && !check_descent(arguments, err)) ||
         !comparing_attach(&run->comparing, &run->spec, options, arguments, err) || !find_caller(run, arguments, err) ||
         !workload_check(&options->workload, &machine->allowed, status, err))

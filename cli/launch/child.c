@@ -20,14 +20,14 @@ static bool user_placed_threads(void)
 }
 
 /* The runtime knows which of its threads are workers, so a helper thread takes nobody's CPU. */
-static void place_openmp_threads(const struct cpuset *cpus)
+static void place_openmp_threads(const struct cpu_order *order)
 {
     char *places;
     size_t length;
     FILE *out = xmemstream(&places, &length);
 
-    CPUSET_FOR_EACH (cpu, cpus)
-        fprintf(out, ",{%u}", cpu);
+    for (uint32_t i = 0; i < order->count; i++)
+        fprintf(out, ",{%u}", order->cpus[i]);
     fclose(out);
     setenv("OMP_PLACES", places + 1, 1);
     setenv("OMP_PROC_BIND", "close", 1);
@@ -41,7 +41,7 @@ static void prepare_environment(const struct child *child)
     /* The mark rides on the regions' variable, so that a workload gets only one. msrstat.h reads up to the comma. */
     putenv(xasprintf("%s%s", variable ? variable : "MSRSTAT_RUN=", child->launcher->mark));
     if (child->options->pin_threads && !user_placed_threads())
-        place_openmp_threads(child->options->cpus);
+        place_openmp_threads(child->options->order);
 }
 
 static void report(const struct child *child, int errnum)

@@ -46,6 +46,8 @@ static void reap(struct workload *workload)
         workload->ended = true;
         workload->exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_SIGNAL_BASE + WTERMSIG(status);
     }
+    if (workload->pinner && !workload->ended)
+        thread_pinner_review(workload->pinner);
 }
 
 static void pass_on(const struct launcher_signal *received, pid_t process)

@@ -2,6 +2,7 @@
 
 #include "base/host.h"
 #include "base/memory.h"
+#include "cli/launch/thread_pinner.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -207,6 +208,8 @@ void occupancy_end(struct occupancy *occupancy, struct notes *notes)
     warn_of_leaving(occupancy, after && ran_elsewhere(occupancy, after, elapsed), notes);
     if (after)
         judge_sharing(occupancy, after, elapsed, notes);
+    if (occupancy->workload->pinner)
+        thread_pinner_warn(occupancy->workload->pinner, notes);
     free(after);
     free(occupancy->before);
     free(occupancy);

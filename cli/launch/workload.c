@@ -162,7 +162,7 @@ bool workload_prepare(struct workload *workload, struct launcher *launcher, cons
         host_set_affinity(workload->pid, cpus); /* the sampler may have moved */
     if ((!options->cpus || pin(workload->pid, cpus, err)) && await_ready(workload, err) &&
         input_feed(launcher->input, err) &&
-        (!options->pin_threads || (workload->pinner = thread_pinner_attach(workload->pid, cpus, err))))
+        (!options->pin_threads || (workload->pinner = thread_pinner_attach(workload->pid, options->order, err))))
         return true;
     workload_finish(workload, NULL, err);
     return false;

@@ -16,8 +16,9 @@ struct workload_options {
     const struct cpuset *cpus;   /* NULL: not pinned */
     const struct caller *caller; /* NULL: privileges stay */
     bool pin_threads;
-    const char *variable; /* one more "NAME=VALUE" for its environment, or NULL */
-    char path[PATH_MAX];  /* of the program; workload_check finds it */
+    const struct cpu_order *order; /* with pin_threads: `cpus` as the threads get them */
+    const char *variable;          /* one more "NAME=VALUE" for its environment, or NULL */
+    char path[PATH_MAX];           /* of the program; workload_check finds it */
 };
 
 struct thread_pinner;

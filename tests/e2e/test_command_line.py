@@ -32,7 +32,7 @@ class CommandLine(harness.TestCase):
         machine = self.machine()
         for arguments, words in [
             (["--durat", "1"], "did you mean --duration"), (["-Z"], "no option '-Z'"), (["-C", "1", "-C", "2"], "twice"),
-            (["-C", "3-1"], "backwards"), (["-C", "0,,1"], "CPU list"), (["-C", "4000"], "4000"), (["-r", "0"], "whole number"),
+            (["-C", "E:N:0"], "from 1 to"), (["-C", "0,,1"], "CPU list"), (["-C", "4000"], "4000"), (["-r", "0"], "whole number"),
             (["-I", "0"], "from 1 ms"), (["-I", "1,5"], "'1,5'"), (["--format", "xml"], "text, csv"),
             (["--force=yes"], "takes no value"), (["-e", "ex_ret_instrr"], "ex_ret_instr"), (["-g", "nope"], "nope"),
             (["-o", "missing/out.csv"], "missing/"), (["--passes", "--multiplex"], "do not go together"),

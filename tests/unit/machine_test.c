@@ -93,8 +93,10 @@ static void likwids_domains_count_cores_first_and_then_their_siblings(void **sta
 static void cpus_that_are_not_there_are_refused(void **state)
 {
     static const char *const cases[][2] = {
-        { "32", "CPU 32 does not exist" }, { "S1:0", "no CPUs in S1" }, { "S0:32", "only positions 0 to 31" },
-        { "E:N:4", "not a domain" },       { "all", "not a domain" },   { "M0:0", "running machine" },
+        { "32", "CPU 32 does not exist" },  { "S1:0", "no CPUs in S1" },        { "S0:32", "only positions 0 to 31" },
+        { "E:X:4", "not a domain" },        { "E:N:17:1:2", "only 16 CPUs" },   { "E:N:4:1", "the stride" },
+        { "E:N:4:1:2:0:1", "too much" },    { "S:scatter:33", "only 32 CPUs" }, { "S:spread", "no way to choose" },
+        { "M:scatter", "running machine" }, { "all", "not a domain" },          { "M0:0", "running machine" },
     };
     struct machine machine = nominal_machine("genoa");
     struct cpuset cpus;

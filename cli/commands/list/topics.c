@@ -225,20 +225,23 @@ bool list_cpus(struct listing *listing, struct error *err)
         { "socket", COLUMN_NUMBER }, { "type", COLUMN_TEXT },   { "allowed", COLUMN_TEXT },
     };
     struct machine *machine = &listing->opened.machine;
-    struct cpuset cpus = machine->online;
+    struct cpu_order order = { 0 };
     const char *list = *listing->patterns;
 
     if (list && listing->patterns[1])
         return error_set(err, REMEDY("give one list, as in 0-3,8"), "too many arguments: '%.80s'",
                          listing->patterns[1]);
-    if (list && !machine_parse_cpus(machine, listing->opened.access, list, &cpus, err))
+    if (!list)
+        cpu_order_add_all(&order, &machine->online);
+    else if (!machine_parse_cpu_order(machine, listing->opened.access, list, &order, err))
         return false;
-    if (!machine_probe_cpus(machine, listing->opened.access, &cpus, err))
+    if (!machine_probe_cpus(machine, listing->opened.access, &order.set, err))
         return false;
     listing->table = (struct table){ LIST(columns, column_count, columns) };
-    for (size_t i = 0; i < machine->cpu_count; i++)
-        if (cpuset_has(&cpus, machine->cpus[i].id))
-            add_cpu(&listing->table, machine, &machine->cpus[i]);
+    for (uint32_t place = 0; place < order.count; place++)
+        for (size_t i = 0; i < machine->cpu_count; i++)
+            if (machine->cpus[i].id == order.cpus[place])
+                add_cpu(&listing->table, machine, &machine->cpus[i]);
     char *allowed = cpuset_format(&machine->allowed);
 
     if (cpuset_count(&machine->allowed) < cpuset_count(&machine->online))
