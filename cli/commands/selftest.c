@@ -1,10 +1,7 @@
 #include "cli/health/selftest/selftest.h"
-#include "base/host.h"
 #include "base/memory.h"
-#include "base/sysfs.h"
-#include "base/version.h"
 #include "cli/commands/options/shared.h"
-#include "cli/health/diagnosis.h"
+#include "cli/health/selftest/report.h"
 #include "cli/print/prose.h"
 
 #include <math.h>
@@ -21,31 +18,14 @@ struct job {
     struct trials trials;
 };
 
-static json_t *table_as_json(struct table table)
-{
-    json_t *json = table_to_json(&table);
-
-    table_free(&table);
-    return json;
-}
-
-/* It names no host and no user, since it is meant to be sent in. */
 static bool write_report(const struct job *job, struct error *err)
 {
     FILE *out = output_stream(job->report, err);
-    char kernel[128];
 
     if (!out)
         return false;
-    json_t *json = stored_new("msrstat-selftest", 1);
-
-    sysfs_read_text(kernel, sizeof kernel, "/proc/sys/kernel/osrelease");
-    json_object_update_new(json, json_pack("{ss so so so so so}", "msrstat", MSRSTAT_VERSION, "kernel",
-                                           json_text(kernel), "simulation", json_text(host_simulation()), "checks",
-                                           table_as_json(trials_table(&job->trials, TABLE_JSON)), "doctor",
-                                           table_as_json(diagnosis_table(&job->diagnosis)), "machine",
-                                           machine_to_json(&job->opened.machine)));
-    json_print_new(json, JSON_INDENT(1), out);
+    json_print_new(selftest_report(&job->trials, &job->diagnosis, &job->opened.machine, job->opened.access),
+                   JSON_INDENT(1), out);
     return output_commit(job->report, err);
 }
 
@@ -60,7 +40,7 @@ static void print_summary(const struct job *job, FILE *out)
     for (const struct trial *trial = trials->items; trial < trials->items + trials->count; trial++) {
         const bool failed = trial->verdict == TRIAL_FAILED;
 
-        if (isnan(trial->measured) && trial->verdict != TRIAL_UNCHECKED)
+        if (isnan(trial->measured))
             notes_add(&reasons, failed ? NOTE_WARNING : NOTE_INFO, failed ? "check-failed" : "check-skipped", "%s: %s",
                       trial->name[0] ? trial->name : trial->pmu, trial->detail);
     }
@@ -150,9 +130,10 @@ static const struct option_spec options[] = {
 const struct command selftest_command = {
     .name = "selftest",
     .summary = "count small kernels with known answers, to see whether this machine counts right",
-    .details = "Run it on an idle machine. It also writes a report to send in, which holds the\n"
-               "checks, the findings of 'doctor' and the machine's description. The exit status\n"
-               "is 1 if a check failed, and 2 if the machine cannot count.",
+    .details = "Run it on an idle machine. It checks each unit, has perf count the same run if it\n"
+               "is installed, and writes one report to send in: the checks, the findings of\n"
+               "'doctor' and a dump of the machine, with no host name or serial number. The exit\n"
+               "status is 1 if a check failed, and 2 if the machine cannot count.",
     .examples = "sudo msrstat selftest\n"
                 "sudo msrstat selftest -C 2 --report /tmp/selftest.json",
     .options = options,

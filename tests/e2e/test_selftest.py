@@ -31,7 +31,7 @@ class Selftest(harness.TestCase):
     def test_a_genoa_has_every_check_made_on_each_socket(self):
         rows = selftest(self.machine("genoa:sockets=2", exact=False), status=0)
         self.assertEqual([row["cpu"] for row in rows.rows(check="dram-reads", verdict="passed")], ["47", "63"])
-        self.assertEqual(checks_with(rows, "skipped"), set())
+        self.assertEqual(checks_with(rows, "skipped"), {"perf"})
         self.assertEqual({row["notes"] for row in rows}, {"simulated"})
         self.assertLessEqual({"cpu", "amd_l3", "amd_df", "amd_umc", "msr", "power"},
                              {row["pmu"] for row in rows.rows(verdict="passed")})

@@ -173,6 +173,12 @@ static const struct row rows[] = {
     { ERAS(SPR, GNR), KIND_PCU, 0x01, ANY, 30000, CLOCK },
     { ERAS(SNB, BDW), KIND_UPI, 0x14, ANY, 36000, CLOCK },
     { ERAS(SKL, GNR), KIND_UPI, 0x01, ANY, 50000, CLOCK },
+    { INTEL, KIND_MC, 0x01, ANY, 40000, CLOCK },
+    { ERAS(SPR, GNR), KIND_HBM, 0x01, ANY, 40000, CLOCK },
+    { ERAS(SNB, BDW), KIND_HA, 0x00, ANY, 80000, CLOCK },
+    { ERAS(SKL, ICL), KIND_M2M, 0x00, ANY, 80000, CLOCK },
+    { ERAS(SPR, GNR), KIND_M2M, 0x01, ANY, 80000, CLOCK },
+    { ERAS(SKL, GNR), KIND_IIO, 0x01, ANY, 40000, CLOCK },
 };
 
 static bool quiet;

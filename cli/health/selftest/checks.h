@@ -12,7 +12,13 @@ enum answer {
     ANSWER_BYTES,
     ANSWER_ONE,
     ANSWER_TSC_HZ,
-    ANSWER_UNKNOWN /* the bounds are then absolute */
+    ANSWER_UNKNOWN /* the bounds are then absolute, and for the mean of the instances */
+};
+
+enum need {
+    NEEDS_NOTHING_MORE,
+    NEEDS_FIXED_COUNTER,
+    NEEDS_TWO_SOCKETS /* a link that leads nowhere may be switched off */
 };
 
 struct check {
@@ -25,9 +31,16 @@ struct check {
     const struct kernel *kernel;
     enum answer answer;
     double least, most; /* as shares of the answer */
+    struct {
+        const char *pmu; /* the check applies only where this unit works, and no earlier one counted on it; or NULL */
+        enum need need;
+    } only;
 };
 
 extern const struct check checks[];
 extern const size_t check_count;
+
+/* For a unit that works, but on which no check has counted. */
+const char *why_unchecked(const char *pmu);
 
 #endif

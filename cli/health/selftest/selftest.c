@@ -3,7 +3,7 @@
 #include "arch/pmu/generation.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "cli/health/selftest/trial.h"
+#include "cli/health/selftest/beside_perf.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -35,6 +35,16 @@ static bool pin(uint32_t id, struct error *err)
                      id);
 }
 
+/* On that CPU, or with MAX_CPUS on any. */
+static bool was_tried(const struct trials *trials, const char *pmu, uint32_t cpu)
+{
+    for (size_t i = 0; i < trials->count; i++)
+        if (trials->items[i].pmu && text_equal(trials->items[i].pmu, pmu) &&
+            (cpu == MAX_CPUS || trials->items[i].cpu == cpu))
+            return true;
+    return false;
+}
+
 static bool test_cpu(struct trials *trials, struct machine *machine, struct access *access, uint32_t id,
                      struct error *err)
 {
@@ -45,9 +55,12 @@ static bool test_cpu(struct trials *trials, struct machine *machine, struct acce
     for (size_t i = 0; i < check_count; i++) {
         struct trial trial;
 
+        if (checks[i].only.pmu && was_tried(trials, checks[i].only.pmu, id))
+            continue;
         if (trial_perform(&trial, &checks[i], &bench))
             *ARRAY_APPEND(trials->items, trials->count) = trial;
     }
+    trials_add_beside_perf(trials, &bench);
     arena_close(&bench.arena);
     return true;
 }
@@ -66,11 +79,8 @@ static void add_unchecked_units(struct trials *trials, const struct machine *mac
 {
     for (const struct pmu *pmu = machine->pmus; pmu < machine->pmus + machine->pmu_count; pmu++) {
         const bool works = !error_is_set(&pmu->unavailable);
-        bool tried = false;
 
-        for (size_t i = 0; i < trials->count; i++)
-            tried |= trials->items[i].pmu && text_equal(trials->items[i].pmu, pmu->unit->perf_name);
-        if (!tried && !is_of_absent_core_type(machine, pmu))
+        if (!was_tried(trials, pmu->unit->perf_name, MAX_CPUS) && !is_of_absent_core_type(machine, pmu))
             *ARRAY_APPEND(trials->items, trials->count) = (struct trial){
                 .name = "",
                 .unit = "",
@@ -81,7 +91,7 @@ static void add_unchecked_units(struct trials *trials, const struct machine *mac
                 .least = NAN,
                 .most = NAN,
                 .measured = NAN,
-                .detail = xstrdup(works ? "no check counted on this unit" : pmu->unavailable.cause),
+                .detail = xstrdup(works ? why_unchecked(pmu->unit->perf_name) : pmu->unavailable.cause),
             };
     }
 }

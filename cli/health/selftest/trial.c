@@ -18,7 +18,7 @@ struct attempt {
     const struct check *check;
     const struct bench *bench;
     long double *totals; /* by event */
-    bool *counted;
+    unsigned *counted;   /* by event: in how many instances */
     long double seconds;
     bool unavailable; /* with the error: it says nothing against the counters */
 };
@@ -77,7 +77,7 @@ static bool add_counts(struct attempt *attempt, const struct event_selection *pa
         if (count->status != COUNT_OK)
             return error_set(err, "", "%s has no valid count (%s)", event->name, count->note ? count->note : "");
         attempt->totals[numbers[count->event]] += (long double)count->value * (has_unit ? count->scale : 1);
-        attempt->counted[numbers[count->event]] = true;
+        attempt->counted[numbers[count->event]]++;
         attempt->seconds = (long double)count->counted_ns / NS_PER_SECOND;
     }
     return true;
@@ -103,8 +103,8 @@ static bool count_pass(struct attempt *attempt, const struct event_selection *se
         return true;
     if (attempt->check->kernel->uses_arena)
         arena_flush(&attempt->bench->arena);
-    const bool ok =
-        measure_call(&part, run_kernel, attempt, &result, err) && add_counts(attempt, &part, taken.items, &result, err);
+    const bool ok = measure_call(&part, NULL, run_kernel, attempt, &result, err) &&
+                    add_counts(attempt, &part, taken.items, &result, err);
 
     result_free(&result);
     notes_free(&part.notes);
@@ -135,8 +135,11 @@ static bool evaluate(const struct attempt *attempt, const struct metric *metric,
                                               .seconds = attempt->check->per_second ? attempt->seconds : 1 };
     long double value;
 
-    for (size_t i = 0; i < metric->operands.count; i++)
-        operands[i] = attempt->totals[metric->operands.items[i]];
+    for (size_t i = 0; i < metric->operands.count; i++) {
+        const size_t event = metric->operands.items[i];
+
+        operands[i] = attempt->totals[event] / (attempt->check->answer == ANSWER_UNKNOWN ? attempt->counted[event] : 1);
+    }
     const bool ok = expression_evaluate(metric->expression, &inputs, &value);
 
     if (ok)
@@ -214,13 +217,35 @@ static void try_formula(struct trial *trial, const struct check *check, const st
     free(cpu);
 }
 
+struct trial trial_skipped(const char *name, const char *unit, uint32_t cpu)
+{
+    return (struct trial){ name, unit, NULL, cpu, TRIAL_SKIPPED, NAN, NAN, NAN, NAN, NULL };
+}
+
+static bool applies(const struct check *check, const struct machine *machine)
+{
+    if (!check->only.pmu)
+        return true;
+    const struct pmu *pmu = machine_pmu(machine, check->only.pmu);
+    bool has_two_sockets = false;
+
+    if (!pmu || error_is_set(&pmu->unavailable))
+        return false;
+    for (size_t i = 1; i < machine->cpu_count; i++)
+        has_two_sockets |= machine->cpus[i].socket != machine->cpus[0].socket;
+    return (check->only.need != NEEDS_FIXED_COUNTER || pmu->unit->fixed_count) &&
+           (check->only.need != NEEDS_TWO_SOCKETS || has_two_sockets);
+}
+
 bool trial_perform(struct trial *trial, const struct check *check, const struct bench *bench)
 {
     struct group group = { 0 };
     struct error why = { 0 };
     char *formula = NULL;
 
-    *trial = (struct trial){ check->name, check->unit, NULL, bench->cpu.id, TRIAL_SKIPPED, NAN, NAN, NAN, NAN, NULL };
+    if (!applies(check, bench->machine))
+        return false;
+    *trial = trial_skipped(check->name, check->unit, bench->cpu.id);
     cpu_key_probe("has-hbm has-imc", bench->machine, bench->access); /* which decide what `mem` sums */
     if (load_group(&group, check, bench->machine, &why)) {
         formula = find_formula(check, &group, bench->cpu.type);

@@ -13,6 +13,9 @@ struct bench {
     struct arena arena;
 };
 
+/* With no numbers and no detail yet. */
+struct trial trial_skipped(const char *name, const char *unit, uint32_t cpu);
+
 /* False if the check does not apply to this CPU. */
 bool trial_perform(struct trial *trial, const struct check *check, const struct bench *bench);
 

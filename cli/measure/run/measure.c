@@ -163,8 +163,8 @@ bool measure_workload(const struct measurement_spec *spec, const struct measure_
     return executed && closed;
 }
 
-bool measure_call(struct event_selection *selection, void (*function)(void *), void *context, struct result *result,
-                  struct error *err)
+bool measure_call(struct event_selection *selection, struct observer *observer, void (*function)(void *), void *context,
+                  struct result *result, struct error *err)
 {
     const struct measurement_spec spec = spec_of_selection(selection);
     struct counting counting;
@@ -172,12 +172,22 @@ bool measure_call(struct event_selection *selection, void (*function)(void *), v
 
     if (!session_open(&session, &spec, &(struct session_options){ 0 }, result, err))
         return false;
+    if (observer && !observer->arrange(observer, &session, err)) {
+        session_close(&session, err);
+        return false;
+    }
+    if (observer)
+        observer->prepare(observer);
     const bool programmed = counting_program(&counting, &session, 0, 0, 1, err);
 
     if (programmed) {
+        if (observer)
+            observer->start(observer, counting.plan);
         counting_begin(&counting);
         function(context);
         counting_end(&counting);
+        if (observer)
+            observer->stop(observer, counting.plan);
         const struct frame whole = counting_take_whole(&counting);
 
         result->counts = whole.counts;
@@ -186,5 +196,7 @@ bool measure_call(struct event_selection *selection, void (*function)(void *), v
     }
     const bool restored = counting_close(&counting, err);
 
+    if (observer)
+        observer->finish(observer);
     return session_close(&session, err) && programmed && restored;
 }

@@ -31,8 +31,8 @@ struct run_outcome {
 bool measure_workload(const struct measurement_spec *spec, const struct measure_options *options,
                       struct launcher *launcher, struct result *result, struct run_outcome *outcome, struct error *err);
 
-/* Counts around a call on this thread, in one pass and with no wrap polls. */
-bool measure_call(struct event_selection *selection, void (*function)(void *), void *context, struct result *result,
-                  struct error *err);
+/* Counts around a call on this thread, in one pass and with no wrap polls. `observer` may be NULL. */
+bool measure_call(struct event_selection *selection, struct observer *observer, void (*function)(void *), void *context,
+                  struct result *result, struct error *err);
 
 #endif

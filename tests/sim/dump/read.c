@@ -1,11 +1,13 @@
 /* The lines of a dump. */
 #include "tests/sim/dump.h"
 
+#include "base/json.h"
 #include "base/lines.h"
 #include "base/memory.h"
 #include "base/text.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define MAX_WORDS 8
@@ -265,13 +267,42 @@ static bool read_line(struct reader *reader)
                      "a dump has no '%.40s' lines", reader->words[0]);
 }
 
+/* The dump in a report of selftest's; NULL on failure. */
+static char *text_of_report(const char *path, struct error *err)
+{
+    json_t *report = json_read_file(path, limits.file_bytes, err);
+    const json_t *lines = json_object_get(report, "dump");
+    char *text = NULL;
+    size_t length;
+
+    if (report && json_array_size(lines) == 0)
+        error_record(err, REMEDY("give a report of 'msrstat selftest', version 2.0.0 or later"), "%s holds no dump",
+                     path);
+    if (json_array_size(lines)) {
+        FILE *out = xmemstream(&text, &length);
+
+        for (size_t i = 0; i < json_array_size(lines); i++) {
+            const char *line = json_string_value(json_array_get(lines, i));
+
+            fprintf(out, "%s\n", line ? line : "non-text");
+        }
+        fclose(out);
+    }
+    json_decref(report);
+    return text;
+}
+
 bool dump_read(struct dump *dump, const char *path, struct error *err)
 {
+    const bool is_report = text_ends_with(path, ".json");
+    char *text = is_report ? text_of_report(path, err) : NULL;
     struct reader reader = { .dump = dump, .err = err };
 
     dump->cpu_count = dump->fact_count = dump->function_count = 0;
     dump->offline = (struct cpuset){ 0 };
-    if (!lines_open(&reader.lines, path, limits, err))
+    if (text)
+        lines_open_memory(&reader.lines, path, text, strlen(text), limits);
+    else if (is_report || !lines_open(&reader.lines, path, limits, err))
         return false;
     while (lines_next(&reader.lines, err) && (read_line(&reader) || lines_blame(&reader.lines, err)))
         continue;
@@ -280,5 +311,6 @@ bool dump_read(struct dump *dump, const char *path, struct error *err)
         error_context(err, "%s:%zu", path, reader.highest_line);
     }
     lines_close(&reader.lines);
+    free(text);
     return !error_is_set(err) && dump_arrange(dump, path, err);
 }
