@@ -44,6 +44,28 @@ for command in $("$msrstat" --help | sed -n '/^Commands:/,/^$/s/^  \([a-z]*\) .*
 done
 
 cat <<'EOF'
+.SH GROUPS
+.B \-g
+takes these.
+.B msrstat list groups
+says which of them a CPU can give, and with which metrics.
+EOF
+# Every model lists every group. The third field is the summary, which is in quotes if it has a comma.
+"$msrstat" list groups --model genoa --format csv |
+    sed -E -e 1d -e 's/^([^,]*),[^,]*,("([^"]*)"|([^,]*)),.*/.TP\n.B \1\n\\\&\3\4/'
+
+cat <<'EOF'
+.SH METRICS
+.B \-M
+takes Intel's and AMD's own metrics, which differ by CPU:
+.B msrstat list metrics
+shows them. The groups have these:
+.PP
+EOF
+find "$(dirname "$0")/../../arch/metrics/groups" -name '*.txt' -exec sed -n 's/^metric  *\([a-z0-9_]*\).*/\1/p' {} + |
+    LC_ALL=C sort -u | sed '$!s/$/,/'
+
+cat <<'EOF'
 .SH EXIT STATUS
 .B run
 exits with the workload's status, or 128+N for signal N; with 126 or 127 if the workload could not be run or found; and
