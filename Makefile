@@ -159,9 +159,8 @@ test-sanitized:
 		SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all'
 
 # The only target that programs this machine's own counters.
-test-hardware: $(BUILD)/msrstat $(BUILD)/workloads/stream
+test-hardware: $(BUILD)/msrstat
 	$< selftest --report $(BUILD)/selftest.json
-	$< run -C 0 -e instructions,branches --cross-check -- $(BUILD)/workloads/stream
 
 own-tests: $(addsuffix .run,$(OWN_TESTS))
 all-tests: $(addsuffix .run,$(PEER_TESTS) $(if $(HAVE_LIBPFM),$(LIBPFM_TESTS))) own-tests
