@@ -130,10 +130,10 @@ static const struct option_spec options[] = {
 const struct command selftest_command = {
     .name = "selftest",
     .summary = "count small kernels with known answers, to see whether this machine counts right",
-    .details = "Run it on an idle machine. It checks each unit, has perf count the same run if it\n"
-               "is installed, and writes one report to send in: the checks, the findings of\n"
-               "'doctor' and a dump of the machine, with no host name or serial number. The exit\n"
-               "status is 1 if a check failed, and 2 if the machine cannot count.",
+    .details = "Run it on an idle machine. It checks each unit, has perf count the same run if\n"
+               "that is installed, and writes one report to send in: the checks, the findings\n"
+               "of 'doctor' and a dump of the machine, with no host name or serial number. The\n"
+               "exit status is 1 if a check failed, and 2 if the machine cannot count.",
     .examples = "sudo msrstat selftest\n"
                 "sudo msrstat selftest -C 2 --report /tmp/selftest.json",
     .options = options,
