@@ -53,6 +53,10 @@ class BesidePerf(test_cross_check.CrossChecking):
         self.assertEqual([(row["expected"], row["verdict"]) for row in self.rows(status=1, PERF_PERCENT="110")],
                          [(44000000, "failed"), (8800000, "failed")])
 
+    def test_two_zeros_are_no_agreement(self):
+        self.model.env["MSRSTAT_SIM"] += ",miscount=0"
+        self.assertEqual([row["verdict"] for row in self.rows(status=1)], ["skipped", "skipped"])
+
     def test_a_perf_that_is_missing_or_broken_is_skipped_with_the_reason_but_no_path(self):
         (self.model.folder / "perf").write_text("#!/bin/sh\necho 'cannot read /home/alice/.perfconfig' >&2\nexit 1\n")
         for env, reason in ({"PATH": "/nowhere"}, "not on the PATH"), ({}, "cannot read PATH"):

@@ -29,7 +29,8 @@ static bool perf_is_usable(struct error *why)
 static void add_row(struct trials *trials, const struct bench *bench, const struct compared_row *row)
 {
     const struct compared_value *ours = &row->sides[SIDE_A], *perfs = &row->sides[SIDE_B];
-    const bool has_values = row->verdict == VERDICT_AGREE || row->verdict == VERDICT_DIFFER;
+    /* Two zeros agree, and show nothing. */
+    const bool has_values = (row->verdict == VERDICT_AGREE && ours->value > 0) || row->verdict == VERDICT_DIFFER;
     const bool failed = row->verdict == VERDICT_DIFFER || row->verdict == VERDICT_OTHER_EVENT;
     struct trial *trial = ARRAY_APPEND(trials->items, trials->count);
 
@@ -42,7 +43,7 @@ static void add_row(struct trials *trials, const struct bench *bench, const stru
     trial->detail = xasprintf("%s%s%s%s", ours->name,
                               has_values ? ""
                               : failed   ? ": perf programmed another event"
-                                         : ": one of the two has no count",
+                                         : ": there are no two counts to compare",
                               row->causes && row->causes[0] ? "; " : "", row->causes ? row->causes : "");
 }
 
