@@ -230,7 +230,7 @@ install: all marks $(BUILD)/msrstat.1
 	sed -i 's|"/usr/bin/|"$(PREFIX)/bin/|' "$(ROOT)/lib/systemd/system/msrstat-exporter.service"
 	install -D -m 644 -t "$(ROOT)/share/msrstat" cli/packaging/grafana-dashboard.json
 	install -D -m 644 -t "$(ROOT)/share/doc/msrstat" README.md CHANGELOG.md LICENSE
-	install -D -m 644 -t "$(ROOT)/share/doc/msrstat/docs" docs/*.md
+	install -D -m 644 -t "$(ROOT)/share/doc/msrstat/docs" docs/*.md docs/*.png
 
 uninstall:
 	rm -f "$(ROOT)/include/msrstat.h" $(foreach name,msrstat msrstat-sim,"$(ROOT)/bin/$(name)" \
