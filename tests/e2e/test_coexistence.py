@@ -226,7 +226,7 @@ class Kvm(harness.TestCase):
 class Allowlists(harness.TestCase):
     def site(self, model, leave_out, *selection, mask=None):
         """A machine with the list for `selection`, whose lines that hold one of `leave_out` go, or get `mask`."""
-        machine = self.machine(f"{model}:msr-safe=on,permission=none")
+        machine = self.machine(f"{model}:msr-safe=on,permission=none,clock=manual")
         lines = harness.msrstat("plan", "--model", model, *selection, "--format", "allowlist", status=0).stdout
         (machine.folder / "list").write_text("\n".join(
             line if not any(word in line for word in leave_out) else "" if mask is None else f"{line[:10]} {mask:#x}"
