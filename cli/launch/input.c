@@ -147,14 +147,13 @@ static size_t take(struct source *source, char *block, size_t most)
     source->exhausted = got == 0 || (got < 0 && errno != EAGAIN && errno != EINTR);
     if (size == 0 || source->overflowed)
         return size;
-    char *grown = source->kept_bytes + size <= (size_t)MOST_MEBIBYTES << 20
-                      ? realloc(source->kept, source->kept_bytes + size)
-                      : NULL;
+    const size_t room = (size_t)MOST_MEBIBYTES << 20;
 
-    source->overflowed = !grown;
-    if (grown) {
-        source->kept = grown;
-        memcpy(grown + source->kept_bytes, block, size);
+    if (!source->kept)
+        source->kept = malloc(room); /* it costs memory only as it fills */
+    source->overflowed = !source->kept || source->kept_bytes + size > room;
+    if (!source->overflowed) {
+        memcpy(source->kept + source->kept_bytes, block, size);
         source->kept_bytes += size;
     }
     return size;

@@ -21,12 +21,12 @@ static const struct writer {
     bool is_page;         /* it is written whole, and shows intervals summed by socket */
     bool shows_latest;    /* each interval replaces the one before */
 } writers[] = {
-    [REPORT_TEXT] = { text_write_interval, text_write_totals },
-    [REPORT_CSV] = { csv_write_interval, csv_write_totals },
-    [REPORT_JSON] = { json_write_interval, json_write_totals },
-    [REPORT_JSONL] = { jsonl_write_interval, jsonl_write_totals, .has_only_counts = true },
-    [REPORT_HTML] = { html_keep_interval, html_write_totals, .is_page = true },
-    [REPORT_PROM] = { prom_keep_interval, prom_write_totals, .shows_latest = true },
+    [REPORT_TEXT] = { .interval = text_write_interval, .totals = text_write_totals },
+    [REPORT_CSV] = { .interval = csv_write_interval, .totals = csv_write_totals },
+    [REPORT_JSON] = { .interval = json_write_interval, .totals = json_write_totals },
+    [REPORT_JSONL] = { .interval = jsonl_write_interval, .totals = jsonl_write_totals, .has_only_counts = true },
+    [REPORT_HTML] = { .interval = html_keep_interval, .totals = html_write_totals, .is_page = true },
+    [REPORT_PROM] = { .interval = prom_keep_interval, .totals = prom_write_totals, .shows_latest = true },
 };
 
 /* One output, and what it has been given. */

@@ -150,7 +150,8 @@ class TwoRuns(CrossChecking):
         self.assertIn("both need counter 0", printed)
 
     def test_both_runs_have_their_threads_pinned(self):
-        self.check("-C", "0", "-e", FOUR, "--pin-threads", first='echo "$OMP_PLACES" $("$SIMCTL" affinity) >>runs')
+        self.check("-C", "0", "-e", FOUR, "--pin-threads",  # LeakSanitizer cannot work in a traced program
+                   first='export ASAN_OPTIONS=detect_leaks=0; echo "$OMP_PLACES" $("$SIMCTL" affinity) >>runs')
         self.assertEqual(self.lines("runs"), ["{0} 0"] * 2)
 
     def test_both_runs_are_the_callers(self):

@@ -145,7 +145,7 @@ class PcmLine(harness.TestCase):
                                  ("PKG_ENERGY", "power", "rdmsr -p 0 0x611", None)])
 
     def test_pcms_spellings_count_under_their_own_names(self):
-        machine = self.machine("skylake-sp")
+        machine = self.machine("skylake-sp:clock=manual")
         options = [word for spelling in self.spellings for word in ("-e", spelling)]
         counts = machine.count("-C", "2", *options, workload=["inject cpu:2 0xd1/0x20 77"])
         self.assertEqual(counts.value("L3_LOAD_MISS"), 77)

@@ -311,7 +311,7 @@ class Formats(harness.TestCase):
                                  ("opteron-6172", "r40000f7e1"), ("nehalem", "rc4,uncore/event=0x2c,umask=7/"),
                                  ("icelake", "cpu/event=0xb7,umask=1,offcore_rsp=1/,slots,power/energy-pkg/")]:
             with self.subTest(model):
-                machine = self.machine(f"{model}:msr-safe=on,permission=none")
+                machine = self.machine(f"{model}:msr-safe=on,permission=none,clock=manual")
                 selection = ["-C", "1", "-e", spellings, "-g", "clock"]
                 machine.msrstat("plan", "--model", model, *selection, "--format", "allowlist", "-o", "list", status=0)
                 machine.simctl("allowlist list")

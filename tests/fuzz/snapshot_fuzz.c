@@ -27,17 +27,19 @@ static void print(const struct result *result, unsigned choice)
 static void count_since_beginning(struct setup *setup)
 {
     struct access *access = access_new();
-    struct snapshot now = { 0 }, again = { 0 };
+    struct checkpoint now = { 0 }, again = { 0 }, since = { 0 };
     struct error err = { 0 };
 
     steps_snapshot(setup, access, &now);
-    json_t *json = snapshot_to_json(setup, &now);
+    json_t *json = checkpoint_to_json(&now, setup);
 
-    insist_done(snapshot_from_json(&again, setup, json, &err), &err);
-    insist_same_json(json, snapshot_to_json(setup, &again));
-    steps_count(setup, access, &setup->beginning);
-    snapshot_free(&again);
-    snapshot_free(&now);
+    insist_done(checkpoint_from_json(&again, setup, json, &err), &err);
+    insist_same_json(json, checkpoint_to_json(&again, setup));
+    checkpoint_begin(&since, setup);
+    steps_count(setup, access, &since);
+    checkpoint_free(&since);
+    checkpoint_free(&again);
+    checkpoint_free(&now);
     access_free(access);
 }
 

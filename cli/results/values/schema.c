@@ -301,6 +301,13 @@ static void link_parents(struct schema *schema, const struct metric_list *metric
     free(firsts);
 }
 
+static size_t most_operands_of(const struct metric *metric)
+{
+    const size_t of_threshold = metric->threshold ? most_operands_of(metric->threshold) : 0;
+
+    return MAX(metric->operands.count, of_threshold);
+}
+
 static void build(struct schema *schema, const struct result *result, const struct frame *frame)
 {
     const struct count *first = frame->counts;
@@ -315,8 +322,7 @@ static void build(struct schema *schema, const struct result *result, const stru
     size_t most_operands = 1;
 
     for (size_t i = 0; i < result->metrics.count; i++)
-        for (const struct metric *metric = &result->metrics.items[i]; metric; metric = metric->threshold)
-            most_operands = MAX(most_operands, metric->operands.count);
+        most_operands = MAX(most_operands, most_operands_of(&result->metrics.items[i]));
     schema->values = xcalloc(most_operands, sizeof *schema->values);
     schema->censuses = xcalloc(most_operands, sizeof *schema->censuses);
     schema->tsc_agrees = true;
@@ -343,8 +349,11 @@ void schema_fit(struct schema *schema, const struct result *result, const struct
         fits = series_compare(schema->series[i], series_of(&frame->counts[i])) == 0;
     if (fits)
         return;
+    struct schema fitted = { .scope = schema->scope };
+
+    build(&fitted, result, frame);
     schema_free(schema);
-    build(schema, result, frame);
+    *schema = fitted;
 }
 
 void schema_free(struct schema *schema)
@@ -363,9 +372,5 @@ void schema_free(struct schema *schema)
     free(schema->series);
     free(schema->values);
     free(schema->censuses);
-
-    const enum report_scope scope = schema->scope;
-
-    *schema = (struct schema){ 0 };
-    schema->scope = scope;
+    *schema = (struct schema){ .scope = schema->scope };
 }

@@ -108,7 +108,7 @@ static struct site *sites_of(const struct rows *rows, size_t *count)
         const size_t index = *map_enter_printed(&indices, *count, "%u %s %s", row->region,
                                                 domain_name(row->domain).text, row->host ? row->host : "");
 
-        if (index == *count) {
+        if (!sites || index == *count) {
             struct site *site = ARRAY_APPEND(sites, *count);
 
             site->first = row;

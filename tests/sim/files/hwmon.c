@@ -24,7 +24,7 @@ static void print_temperature(FILE *out, uint32_t node, unsigned offset)
     const uint32_t socket = scope_of(PER_SOCKET, scope_first_cpu(PER_NODE, node));
 
     fprintf(out, "%" PRIu64 "\n",
-            45125 + sim.options->warmer * 1000 + socket * 10000 + (has_offset(node) ? offset : 0));
+            45125 + (uint64_t)sim.options->warmer * 1000 + (uint64_t)socket * 10000 + (has_offset(node) ? offset : 0));
 }
 
 const struct file hwmon_files[] = {
