@@ -129,7 +129,7 @@ static void add_notes(const struct resolver *resolver)
     struct cpuset others = prefetch->reached;
     char names[256] = "";
 
-    if (resolver->names)
+    if (resolver->name_count)
         qsort((void *)resolver->names, resolver->name_count, sizeof *resolver->names, by_name);
     for (size_t i = 0; i < resolver->name_count; i++)
         snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s", i ? ", " : "", resolver->names[i]);

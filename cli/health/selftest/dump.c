@@ -49,10 +49,10 @@ static const struct leaf {
     { 0x80000026, 0, 4, { [EDX] = UINT32_MAX } },
 };
 
-/* Core counts, base clocks, features, P-states and the units of energy; and a core's energy, whose rate when idle
- * would mislead. */
-static const uint32_t unrated_msrs[] = { 0x35,       0xce,       0x1a0,      0x606,      0xc0010015, 0xc0010064,
-                                         0xc0010065, 0xc0010066, 0xc0010067, 0xc0010299, 0xc001029a };
+/* Core counts, base clocks, features, P-states and the units of energy. A core's energy is left to the model, since
+ * its rate when idle would mislead. */
+static const uint32_t unrated_msrs[] = { 0x35,       0xce,       0x1a0,      0x606,      0xc0010015,
+                                         0xc0010064, 0xc0010065, 0xc0010066, 0xc0010067, 0xc0010299 };
 static const uint32_t energy_msrs[] = { 0x611, 0x619, 0x639, 0x641, 0x64d, 0xc001029b };
 
 /* Each UBox's node id and map of sockets, and the boost states of AMD's families 10h and 15h. */
