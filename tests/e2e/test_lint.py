@@ -68,5 +68,5 @@ class Lint(unittest.TestCase):
         self.assert_refused("check-includes", "cli/print/new.c", '#include "arch/pmu/unit.h"')
         self.assert_refused("check-includes", "cli/results/new.c", '#include "cli/formats/load.h"')
         self.assert_refused("check-includes", "cli/measure/new.c", '#include "cli/views/report.h"')
-        self.assert_refused("check-includes", "cli/health/new.c", '#include "cli/compare/comparison.h"')
+        self.assert_refused("check-includes", "cli/compare/new.c", '#include "cli/health/status.h"')
         self.assert_refused("check-includes", "cli/unlisted/new.c", '#include "base/text.h"')
