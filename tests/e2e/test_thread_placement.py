@@ -1,6 +1,5 @@
 """CPU lists have an order, and --pin-threads keeps busy threads apart."""
 
-import json
 import os
 
 from tests.e2e import harness
@@ -34,7 +33,7 @@ class Placement(harness.TestCase):
         machine = self.machine("genoa:sockets=2,cores=96")
         machine.msrstat("run", "-C", cpus, "-e", "instructions", "--pin-threads", "-o", "r.json", "--",
                         harness.workload_program(program), *arguments, status=status)
-        result = json.loads((machine.folder / "r.json").read_text())
+        result = machine.msrstat("report", "--format", "json", "r.json", status=0).json()
         threads = sorted(result["origins"][0]["threads"], key=lambda thread: (thread["tid"] - thread["pid"]) % 2**32)
         return ([thread["cpus"] for thread in threads],
                 "".join(note["text"] for note in result["notes"] if note["code"] == "threads-shared-cpu"))
