@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 
@@ -22,15 +23,14 @@ enum driver {
 };
 
 struct msr_devices {
-    pthread_mutex_t lock; /* over opening; the accesses themselves run in parallel */
-    enum driver driver;
+    pthread_mutex_t lock; /* over opening only, since a thread on each CPU reads at the same moment */
+    _Atomic enum driver driver;
     struct cpuset open;
     uint32_t open_count;
     uint64_t open_limit; /* 0 until asked */
     bool batch_tried;
     int batch;
-    int *descriptors; /* by CPU, up to the highest that is open */
-    size_t descriptor_count;
+    atomic_int descriptors[MAX_CPUS]; /* each plus one, so that 0 is none */
 };
 
 struct msr_devices *msr_devices_new(void)
@@ -45,12 +45,11 @@ struct msr_devices *msr_devices_new(void)
 void msr_devices_free(struct msr_devices *devices)
 {
     CPUSET_FOR_EACH (cpu, &devices->open) {
-        host_close(devices->descriptors[cpu]);
+        host_close(devices->descriptors[cpu] - 1);
     }
     if (devices->batch >= 0)
         host_close(devices->batch);
     pthread_mutex_destroy(&devices->lock);
-    free(devices->descriptors);
     free(devices);
 }
 
@@ -92,15 +91,22 @@ struct loan {
     bool kept;
 };
 
+static bool borrow_kept(const struct msr_devices *devices, uint32_t cpu, struct loan *loan)
+{
+    loan->descriptor = cpu < MAX_CPUS ? devices->descriptors[cpu] - 1 : -1;
+    loan->kept = loan->descriptor >= 0;
+    return loan->kept;
+}
+
 static bool borrow(struct msr_devices *devices, uint32_t cpu, struct loan *loan, struct error *err)
 {
+    if (borrow_kept(devices, cpu, loan))
+        return true;
     pthread_mutex_lock(&devices->lock);
-    loan->kept = cpuset_has(&devices->open, cpu);
-    loan->descriptor = loan->kept ? devices->descriptors[cpu] : open_device(devices, cpu, err);
+    if (!borrow_kept(devices, cpu, loan))
+        loan->descriptor = open_device(devices, cpu, err);
     if (!loan->kept && loan->descriptor >= 0 && can_keep_another(devices)) {
-        while (devices->descriptor_count <= cpu)
-            *ARRAY_APPEND(devices->descriptors, devices->descriptor_count) = -1;
-        devices->descriptors[cpu] = loan->descriptor;
+        devices->descriptors[cpu] = loan->descriptor + 1;
         cpuset_add(&devices->open, cpu);
         devices->open_count++;
         loan->kept = true;
@@ -176,8 +182,10 @@ bool msr_uses_safe(const struct msr_devices *devices)
 
 bool msr_can_batch(struct msr_devices *devices)
 {
+    if (devices->driver != DRIVER_SAFE)
+        return false;
     pthread_mutex_lock(&devices->lock);
-    if (devices->driver == DRIVER_SAFE && !devices->batch_tried) {
+    if (!devices->batch_tried) {
         devices->batch = host_open(BATCH_DEVICE, O_RDWR);
         devices->batch_tried = true;
     }

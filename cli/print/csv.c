@@ -22,7 +22,7 @@ static bool is_plain(const char *text, size_t *length)
     while (*end >= ' ' && *end <= '~' && *end != ',' && *end != ';' && *end != '"')
         end++;
     *length = (size_t)(end - text);
-    return *end == '\0' && !strchr(" '=+-@", *text) && end[-1] != ' ';
+    return *end == '\0' && (end == text || (!strchr(" '=+-@", *text) && end[-1] != ' '));
 }
 
 void csv_print_text(FILE *out, const char *text)

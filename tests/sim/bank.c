@@ -179,7 +179,8 @@ uint64_t location_read(struct location location)
 
     if (place_is_dead(place))
         return place.box % 2 && in_mask(place.bank->dead, place.box) ? UINT64_MAX : 0;
-    settle(place);
+    if (location.reg->load || location.cell < COUNTING_CELLS || location.cell == CELL_STATUS)
+        settle(place);
     if (location.reg->load)
         return location.reg->load(place, location.cell);
     return location.cell == CELL_NONE ? recorded_constant(location) : place_cells(place)[location.cell];

@@ -263,11 +263,7 @@ int host_set_affinity(pid_t thread, const struct cpuset *cpus)
 
 uint64_t host_now_ns(void)
 {
-    sim_lock();
-    const uint64_t now = sim.now_ns;
-
-    sim_unlock();
-    return now;
+    return clock_now_ns();
 }
 
 uint64_t host_suspended_ns(void)

@@ -87,7 +87,8 @@ struct state {
     pthread_mutex_t lock;
     struct options options;
 
-    uint64_t clock_ns, real_origin_ns; /* the time, less what has really passed since the origin */
+    _Atomic uint64_t clock_ns; /* the time, less what has really passed since the origin; read without the lock */
+    uint64_t real_origin_ns;
     uint64_t reset_ns, suspended_ns;
     uint32_t changes; /* a futex: goes up when a process begins to wait */
 
