@@ -32,4 +32,8 @@ NEVER_NULL void *array_grow(void *items, size_t count, size_t size);
 #define ARRAY_APPEND(items, count)                                                                                     \
     ((items) = array_grow((items), (count), sizeof(__typeof__(*(items)))), &(items)[(count)++])
 
+/* Points `item` at each in turn. An empty array may be NULL, and C allows no arithmetic on that, not even adding 0. */
+#define ARRAY_FOR_EACH(type, item, items, count)                                                                       \
+    for (type *item = (items); (count) > 0 && item < (items) + (count); item++) /* NOLINT(*-macro-parentheses) */
+
 #endif

@@ -57,7 +57,7 @@ char *annotate_fields(const struct unit *unit, struct encoding encoding)
     struct phrases fields;
 
     phrases_open(&fields, ",");
-    for (const struct field *field = unit->fields; field < unit->fields + unit->field_count; field++) {
+    ARRAY_FOR_EACH (const struct field, field, unit->fields, unit->field_count) {
         const uint64_t value = field_get(field, encoding);
 
         if (value && field_applies(unit, field, encoding.control))

@@ -2,6 +2,7 @@
 
 #include "arch/pmu/generation.h"
 #include "base/embedded.h"
+#include "base/memory.h"
 #include "base/text.h"
 
 #include <fnmatch.h>
@@ -38,7 +39,7 @@ static uint32_t count_without_l3(const struct machine *machine, enum core_type t
 {
     uint32_t count = 0;
 
-    for (const struct cpu *cpu = machine->cpus; cpu < machine->cpus + machine->cpu_count; cpu++)
+    ARRAY_FOR_EACH (const struct cpu, cpu, machine->cpus, machine->cpu_count)
         count += cpu->lacks_l3 && (type == CORE_ANY || cpu->type == type) && cpuset_has(&machine->asked, cpu->id);
     return count;
 }

@@ -7,7 +7,7 @@
 
 static bool repeats(const struct event_list *events, size_t before, const struct event *event)
 {
-    for (const struct event *earlier = events->items; earlier < events->items + before; earlier++)
+    ARRAY_FOR_EACH (const struct event, earlier, events->items, before)
         if (!earlier->hidden && event_same(earlier, event) && text_equal(earlier->name, event->name))
             return true;
     return false;

@@ -194,7 +194,7 @@ bool intel_probe_core(struct machine *machine, struct access *access, struct pmu
     const enum core_type wanted = pmu->source->core_type;
     struct abilities by_type[CORE_TYPES] = { 0 };
 
-    for (const struct cpu *cpu = machine->cpus; cpu < machine->cpus + machine->cpu_count; cpu++) {
+    ARRAY_FOR_EACH (const struct cpu, cpu, machine->cpus, machine->cpu_count) {
         struct abilities *abilities = &by_type[cpu->type];
 
         if (wanted != CORE_ANY && cpu->type != wanted)

@@ -114,7 +114,7 @@ static uint64_t position_of(const struct socket_probe *probe, const struct insta
 
 static void set_bus(const struct socket_probe *probe, uint64_t boxes, uint32_t domain, uint64_t bus)
 {
-    for (struct instance *box = probe->pmu->instances; box < probe->pmu->instances + probe->pmu->instance_count; box++)
+    ARRAY_FOR_EACH (struct instance, box, probe->pmu->instances, probe->pmu->instance_count)
         if (box->domain == probe->socket && (boxes & BIT(position_of(probe, box) % MOST_BOXES)))
             snprintf(box->root_bus, sizeof box->root_bus, "%04x:%02x", domain, (uint8_t)bus);
 }
@@ -191,7 +191,7 @@ static void note_buses(const struct socket_probe *probe, const char *source)
     FILE *out = xmemstream(&text, &length);
     const char *separator = "";
 
-    for (const struct instance *box = pmu->instances; box < pmu->instances + pmu->instance_count; box++)
+    ARRAY_FOR_EACH (const struct instance, box, pmu->instances, pmu->instance_count)
         if (box->domain == probe->socket && box->root_bus[0]) {
             fprintf(out, "%s%u is %s", separator, box->box, box->root_bus);
             separator = ", ";

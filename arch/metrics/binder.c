@@ -233,7 +233,7 @@ static void lookup_free(struct lookup *lookup)
 
 void binder_close(struct binder *binder)
 {
-    for (struct view *view = binder->views; view < binder->views + CORE_TYPES; view++) {
+    ARRAY_FOR_EACH (struct view, view, binder->views, CORE_TYPES) {
         free(view->graph.nodes);
         free(view->tree_nodes);
         free(view->metric_nodes);

@@ -178,7 +178,7 @@ bool constant_boxes(const struct counting_site *site, struct pmu *pmu, size_t *b
         return true;
     if (site->to_probe && !machine_probe_pmu(site->to_probe, site->access, pmu))
         return error_set(err, pmu->unavailable.remedy, "%s", pmu->unavailable.cause);
-    for (const struct cpu *cpu = machine->cpus; cpu < machine->cpus + machine->cpu_count; cpu++) {
+    ARRAY_FOR_EACH (const struct cpu, cpu, machine->cpus, machine->cpu_count) {
         struct cpuset domains = { 0 };
         size_t count = 0;
 

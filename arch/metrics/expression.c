@@ -107,7 +107,7 @@ bool expression_is_sound(const struct expression *expression, size_t operand_cou
 {
     size_t height = 0, saved = 0;
 
-    for (const struct postfix_step *step = expression->steps; step < expression->steps + expression->count; step++) {
+    ARRAY_FOR_EACH (const struct postfix_step, step, expression->steps, expression->count) {
         if (height < step_takes(step->kind) || (step_names_operand(step->kind) && step->operand >= operand_count) ||
             (step->kind == STEP_LOAD && step->operand >= saved) ||
             (step->kind == STEP_SAVE && step->operand != saved++))
@@ -212,7 +212,7 @@ bool expression_evaluate(const struct expression *expression, const struct expre
     size_t height = 0;
 
     stack[0] = NAN;
-    for (const struct postfix_step *step = expression->steps; step < expression->steps + expression->count; step++) {
+    ARRAY_FOR_EACH (const struct postfix_step, step, expression->steps, expression->count) {
         height -= step_takes(step->kind);
         if (step->kind == STEP_SAVE)
             saved[step->operand] = stack[height];

@@ -58,7 +58,7 @@ size_t graph_add_expression(struct graph *graph, const struct expression *expres
     size_t *stack = xcalloc(expression->count, sizeof *stack), *saved = xcalloc(expression->count, sizeof *saved);
     size_t height = 0;
 
-    for (const struct postfix_step *step = expression->steps; step < expression->steps + expression->count; step++) {
+    ARRAY_FOR_EACH (const struct postfix_step, step, expression->steps, expression->count) {
         height -= step_takes(step->kind);
         if (step->kind == STEP_SAVE)
             saved[step->operand] = stack[height];

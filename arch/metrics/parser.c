@@ -340,7 +340,7 @@ static void write_out_links(struct syntax_tree *tree)
     size_t length, written = 0;
     FILE *out = xmemstream(&tree->text, &length);
 
-    for (const struct term *term = tree->terms; term < tree->terms + tree->count; term++) {
+    ARRAY_FOR_EACH (const struct term, term, tree->terms, tree->count) {
         if (!term->link)
             continue;
         fwrite(tree->typed + written, 1, term->offset - written, out);

@@ -149,8 +149,7 @@ void plan_replace_counter(struct plan *plan, size_t counter, struct plan *from)
     plan->guards = NULL;
     plan->guard_count = 0;
     for (size_t i = 0; i < plan->counter_count; i++)
-        for (size_t *guard = plan->counters[i].guards; guard < plan->counters[i].guards + plan->counters[i].guard_count;
-             guard++) {
+        ARRAY_FOR_EACH (size_t, guard, plan->counters[i].guards, plan->counters[i].guard_count) {
             *ARRAY_APPEND(plan->guards, plan->guard_count) = (i == counter ? from->guards : old_guards)[*guard];
             *guard = plan->guard_count - 1;
         }

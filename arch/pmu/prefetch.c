@@ -57,7 +57,7 @@ static bool is_chosen(const struct resolver *resolver, const struct prefetcher *
 {
     bool chosen = false;
 
-    for (struct choice *choice = resolver->choices; choice < resolver->choices + resolver->choice_count; choice++) {
+    ARRAY_FOR_EACH (struct choice, choice, resolver->choices, resolver->choice_count) {
         const size_t length = choice->name ? strlen(choice->name) : 0;
 
         if (!choice->name || (strncasecmp(prefetcher->name, choice->name, length) == 0 &&

@@ -117,7 +117,7 @@ static void place_free_running(struct schedule *schedule, const struct task *tas
 static void place_thread(struct schedule *schedule, const struct task *task, const struct counter_pool *pool,
                          const struct fit *fit, unsigned thread)
 {
-    for (const struct demand *demand = task->demands; demand < task->demands + task->count; demand++) {
+    ARRAY_FOR_EACH (const struct demand, demand, task->demands, task->count) {
         if (!pool_takes(pool, demand))
             continue;
         const struct assignment *assignment = fit_assignment_of(fit, pool, demand);

@@ -37,7 +37,7 @@ static void print_summary(const struct job *job, FILE *out)
                               trials_with(trials, TRIAL_PASSED), trials_with(trials, TRIAL_FAILED),
                               trials_with(trials, TRIAL_SKIPPED), job->report_path);
 
-    for (const struct trial *trial = trials->items; trial < trials->items + trials->count; trial++) {
+    ARRAY_FOR_EACH (const struct trial, trial, trials->items, trials->count) {
         const bool failed = trial->verdict == TRIAL_FAILED;
 
         if (isnan(trial->measured))

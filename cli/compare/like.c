@@ -84,7 +84,7 @@ static void choose_cpus(struct like *like)
     const struct result *stored = &like->stored;
     struct cpuset cpus = { 0 };
 
-    for (const struct origin *origin = stored->origins; origin < stored->origins + stored->origin_count; origin++) {
+    ARRAY_FOR_EACH (const struct origin, origin, stored->origins, stored->origin_count) {
         struct cpuset named = { 0 };
 
         if (origin->cpus && text_equal(origin->host, stored->origins->host) &&

@@ -192,7 +192,7 @@ static void keep_core_type(const struct alignment *alignment, unsigned side, str
     if (source->knows_topology) {
         const struct machine *machine = source->speller->machine;
 
-        for (const struct cpu *cpu = machine->cpus; cpu < machine->cpus + machine->cpu_count; cpu++)
+        ARRAY_FOR_EACH (const struct cpu, cpu, machine->cpus, machine->cpu_count)
             if (cpu->type != type)
                 cpuset_add(&spare, cpu->id);
     } else if (!alignment->has_cpus[side] && alignment->has_cpus[!side]) {

@@ -186,11 +186,11 @@ bool intervals_finish(struct intervals *intervals, struct error *err)
 
     if (!pass_rows_on(intervals, err) || !counts_check_references(result, sums->counts, sums->count, err))
         return false;
-    for (const struct count *count = result->counts; count < result->counts + result->count_count; count++)
+    ARRAY_FOR_EACH (const struct count, count, result->counts, result->count_count)
         map_enter(&repeats, (uint32_t[]){ count->origin, count->repeat }, sizeof(uint32_t[2]), true);
-    for (const struct count *count = sums->counts; count < sums->counts + sums->count; count++)
+    ARRAY_FOR_EACH (const struct count, count, sums->counts, sums->count)
         map_enter(&repeats, (uint32_t[]){ count->origin, count->repeat }, sizeof(uint32_t[2]), false);
-    for (const struct count *count = sums->counts; count < sums->counts + sums->count; count++) {
+    ARRAY_FOR_EACH (const struct count, count, sums->counts, sums->count) {
         if (*map_find(&repeats, (uint32_t[]){ count->origin, count->repeat }, sizeof(uint32_t[2])) || count->region ||
             result->events[count->event].derived)
             continue;

@@ -192,7 +192,7 @@ static bool look(struct onlooker *onlooker, const char *cpus, struct error *err)
     notes_add_all(&onlooker->report->notes, &machine->notes);
     survey_runs(&onlooker->runs);
     find_watchdog(onlooker);
-    for (struct pmu *pmu = machine->pmus; pmu < machine->pmus + machine->pmu_count; pmu++) {
+    ARRAY_FOR_EACH (struct pmu, pmu, machine->pmus, machine->pmu_count) {
         if (pmu->unit->free_counter_count)
             continue;
         add_pmu(onlooker, pmu);

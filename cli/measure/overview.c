@@ -49,8 +49,7 @@ void overview_choose(struct selection_options *options, struct machine *machine,
 /* `numbers` has the new index + 1 of each event that is kept so far. */
 static void keep_events_of(struct metric *metric, struct event_list *from, struct event_list *kept, size_t *numbers)
 {
-    for (size_t *operand = metric->operands.items; operand < metric->operands.items + metric->operands.count;
-         operand++) {
+    ARRAY_FOR_EACH (size_t, operand, metric->operands.items, metric->operands.count) {
         if (!numbers[*operand]) {
             *ARRAY_APPEND(kept->items, kept->count) = from->items[*operand];
             from->items[*operand] = (struct event){ 0 };
@@ -71,8 +70,7 @@ void overview_keep_headlines(struct event_selection *selection)
     for (const char *name = HEADLINES; *name; name += strspn(name, " ")) {
         const size_t length = strcspn(name, " ");
 
-        for (struct metric *metric = selection->metrics.items;
-             metric < selection->metrics.items + selection->metrics.count; metric++)
+        ARRAY_FOR_EACH (struct metric, metric, selection->metrics.items, selection->metrics.count)
             if (metric->name && text_has_word_of_length(metric->name, name, length)) {
                 keep_events_of(metric, &selection->events, &events, numbers);
                 *ARRAY_APPEND(metrics.items, metrics.count) = *metric;

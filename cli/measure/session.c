@@ -41,7 +41,7 @@ static bool only_watchdog_counts(const struct measurement_spec *spec)
     const struct machine *machine = spec->machine;
     bool any = false;
 
-    for (const struct pmu *pmu = machine->pmus; pmu < machine->pmus + machine->pmu_count; pmu++)
+    ARRAY_FOR_EACH (const struct pmu, pmu, machine->pmus, machine->pmu_count)
         for (size_t i = 0; i < pmu->instance_count; i++) {
             if (bit_count(pmu->instances[i].busy) > pmu_is_core(pmu) || pmu->instances[i].unreadable)
                 return false;
@@ -214,7 +214,7 @@ static bool rule_out_read_only_counter(const struct pmu_session *session)
         return false;
     const uint64_t counters = counters_behind(&at, refused.mask) & at.instance->counters;
 
-    for (struct instance *each = at.pmu->instances; each < at.pmu->instances + at.pmu->instance_count; each++)
+    ARRAY_FOR_EACH (struct instance, each, at.pmu->instances, at.pmu->instance_count)
         if (each->base == at.instance->base) {
             each->counters &= ~counters;
             each->busy &= ~counters;

@@ -45,7 +45,7 @@ static void measure(struct grid *grid)
     const size_t slack = grid->is_timeline ? TIMELINE_SLACK : 0;
     bool grew = widen(&grid->label_width, grid->title, 0);
 
-    for (const struct grid_line *line = grid->lines; line < grid->lines + grid->line_count; line++) {
+    ARRAY_FOR_EACH (const struct grid_line, line, grid->lines, grid->line_count) {
         grew |= widen(&grid->label_width, line->label, 0);
         for (size_t i = 0; i < line->cell_count; i++) {
             grew |= widen(&grid->columns[i].value_width, line->cells[i].value.text, slack);
@@ -239,7 +239,7 @@ static void print_line(struct layout *layout, const struct grid_line *line, size
 
 static void forget_lines(struct grid *grid)
 {
-    for (struct grid_line *line = grid->lines; line < grid->lines + grid->line_count; line++) {
+    ARRAY_FOR_EACH (struct grid_line, line, grid->lines, grid->line_count) {
         for (size_t i = 0; i < line->cell_count; i++)
             free(line->cells[i].codes);
         free(line->cells);

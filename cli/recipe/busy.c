@@ -134,7 +134,7 @@ static bool check_neighbours(struct check *check, const struct op *op, const str
         return true;
     const uint32_t domain = cpu_domain(machine_cpu(check->machine, at->instance->domain), scope);
 
-    for (const struct instance *other = pmu->instances; other < pmu->instances + pmu->instance_count; other++)
+    ARRAY_FOR_EACH (const struct instance, other, pmu->instances, pmu->instance_count)
         if (other != at->instance && other->busy &&
             cpu_domain(machine_cpu(check->machine, other->domain), scope) == domain &&
             !refuse_or_borrow(check, op, pmu, other, disturbed_neighbours(check, op, at, other)))
@@ -154,7 +154,7 @@ static bool check_socket_freeze(struct check *check, const struct op *op, const 
 {
     if (!(op->value & gate->frozen))
         return true;
-    for (struct pmu *pmu = check->machine->pmus; pmu < check->machine->pmus + check->machine->pmu_count; pmu++) {
+    ARRAY_FOR_EACH (struct pmu, pmu, check->machine->pmus, check->machine->pmu_count) {
         if (!has_gate(pmu->unit, gate))
             continue;
         if (!probe_busy(check, pmu))

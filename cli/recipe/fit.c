@@ -86,7 +86,7 @@ bool draft_name_missing_box(struct draft *draft, struct reg reg, struct label *b
     const struct machine *machine = draft->machine;
     struct unit_register found;
 
-    for (const struct pmu *pmu = machine->pmus; pmu < machine->pmus + machine->pmu_count; pmu++)
+    ARRAY_FOR_EACH (const struct pmu, pmu, machine->pmus, machine->pmu_count)
         if (fits_unit(machine, pmu, reg)) {
             *box = box_label(pmu->unit, &(struct instance){ .box = (uint32_t)box_at(pmu, reg.device) });
             return true;
@@ -176,7 +176,7 @@ void draft_fit_buses(struct draft *draft)
         uses_pci = uses_pci || draft->script.steps[i].reg.space == SPACE_PCI;
     if (!draft->options->fit || !uses_pci || machine->origin == MACHINE_NOMINAL)
         return;
-    for (struct pmu *pmu = machine->pmus; pmu < machine->pmus + machine->pmu_count; pmu++)
+    ARRAY_FOR_EACH (struct pmu, pmu, machine->pmus, machine->pmu_count)
         if (pmu->unit->space == SPACE_PCI && machine_probe_pmu(machine, draft->access, pmu))
             fit_unit(draft, pmu);
 }

@@ -56,7 +56,7 @@ static bool identify_probing(const struct draft *draft, struct reg reg, struct u
     if (register_identify(machine, reg, found))
         return true;
     for (int any_space = 0; any_space <= 1; any_space++)
-        for (struct pmu *pmu = machine->pmus; pmu < machine->pmus + machine->pmu_count; pmu++)
+        ARRAY_FOR_EACH (struct pmu, pmu, machine->pmus, machine->pmu_count)
             if (!pmu->probed && (any_space || pmu->unit->space == reg.space) &&
                 machine_probe_pmu(machine, draft->access, pmu) && register_identify(machine, reg, found))
                 return true;
@@ -78,7 +78,7 @@ static bool adopt_bus(const struct draft *draft, struct reg reg, struct unit_reg
 
     if (machine->origin != MACHINE_NOMINAL || reg.space != SPACE_PCI)
         return false;
-    for (const struct pmu *pmu = machine->pmus; pmu < machine->pmus + machine->pmu_count; pmu++)
+    ARRAY_FOR_EACH (const struct pmu, pmu, machine->pmus, machine->pmu_count)
         for (struct instance *instance = pmu->instances; instance && instance < pmu->instances + pmu->instance_count;
              instance++) {
             const uint64_t nominal = instance->device;

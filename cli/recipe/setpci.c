@@ -74,7 +74,7 @@ static struct pci_functions described_functions(const struct machine *machine, u
 {
     struct pci_functions found = { 0 };
 
-    for (const struct pmu *pmu = machine->pmus; pmu < machine->pmus + machine->pmu_count; pmu++)
+    ARRAY_FOR_EACH (const struct pmu, pmu, machine->pmus, machine->pmu_count)
         for (size_t i = 0; pmu->source->pci_box && i < pmu->instance_count; i++) {
             const struct pci_box *box = pmu->source->pci_box(pmu->source, pmu->instances[i].box);
 

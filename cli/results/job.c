@@ -46,7 +46,7 @@ static bool check_one_launch(const struct result *result, struct notes *notes)
 {
     const struct origin *named = result->origins, *sized = result->origins;
 
-    for (const struct origin *each = result->origins; each < result->origins + result->origin_count; each++) {
+    ARRAY_FOR_EACH (const struct origin, each, result->origins, result->origin_count) {
         named = named->job ? named : each;
         sized = sized->job_size ? sized : each;
         const bool renamed = differs(named->job, each->job);
@@ -65,7 +65,7 @@ static bool check_concurrent(const struct result *result, bool has_rank_twice, s
 {
     const struct origin *early = NULL, *late = NULL;
 
-    for (const struct origin *each = result->origins; each < result->origins + result->origin_count; each++) {
+    ARRAY_FOR_EACH (const struct origin, each, result->origins, result->origin_count) {
         if (each->ended && (!early || strcmp(each->ended, early->ended) < 0))
             early = each;
         if (each->started && (!late || strcmp(each->started, late->started) > 0))
@@ -101,7 +101,7 @@ static struct roll call_roll(const struct result *result)
 {
     struct roll roll = { .ranks = xcalloc(result->origin_count, sizeof *roll.ranks) };
 
-    for (const struct origin *each = result->origins; each < result->origins + result->origin_count; each++) {
+    ARRAY_FOR_EACH (const struct origin, each, result->origins, result->origin_count) {
         if (each->rank < 0)
             continue;
         const uint32_t size = each->job_size > (uint32_t)each->rank ? each->job_size : (uint32_t)each->rank + 1;

@@ -31,7 +31,7 @@ static size_t whole_run_values(const struct result *result)
     const size_t counts = result->count_count;
     size_t values = 0;
 
-    for (const struct count *count = result->counts; count < result->counts + result->count_count; count++)
+    ARRAY_FOR_EACH (const struct count, count, result->counts, result->count_count)
         by_event[count->event]++;
     /* Each repeat of a single run has a row for everything, if only to say that it was not counted. */
     const size_t repeats = result->origin_count == 1 ? result_extent(result).repeats : 0;

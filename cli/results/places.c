@@ -87,7 +87,7 @@ json_t *places_of_origins(const struct result *result)
         json_array_append_new(all, json_object());
         json_object_update(json_array_get(all, i), result->origins[i].places);
     }
-    for (const struct count *each = result->counts; each < result->counts + result->count_count; each++)
+    ARRAY_FOR_EACH (const struct count, each, result->counts, result->count_count)
         if (!each->region && own_id(each) < MAX_CPUS)
             *ARRAY_APPEND(placed, count) = each;
     if (count)

@@ -15,7 +15,7 @@ static struct time_in_calls *times_over_cpus(const struct result *result)
 {
     struct time_in_calls *times = xcalloc(result->region_count + 1, sizeof *times);
 
-    for (const struct count *count = result->counts; count < result->counts + result->count_count; count++) {
+    ARRAY_FOR_EACH (const struct count, count, result->counts, result->count_count) {
         if (count->place.scope == SCOPE_CPU && count->place.cpu.id != UNKNOWN_ID && count->span_ns &&
             count->status <= COUNT_NOT_COUNTED) {
             times[count->region].ns += count->span_ns;

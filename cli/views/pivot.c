@@ -255,7 +255,7 @@ static void print_footnotes(const struct pivot_table *table, const struct termin
 
 void pivot_print(struct pivot *pivot, bool is_last, const struct terminal *terminal, FILE *out)
 {
-    for (struct pivot_table *table = pivot->tables; table < pivot->tables + pivot->table_count; table++) {
+    ARRAY_FOR_EACH (struct pivot_table, table, pivot->tables, pivot->table_count) {
         const bool is_first = table->grid.line_count == table->lines_so_far;
         const bool has_gaps = is_last && table->lines_so_far >= LONG_TABLE && add_summary(table);
 
@@ -276,7 +276,7 @@ void pivot_print(struct pivot *pivot, bool is_last, const struct terminal *termi
 
 void pivot_free(struct pivot *pivot)
 {
-    for (struct pivot_table *table = pivot->tables; table < pivot->tables + pivot->table_count; table++) {
+    ARRAY_FOR_EACH (struct pivot_table, table, pivot->tables, pivot->table_count) {
         for (size_t i = 0; i < table->fact_count; i++)
             free(table->facts[i].codes);
         free(table->facts);

@@ -252,7 +252,7 @@ static bool take(struct sink *sink, const struct result *result, const struct fr
     struct report *report = (struct report *)sink;
     bool is_wanted = false;
 
-    for (struct view *view = report->views; view < report->views + report->view_count; view++) {
+    ARRAY_FOR_EACH (struct view, view, report->views, report->view_count) {
         for (struct error why = { 0 }; frame->count && !view->drops_intervals; why = (struct error){ 0 })
             if (view_take(view, result, frame, report->options.is_live, &why) || !fall_back(report, view, &why))
                 break;
@@ -265,7 +265,7 @@ static struct pollfd awaited(const struct sink *sink)
 {
     const struct report *report = (const struct report *)sink;
 
-    for (const struct view *view = report->views; view < report->views + report->view_count; view++)
+    ARRAY_FOR_EACH (const struct view, view, report->views, report->view_count)
         if (!view->drops_intervals && output_backlog(view->output) >= 0)
             return (struct pollfd){ .fd = output_backlog(view->output), .events = POLLOUT };
     return (struct pollfd){ .fd = -1 };
@@ -276,7 +276,7 @@ static bool attend(struct sink *sink)
     struct report *report = (struct report *)sink;
     bool is_wanted = false;
 
-    for (struct view *view = report->views; view < report->views + report->view_count; view++) {
+    ARRAY_FOR_EACH (struct view, view, report->views, report->view_count) {
         struct error why = { 0 };
 
         if (!view->drops_intervals && output_backlog(view->output) >= 0 && !output_offer(view->output, &why))
@@ -315,7 +315,7 @@ struct sink *report_sink(struct report *report)
 bool report_finish(struct report *report, const struct result *result, struct error *err)
 {
     for (int files = 1; files >= 0; files--)
-        for (struct view *view = report->views; view < report->views + report->view_count; view++)
+        ARRAY_FOR_EACH (struct view, view, report->views, report->view_count)
             for (struct error why = { 0 }; !view->has_failed && output_is_file(view->output) == files;
                  why = (struct error){ 0 })
                 if ((write_held(view, result, &why) && write_totals(view, result, &why)) ||

@@ -151,7 +151,7 @@ static bool need_table(const struct rows *rows, bool of_regions)
 {
     const struct report_row *firsts[LEVEL_TOTAL + 1] = { 0 };
 
-    for (const struct report_row *row = rows->items; row < rows->items + rows->count; row++) {
+    ARRAY_FOR_EACH (const struct report_row, row, rows->items, rows->count) {
         const struct report_row **first = &firsts[row->domain.level];
 
         if ((row->region != 0) != of_regions || row->hidden)

@@ -129,7 +129,7 @@ static const char *core_pmu(const struct machine *machine, const char *path)
 {
     const struct design design = design_of(path);
 
-    for (const struct pmu *pmu = machine->pmus; pmu < machine->pmus + machine->pmu_count; pmu++)
+    ARRAY_FOR_EACH (const struct pmu, pmu, machine->pmus, machine->pmu_count)
         if (pmu->source->design && text_equal(pmu->source->design, design.name))
             return pmu->unit->perf_name;
     if (!machine_pmu(machine, "cpu"))
@@ -174,7 +174,7 @@ static const struct unit *unit_of(const struct reader *reader, const json_t *eve
 
     if (!*name)
         name = reader->core_pmu;
-    for (const struct pmu *pmu = machine->pmus; pmu < machine->pmus + machine->pmu_count; pmu++)
+    ARRAY_FOR_EACH (const struct pmu, pmu, machine->pmus, machine->pmu_count)
         if (!pmu->unit->free_counter_count && is_called(pmu->unit, name))
             return pmu->unit;
     return NULL;

@@ -287,7 +287,7 @@ static void stop_for_rearm(struct ops *rearm, struct reg gate, uint64_t both)
 
     *rearm = (struct ops){ 0 };
     ops_add(rearm, OP_STROBE, gate, both, 0, "stop slots and their shares");
-    for (const struct op *op = zeroing.items; op < zeroing.items + zeroing.count; op++)
+    ARRAY_FOR_EACH (const struct op, op, zeroing.items, zeroing.count)
         ops_add(rearm, op->kind, op->reg, op->mask, op->value, "%s", op->comment);
     ops_add(rearm, OP_STROBE, gate, both, both, "let them run again");
     ops_free(&zeroing);

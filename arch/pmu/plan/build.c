@@ -28,8 +28,7 @@ static bool lacks_free_counter(const struct event *event, const struct instance 
 
 static bool has_cpu_of_type(const struct schedule_request *request, enum core_type type)
 {
-    for (const struct cpu *cpu = request->machine->cpus; cpu < request->machine->cpus + request->machine->cpu_count;
-         cpu++)
+    ARRAY_FOR_EACH (const struct cpu, cpu, request->machine->cpus, request->machine->cpu_count)
         if (cpu->type == type && cpuset_has(request->cpus, cpu->id))
             return true;
     return false;

@@ -1,20 +1,21 @@
 #include "arch/pmu/plan/spare.h"
 
 #include "arch/pmu/identify.h"
+#include "base/memory.h"
 
 static void excuse(struct plan *plan, struct reg control)
 {
-    for (struct op *op = plan->setup.items; op < plan->setup.items + plan->setup.count; op++)
+    ARRAY_FOR_EACH (struct op, op, plan->setup.items, plan->setup.count)
         if (reg_equal(op->reg, control))
             op->blind = op->mask;
-    for (struct guard *guard = plan->guards; guard < plan->guards + plan->guard_count; guard++)
+    ARRAY_FOR_EACH (struct guard, guard, plan->guards, plan->guard_count)
         if (reg_equal(guard->reg, control))
             guard->value = 0;
 }
 
 void plan_excuse_spares(struct plan *plan, const struct machine *machine)
 {
-    for (const struct pmu *pmu = machine->pmus; pmu < machine->pmus + machine->pmu_count; pmu++)
+    ARRAY_FOR_EACH (const struct pmu, pmu, machine->pmus, machine->pmu_count)
         for (size_t i = 0; i < pmu->instance_count; i++)
             for (uint64_t rest = instance_is_spare(pmu, &pmu->instances[i]) ? pmu->instances[i].counters : 0; rest;
                  rest &= rest - 1)

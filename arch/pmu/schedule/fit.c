@@ -1,6 +1,7 @@
 #include "arch/pmu/schedule/fit.h"
 
 #include "arch/pmu/codec.h"
+#include "base/memory.h"
 
 #include <string.h>
 
@@ -105,7 +106,7 @@ static enum slot_state slot_state(const struct fit *fit, const struct counter_po
 
 static bool assign_second_registers(struct fit *fit, const struct counter_pool *pool)
 {
-    for (struct assignment *assignment = fit->assignments; assignment < fit->assignments + fit->count; assignment++) {
+    ARRAY_FOR_EACH (struct assignment, assignment, fit->assignments, fit->count) {
         const struct second_register *second = assignment->demand.second;
 
         if (!second)

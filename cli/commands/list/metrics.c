@@ -44,7 +44,7 @@ bool list_metrics(struct listing *listing, struct error *err)
                                      .catalogue =
                                          catalogue_from_arguments(opened, listing->arguments, &listing->notes, err) };
 
-    for (struct vendor_metric *metric = metrics.items; metric < metrics.items + metrics.count; metric++) {
+    ARRAY_FOR_EACH (struct vendor_metric, metric, metrics.items, metrics.count) {
         char *perf_name = xasprintf("tma_%s", metric->name);
 
         metric->is_named = SEARCH_FINDS(&listing->search, metric->name, perf_name, metric->groups);

@@ -7,7 +7,7 @@ static void add_rows(struct listing *listing, const struct cpu *cpu, struct pref
 {
     const uint32_t address = vendor_find(listing->opened.machine.signature.vendor)->prefetch_control;
 
-    for (const struct prefetcher *each = prefetchers.items; each < prefetchers.items + prefetchers.count; each++) {
+    ARRAY_FOR_EACH (const struct prefetcher, each, prefetchers.items, prefetchers.count) {
         if (!SEARCH_FINDS(&listing->search, each->name))
             continue;
         table_add_text(&listing->table, each->name);
@@ -34,7 +34,7 @@ bool list_prefetchers(struct listing *listing, struct error *err)
     if (machine->origin == MACHINE_PROBED &&
         !machine_probe_cpus(machine, listing->opened.access, &machine->online, err))
         return false;
-    for (const struct cpu *cpu = machine->cpus; cpu < machine->cpus + machine->cpu_count; cpu++) {
+    ARRAY_FOR_EACH (const struct cpu, cpu, machine->cpus, machine->cpu_count) {
         if (listed_types & BIT(cpu->type))
             continue;
         listed_types |= BIT(cpu->type);

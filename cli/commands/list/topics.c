@@ -199,7 +199,7 @@ bool list_units(struct listing *listing, struct error *err)
         !machine_probe_cpus(machine, listing->opened.access, &machine->allowed, err))
         return false;
     listing->table = (struct table){ LIST(columns, column_count, columns) };
-    for (struct pmu *pmu = machine->pmus; pmu < machine->pmus + machine->pmu_count; pmu++)
+    ARRAY_FOR_EACH (struct pmu, pmu, machine->pmus, machine->pmu_count)
         if (SEARCH_FINDS(&listing->search, pmu->unit->perf_name, pmu->unit->title) &&
             (!machine_probe_pmu(machine, listing->opened.access, pmu) || pmu->instance_count))
             add_unit(listing, pmu);

@@ -49,7 +49,7 @@ static struct compared_row *lone_row_of(const struct comparison *comparison, con
 {
     bool summed;
 
-    for (struct compared_row *row = comparison->rows; row < comparison->rows + comparison->count; row++)
+    ARRAY_FOR_EACH (struct compared_row, row, comparison->rows, comparison->count)
         if (row->verdict == VERDICT_ONLY_B &&
             (text_equal(row->sides[SIDE_B].name, perf_string_name(string)) ||
              (string->read.count && shows(row, &lineup->speller, string->read.items, &summed))))
@@ -68,7 +68,7 @@ static void join(struct comparison *comparison, struct compared_row *row, struct
 
 void amend_for_other_bits(struct comparison *comparison, const struct lineup *lineup)
 {
-    for (const struct perf_string *string = lineup->strings; string < lineup->strings + lineup->string_count; string++)
+    ARRAY_FOR_EACH (const struct perf_string, string, lineup->strings, lineup->string_count)
         for (size_t i = 0; string->is_other_event && i < comparison->count; i++) {
             struct compared_row *row = &comparison->rows[i];
 
@@ -92,7 +92,7 @@ static long double margin_of(const struct compared_row *row, const struct lineup
     long double of_boxes = 0;
     bool summed;
 
-    for (const struct own_event *own = lineup->own; own < lineup->own + lineup->own_count; own++) {
+    ARRAY_FOR_EACH (const struct own_event, own, lineup->own, lineup->own_count) {
         if (!shows(row, &lineup->speller, own->event, &summed))
             continue;
         if (!summed)

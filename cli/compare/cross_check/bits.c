@@ -98,7 +98,7 @@ static void print_register(FILE *out, const struct unit *unit, struct encoding o
     fprintf(out, "; %s is %#" PRIx64 " in perf and %#" PRIx64 " in msrstat",
             in_extra ? "the filter or second register" : "the control", in_extra ? theirs.extra : theirs.control,
             in_extra ? ours.extra : ours.control);
-    for (const struct field *field = unit->fields; field < unit->fields + unit->field_count; field++) {
+    ARRAY_FOR_EACH (const struct field, field, unit->fields, unit->field_count) {
         if (field->in_extra != in_extra || !(field_mask(field) & unnamed) || !field_applies(unit, field, ours.control))
             continue;
         fprintf(out, ", %s is %#" PRIx64 " and not %#" PRIx64 " (", field->name, field_get(field, theirs),
@@ -187,7 +187,7 @@ static void find_own_event(struct lineup *lineup, struct perf_string *string, co
     const struct own_event *best = NULL;
     unsigned apart;
 
-    for (const struct own_event *own = lineup->own; own < lineup->own + lineup->own_count; own++)
+    ARRAY_FOR_EACH (const struct own_event, own, lineup->own, lineup->own_count)
         if (event_has_control(own->event) && cpuset_count(&own->cpus) && !is_taken(lineup, own) &&
             nearest_counter(lineup, own, running, &apart) && (best ? apart < most : apart <= most)) {
             best = own;

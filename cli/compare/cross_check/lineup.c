@@ -138,7 +138,7 @@ bool lineup_choose(struct lineup *lineup, const struct measurement_spec *spec, s
 
 void lineup_place(struct lineup *lineup, const struct plan *plan)
 {
-    for (struct own_event *own = lineup->own; own < lineup->own + lineup->own_count; own++) {
+    ARRAY_FOR_EACH (struct own_event, own, lineup->own, lineup->own_count) {
         for (size_t i = 0; i < plan->source_count; i++)
             if (plan->sources[i].event == own->index && plan->sources[i].counter != NO_INDEX)
                 cpuset_add(&own->cpus, plan->sources[i].cpu);

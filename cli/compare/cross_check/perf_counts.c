@@ -11,8 +11,7 @@
 /* What perf was seen to program says more than a string that msrstat may not know, or may read otherwise. */
 static void record_programmed(struct result_event *stored, const struct lineup *lineup)
 {
-    for (const struct perf_string *string = lineup->strings; string < lineup->strings + lineup->string_count;
-         string++) {
+    ARRAY_FOR_EACH (const struct perf_string, string, lineup->strings, lineup->string_count) {
         if (!string->own || string->is_other_event || !text_equal(perf_string_name(string), stored->name))
             continue;
         const struct event *event = string->own->event;

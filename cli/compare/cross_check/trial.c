@@ -32,7 +32,7 @@ static struct running_counters find_running(const struct measurement_spec *spec)
     const struct machine *machine = spec->machine;
     struct running_counters running = { 0 };
 
-    for (struct pmu *pmu = machine->pmus; pmu < machine->pmus + machine->pmu_count; pmu++)
+    ARRAY_FOR_EACH (struct pmu, pmu, machine->pmus, machine->pmu_count)
         for (size_t i = 0;
              !pmu->unit->free_counter_count && !error_is_set(&pmu->unavailable) && i < pmu->instance_count; i++)
             add_instance(&running, spec, pmu, &pmu->instances[i]);
@@ -103,8 +103,7 @@ static char *clash_of_settings(const struct machine *machine, const struct runni
 {
     struct unit_register at;
 
-    for (const struct guard *guard = theirs->found.guards; guard < theirs->found.guards + theirs->found.guard_count;
-         guard++)
+    ARRAY_FOR_EACH (const struct guard, guard, theirs->found.guards, theirs->found.guard_count)
         if (register_identify(machine, guard->reg, &at) && at.role == ours->role && at.index == ours->index &&
             (guard->value ^ wanted->value) & guard->mask & wanted->mask)
             return xasprintf("they need different values in %s", reg_name(wanted->reg).text);

@@ -53,7 +53,7 @@ long double outer_window_margin(const struct outer_window *window, const struct 
         return 0;
     long double margin = window->totals[event], scale = 1;
 
-    for (const struct count *count = result->counts; count < result->counts + result->count_count; count++)
+    ARRAY_FOR_EACH (const struct count, count, result->counts, result->count_count)
         if (count->event == event && !count->region && status_has_value(count->status)) {
             margin -= count->value;
             scale = result->events[event].unit[0] ? count->scale : 1;

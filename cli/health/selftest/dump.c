@@ -92,7 +92,7 @@ static struct cpuset sharers(const struct machine *machine, const struct cpu *cp
 {
     struct cpuset cpus = { 0 };
 
-    for (const struct cpu *other = machine->cpus; other < machine->cpus + machine->cpu_count; other++)
+    ARRAY_FOR_EACH (const struct cpu, other, machine->cpus, machine->cpu_count)
         if (cpu_domain(other, scope) == cpu_domain(cpu, scope))
             cpuset_add(&cpus, other->id);
     return cpus;
@@ -269,7 +269,7 @@ json_t *machine_dump(const struct machine *machine, struct access *access)
     for (const struct leaf *leaf = leaves; leaf < leaves + ARRAY_SIZE(leaves); leaf++)
         for (uint32_t subleaf = leaf->first_subleaf; subleaf <= leaf->last_subleaf; subleaf++)
             add_subleaf(&dumping, leaf, subleaf);
-    for (const struct cpu *cpu = machine->cpus; cpu < machine->cpus + machine->cpu_count; cpu++) {
+    ARRAY_FOR_EACH (const struct cpu, cpu, machine->cpus, machine->cpu_count) {
         const struct cpuset socket = sharers(machine, cpu, SCOPE_SOCKET);
 
         if (cpuset_next(&socket, 0) == cpu->id)

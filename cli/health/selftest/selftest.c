@@ -77,7 +77,7 @@ static bool is_of_absent_core_type(const struct machine *machine, const struct p
 
 static void add_unchecked_units(struct trials *trials, const struct machine *machine)
 {
-    for (const struct pmu *pmu = machine->pmus; pmu < machine->pmus + machine->pmu_count; pmu++) {
+    ARRAY_FOR_EACH (const struct pmu, pmu, machine->pmus, machine->pmu_count) {
         const bool works = !error_is_set(&pmu->unavailable);
 
         if (!was_tried(trials, pmu->unit->perf_name, MAX_CPUS) && !is_of_absent_core_type(machine, pmu))
@@ -146,7 +146,7 @@ struct table trials_table(const struct trials *trials, enum table_format format)
     };
     struct table table = { LIST(columns, column_count, columns) };
 
-    for (const struct trial *trial = trials->items; trial < trials->items + trials->count; trial++) {
+    ARRAY_FOR_EACH (const struct trial, trial, trials->items, trials->count) {
         table_add_text(&table, trial->name);
         if (trial->cpu < MAX_CPUS)
             table_add(&table, "%u", trial->cpu);

@@ -37,8 +37,7 @@ static bool load_group(struct group *group, const struct check *check, const str
 static char *find_formula(const struct check *check, const struct group *group, enum core_type type)
 {
     for (size_t i = 0; i < ARRAY_SIZE(check->formulas) && check->formulas[i]; i++)
-        for (const struct formula *formula = group->formulas; formula < group->formulas + group->formula_count;
-             formula++)
+        ARRAY_FOR_EACH (const struct formula, formula, group->formulas, group->formula_count)
             if (text_equal(formula->name, check->formulas[i]) &&
                 (formula->core_type == CORE_ANY || formula->core_type == type))
                 return xasprintf("value=%s", formula->value->text);
@@ -68,7 +67,7 @@ static void run_kernel(void *context)
 static bool add_counts(struct attempt *attempt, const struct event_selection *part, const size_t *numbers,
                        const struct result *result, struct error *err)
 {
-    for (const struct count *count = result->counts; count < result->counts + result->count_count; count++) {
+    ARRAY_FOR_EACH (const struct count, count, result->counts, result->count_count) {
         const struct event *event = &part->events.items[count->event];
         const bool has_unit = result->events[count->event].unit[0] != '\0';
 

@@ -126,7 +126,7 @@ static void check_cpu_epochs(struct counting *counting)
         *epoch++ = now;
     }
     cpuset_unite(&changed, &counting->session->set_aside);
-    for (struct counting_set *set = counting->sets; set < counting->sets + counting->set_count; set++)
+    ARRAY_FOR_EACH (struct counting_set, set, counting->sets, counting->set_count)
         for (size_t i = 0; i < set->plan.source_count; i++)
             if ((set == &counting->sets[counting->active] && set->counts[i].is_offline) ||
                 (set->plan.sources[i].scope == SCOPE_CPU && cpuset_has(&changed, set->plan.sources[i].cpu)))
@@ -178,7 +178,7 @@ void counting_sample(struct counting *counting)
 void counting_begin_again(struct counting *counting)
 {
     counting_sample(counting);
-    for (struct counting_set *set = counting->sets; set < counting->sets + counting->set_count; set++)
+    ARRAY_FOR_EACH (struct counting_set, set, counting->sets, counting->set_count)
         for (size_t i = 0; i < set->plan.source_count; i++)
             set->counts[i].interval = set->counts[i].whole = (struct total){ 0 };
     counting->begin_ns = counting->interval_ns = counting->now_ns;
@@ -263,8 +263,8 @@ static struct frame take_frame(struct counting *counting, bool whole)
 {
     struct frame frame = { 0 };
 
-    for (struct counting_set *set = counting->sets; set < counting->sets + counting->set_count; set++)
-        for (struct running_count *each = set->counts; each < set->counts + set->plan.source_count; each++) {
+    ARRAY_FOR_EACH (struct counting_set, set, counting->sets, counting->set_count)
+        ARRAY_FOR_EACH (struct running_count, each, set->counts, set->plan.source_count) {
             *ARRAY_APPEND(frame.counts, frame.count) =
                 whole ? count_since(counting, each->blank, each->whole, counting->begin_ns)
                       : count_since(counting, each->blank, each->interval, counting->interval_ns);
@@ -289,7 +289,7 @@ struct frame counting_take_whole(struct counting *counting)
 {
     const struct frame frame = take_frame(counting, true);
 
-    for (const struct count *count = frame.counts; count < frame.counts + frame.count; count++)
+    ARRAY_FOR_EACH (const struct count, count, frame.counts, frame.count)
         if (count->status == COUNT_NOT_COUNTED && count->counted_ns)
             fault_note(&counting->session->result->notes, FAULT_LOW_COVERAGE,
                        "a set of events had under a tenth of its share of the time, which is too little for an "

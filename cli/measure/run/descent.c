@@ -19,7 +19,7 @@ struct descent descent_begin(const struct result *result)
 
 static bool is_counted_whole(const struct passes *passes, const struct metric *metric)
 {
-    for (const struct event_set *set = passes->sets; set < passes->sets + passes->count; set++) {
+    ARRAY_FOR_EACH (const struct event_set, set, passes->sets, passes->count) {
         size_t held = 0;
 
         for (size_t i = 0; i < metric->operands.count; i++)
@@ -42,7 +42,7 @@ static bool reach_level(struct descent *descent, const struct pmu_session *sessi
     struct topdown_trees trees = topdown_trees_of(result, &rows);
 
     for (const struct topdown_tree *tree = trees.items; tree && tree < trees.items + trees.count; tree++)
-        for (const struct topdown_node *node = tree->nodes; node < tree->nodes + tree->count; node++) {
+        ARRAY_FOR_EACH (const struct topdown_node, node, tree->nodes, tree->count) {
             if (!node->is_over || node->level + 1 != descent->level || !descent->is_reached[node->row->item])
                 continue;
             for (size_t i = 0; i < result->metrics.count; i++)

@@ -123,7 +123,7 @@ static void overlook_own_counters(const struct repairer *repairer)
     const struct plan *plan = repairer->plan;
     struct unit_register at;
 
-    for (const struct guard *guard = plan->guards; guard < plan->guards + plan->guard_count; guard++)
+    ARRAY_FOR_EACH (const struct guard, guard, plan->guards, plan->guard_count)
         if (is_control(repairer, guard, &at) && !((at.instance->found_controls[at.index] ^ guard->value) & guard->mask))
             at.pmu->instances[at.instance - at.pmu->instances].busy &= ~BIT(at.index);
 }
@@ -163,11 +163,10 @@ static bool plan_move(const struct repairer *repairer, struct repair *repair)
 
 static bool probe_busy(const struct repairer *repairer)
 {
-    for (struct pmu *pmu = repairer->machine->pmus; pmu < repairer->machine->pmus + repairer->machine->pmu_count;
-         pmu++) {
+    ARRAY_FOR_EACH (struct pmu, pmu, repairer->machine->pmus, repairer->machine->pmu_count) {
         struct cpuset cpus = { 0 };
 
-        for (const struct repair *repair = repairer->repairs; repair < repairer->repairs + repairer->count; repair++)
+        ARRAY_FOR_EACH (const struct repair, repair, repairer->repairs, repairer->count)
             if (repair->at.pmu == pmu && !repair->is_tried)
                 cpuset_add(&cpus, repair->source->cpu);
         if (cpuset_count(&cpus) &&
@@ -253,7 +252,7 @@ void repair_faulty_counters(struct pmu_session *session, struct plan *plan, stru
     };
     bool *listed = xcalloc(plan->counter_count, sizeof *listed), any = false;
 
-    for (const struct count_source *source = plan->sources; source < plan->sources + plan->source_count; source++)
+    ARRAY_FOR_EACH (const struct count_source, source, plan->sources, plan->source_count)
         if (source->counter != NO_INDEX && sampler_fault(sampler, source->counter)) {
             list_faulty(&repairer, source->counter, source, listed);
             any = true;

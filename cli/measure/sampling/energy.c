@@ -1,6 +1,7 @@
 #include "cli/measure/sampling/energy.h"
 
 #include "base/host.h"
+#include "base/memory.h"
 #include "base/text.h"
 #include "cli/measure/sampling/fault.h"
 
@@ -23,7 +24,7 @@ static bool any_moved(const struct count *counts, size_t count, uint32_t event)
 
 void energy_mark_still(struct result *result, struct count *counts, size_t count)
 {
-    for (struct count *still = counts; still < counts + count; still++) {
+    ARRAY_FOR_EACH (struct count, still, counts, count) {
         const struct result_event *event = &result->events[still->event];
 
         if (still->value || !status_has_value(still->status) || !text_equal(event->unit, "J") ||

@@ -24,7 +24,7 @@ json_t *checkpoint_to_json(const struct checkpoint *checkpoint, const struct set
     json_t *json = snapshot_to_json(setup, &checkpoint->snapshot);
     json_t *totals = json_array();
 
-    for (const struct total *total = checkpoint->totals; total < checkpoint->totals + setup->plan.source_count; total++)
+    ARRAY_FOR_EACH (const struct total, total, checkpoint->totals, setup->plan.source_count)
         json_array_append_new(totals, total->fault ? json_pack("{ss}", "fault", fault_code(total->fault))
                                                    : json_pack("{soso}", "value", json_exact(total->value),
                                                                "counted_ns", json_exact(total->counted_ns)));

@@ -78,7 +78,7 @@ static bool covers_all_sharers(struct mixture *mixture, const struct metric *met
 {
     const struct count *before = NULL;
 
-    for (const struct count *each = counts; each < counts + count; each++) {
+    ARRAY_FOR_EACH (const struct count, each, counts, count) {
         const bool of_its_type = metric->core_type == CORE_ANY || each->place.scope > SCOPE_CORE ||
                                  each->place.cpu.type == metric->core_type;
 
@@ -88,7 +88,7 @@ static bool covers_all_sharers(struct mixture *mixture, const struct metric *met
             return false;
         before = each;
     }
-    for (struct host_cpus *host = mixture->hosts; host < mixture->hosts + mixture->host_count; host++) {
+    ARRAY_FOR_EACH (struct host_cpus, host, mixture->hosts, mixture->host_count) {
         cpuset_subtract(&host->sharing, &host->counted);
         if (cpuset_count(&host->sharing))
             return false;
@@ -101,7 +101,7 @@ bool metric_mixes_scopes(const struct metric *metric, const struct result *resul
 {
     struct mixture mixture = { .result = result, .finest = SCOPE_SOCKET, .coarsest = SCOPE_CPU };
 
-    for (const struct count *each = counts; each < counts + count; each++)
+    ARRAY_FOR_EACH (const struct count, each, counts, count)
         if (is_operand(metric, each)) {
             mixture.finest = MIN(each->place.scope, mixture.finest);
             mixture.coarsest = MAX(each->place.scope, mixture.coarsest);

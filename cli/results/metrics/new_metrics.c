@@ -1,5 +1,6 @@
 #include "cli/results/metrics/new_metrics.h"
 
+#include "base/memory.h"
 #include "base/text.h"
 #include "cli/results/metrics/prune.h"
 #include "cli/results/metrics/stored_events.h"
@@ -8,7 +9,7 @@
 static void hide_stored_values(struct result *result, size_t first)
 {
     for (size_t i = first; i < result->metrics.count; i++)
-        for (struct result_event *event = result->events; event < result->events + result->event_count; event++)
+        ARRAY_FOR_EACH (struct result_event, event, result->events, result->event_count)
             event->hidden |= event->derived && text_equal(event->name, result->metrics.items[i].name);
 }
 

@@ -40,7 +40,7 @@ static const struct topdown_node *greatest_child(const struct topdown_tree *tree
 {
     const struct topdown_node *greatest = NULL;
 
-    for (const struct topdown_node *node = tree->nodes; node < tree->nodes + tree->count; node++)
+    ARRAY_FOR_EACH (const struct topdown_node, node, tree->nodes, tree->count)
         if (node->parent == parent && node->is_over && node != other &&
             (takes_overlapping || !topdown_overlaps_siblings(node->row->name)) &&
             (!greatest || node->row->value > greatest->row->value))
@@ -146,7 +146,7 @@ static bool is_on_the_way(const struct topdown_node *node, const struct topdown_
 /* The first node without a value that could have drawn the mark elsewhere. */
 static const struct topdown_node *unknown_rival(const struct topdown_tree *tree)
 {
-    for (const struct topdown_node *node = tree->nodes; node < tree->nodes + tree->count; node++)
+    ARRAY_FOR_EACH (const struct topdown_node, node, tree->nodes, tree->count)
         if (!status_has_value(node->row->status) && is_on_the_way(node->parent, tree->bottleneck))
             return node;
     return NULL;

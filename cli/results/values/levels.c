@@ -41,13 +41,13 @@ struct frame frame_at_level(const struct frame *frame, unsigned level)
     struct frame kept = { xcalloc(frame->count, sizeof *frame->counts), 0, frame->interval, frame->time_ns };
     struct map levels = { 0 };
 
-    for (const struct count *count = frame->counts; count < frame->counts + frame->count; count++) {
+    ARRAY_FOR_EACH (const struct count, count, frame->counts, frame->count) {
         size_t *chosen = level_chosen(&levels, count);
 
         if (is_nearer(level_of(count), *chosen, level))
             *chosen = level_of(count);
     }
-    for (const struct count *count = frame->counts; count < frame->counts + frame->count; count++)
+    ARRAY_FOR_EACH (const struct count, count, frame->counts, frame->count)
         if (*level_chosen(&levels, count) == level_of(count))
             kept.counts[kept.count++] = *count;
     map_free(&levels);

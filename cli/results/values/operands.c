@@ -89,7 +89,7 @@ static void take_pass(struct part *part, uint32_t pass, const struct pass_summar
 {
     const long double earlier = first ? 0 : part->coverage, both = earlier + summary->coverage;
 
-    for (struct operand *operand = part->operands; operand < part->operands + part->count; operand++) {
+    ARRAY_FOR_EACH (struct operand, operand, part->operands, part->count) {
         const struct sum *sum = sum_in_pass(operand, pass);
         long double value = sum->value;
 
@@ -146,7 +146,7 @@ static void take_rates(struct part *part)
     part->coverage = 1;
     part->pass = ANY_PASS;
     codes_add(part->codes, "from-rates");
-    for (struct operand *operand = part->operands; operand < part->operands + part->count; operand++) {
+    ARRAY_FOR_EACH (struct operand, operand, part->operands, part->count) {
         struct part alone = blank;
 
         alone.operands = operand;

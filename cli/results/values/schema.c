@@ -131,7 +131,7 @@ static void add_rows_of_event(struct builder *builder, const struct report_row *
     const struct sums own = sums_of_event(sums, event);
     const struct event_set alone = { &event, 1 };
 
-    for (const struct sum *sum = own.items; sum < own.items + own.count; sum++)
+    ARRAY_FOR_EACH (const struct sum, sum, own.items, own.count)
         if (by_pass || sum == own.items || domain_compare(sum[-1].key.domain, sum->key.domain) != 0)
             add_row(builder, *model, (struct row_source){ .operands.pass = by_pass ? sum->key.pass : ANY_PASS }, sums,
                     &alone, sum->key.domain);

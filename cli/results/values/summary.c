@@ -210,7 +210,7 @@ static uint32_t last_common_repeat(const struct result *result)
     uint64_t *repeats = xcalloc(result->origin_count, sizeof *repeats);
     uint32_t last = UINT32_MAX;
 
-    for (const struct count *count = result->counts; count < result->counts + result->count_count; count++)
+    ARRAY_FOR_EACH (const struct count, count, result->counts, result->count_count)
         if (count->repeat >= repeats[count->origin])
             repeats[count->origin] = count->repeat + UINT64_C(1);
     for (size_t i = 0; i < result->origin_count; i++)
@@ -355,7 +355,7 @@ static void mark_partial_totals(struct rows *rows, const struct result *result)
     size_t *origins = xcalloc(result->event_count, sizeof *origins);
     struct keys keys = { 0 };
 
-    for (const struct count *count = result->counts; count < result->counts + result->count_count; count++)
+    ARRAY_FOR_EACH (const struct count, count, result->counts, result->count_count)
         if (!count->region && count->place.scope <= SCOPE_CORE)
             keys_add(&keys, (struct keyed){ { count->event, count->origin }, 0 });
     keys_sort(&keys);

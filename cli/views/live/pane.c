@@ -183,7 +183,7 @@ static double sort_lines(struct pane *pane)
 {
     double most = pane->columns[pane->chosen].is_share ? 100 : 0;
 
-    for (struct pane_line *line = pane->lines; line < pane->lines + pane->line_count; line++) {
+    ARRAY_FOR_EACH (struct pane_line, line, pane->lines, pane->line_count) {
         const size_t row = row_at(line, pane->chosen);
         const double value = row == NO_ROW ? 0 : value_of(&pane->schema.rows.items[row]);
 

@@ -134,7 +134,7 @@ static void add_section(struct page *page, const char *heading, struct figures *
         if (figures->items[i].count > 1)
             *ARRAY_APPEND(pictures, count) = picture_of(&figures->items[i]);
     gallery_add(page, heading, pictures, count);
-    for (struct figure *figure = figures->items; figure < figures->items + figures->count; figure++) {
+    ARRAY_FOR_EACH (struct figure, figure, figures->items, figures->count) {
         for (size_t i = 0; i < figure->count; i++)
             free(figure->bars[i].label);
         free(figure->bars);

@@ -138,7 +138,7 @@ static void print_extremes(FILE *out, const struct bar *bars, size_t count)
 {
     const struct bar *lowest = NULL, *highest = NULL;
 
-    for (const struct bar *bar = bars; bar < bars + count; bar++)
+    ARRAY_FOR_EACH (const struct bar, bar, bars, count)
         if (status_has_value(bar->row->status)) {
             lowest = lowest && value_of(lowest) <= value_of(bar) ? lowest : bar;
             highest = highest && value_of(highest) >= value_of(bar) ? highest : bar;

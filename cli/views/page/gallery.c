@@ -158,7 +158,7 @@ static void print_figures(const struct page *page, const struct picture *picture
     FILE *out = page->sections.out;
 
     fputs("<div class=\"charts\">\n", out);
-    for (const struct picture *picture = pictures; picture < pictures + count; picture++) {
+    ARRAY_FOR_EACH (const struct picture, picture, pictures, count) {
         fprintf(out, "<figure class=\"card%s\">", picture->is_wide ? " wide" : "");
         html_print_between(out, "<figcaption><b>", picture->subject->name, "</b> ");
         html_print_between(out, "<small>", picture->subject->unit, picture->per_second ? " per second" : "");

@@ -116,7 +116,7 @@ void html_print_notes(FILE *out, const struct notes *notes, bool warnings)
     if (!has_notes(notes, warnings))
         return;
     fputs(warnings ? "<ul class=\"card warnings\">\n" : "<ul class=\"card\">\n", out);
-    for (const struct note *note = notes->items; note < notes->items + notes->count; note++)
+    ARRAY_FOR_EACH (const struct note, note, notes->items, notes->count)
         if ((note->level == NOTE_WARNING) == warnings) {
             html_print_between(out, warnings ? "<li><b class=\"warning\">Warning:</b> " : "<li>", note->text, " ");
             html_print_between(out, "<code>[", note->code, "]</code></li>\n");

@@ -29,7 +29,7 @@ static char *describe_lane(const struct result *result, const struct timeline_tr
     size_t length;
     FILE *out = xmemstream(&text, &length);
 
-    for (const struct lane *other = track->lanes; other < track->lanes + track->lane_count; other++) {
+    ARRAY_FOR_EACH (const struct lane, other, track->lanes, track->lane_count) {
         origins |= other->origin != lane->origin;
         places |= other->origin == lane->origin && domain_compare(other->domain, lane->domain) != 0;
         repeats |= other->repeat != lane->repeat;
@@ -264,7 +264,7 @@ static struct picture picture_of(const struct timeline_track *track, bool is_hea
                                .draw = is_heat_map ? draw_heat_map : draw_curves,
                                .data = track };
 
-    for (const struct lane *lane = track->lanes; lane < track->lanes + track->lane_count; lane++)
+    ARRAY_FOR_EACH (const struct lane, lane, track->lanes, track->lane_count)
         for (size_t i = 0; i < track->length; i++)
             picture.values[picture.count++] = lane->points[i].seconds > 0 ? lane->points[i].mean : NAN;
     return picture;

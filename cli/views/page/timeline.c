@@ -84,7 +84,7 @@ static void halve(struct timeline_track *track)
 {
     track->point_seconds *= 2;
     track->length = (track->length + 1) / 2;
-    for (const struct lane *lane = track->lanes; lane < track->lanes + track->lane_count; lane++)
+    ARRAY_FOR_EACH (const struct lane, lane, track->lanes, track->lane_count)
         for (size_t i = 0; i < MOST_POINTS; i++)
             lane->points[i] =
                 i < MOST_POINTS / 2 ? point_joined(lane->points[2 * i], lane->points[2 * i + 1]) : (struct point){ 0 };
@@ -142,7 +142,7 @@ static struct frame counts_of_headlines(const struct result *result, const struc
     struct frame part = { xcalloc(frame->count, sizeof *part.counts), 0, frame->interval, frame->time_ns };
     bool *is_needed = xcalloc(result->event_count, sizeof *is_needed);
 
-    for (const struct headline *headline = headlines->items; headline < headlines->items + headlines->count; headline++)
+    ARRAY_FOR_EACH (const struct headline, headline, headlines->items, headlines->count)
         if (headline->kind == ROW_EVENT)
             is_needed[headline->item] = true;
         else

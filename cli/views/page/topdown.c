@@ -83,7 +83,7 @@ static void print_tree(FILE *out, const struct result *result, const struct topd
 
     html_print_owned(out, "<figure class=\"card tree\"><figcaption><b>", topdown_title(result, tree), "</b>");
     fputs(" <small>the whole width is 100%</small></figcaption><table>\n", out);
-    for (const struct topdown_node *node = tree->nodes; node < tree->nodes + tree->count; node++) {
+    ARRAY_FOR_EACH (const struct topdown_node, node, tree->nodes, tree->count) {
         const double start = start_of(tree, node);
 
         roots += node->level == 1;
