@@ -34,6 +34,21 @@ bool notes_have(const struct notes *notes, const char *code)
     return false;
 }
 
+void notes_drop(struct notes *notes, bool (*is_unwanted)(const char *code))
+{
+    size_t kept = 0;
+
+    ARRAY_FOR_EACH (struct note, note, notes->items, notes->count) {
+        if (is_unwanted(note->code)) {
+            free(note->code);
+            free(note->text);
+        } else {
+            notes->items[kept++] = *note;
+        }
+    }
+    notes->count = kept;
+}
+
 void notes_free(struct notes *notes)
 {
     for (size_t i = 0; i < notes->count; i++) {

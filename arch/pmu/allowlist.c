@@ -67,7 +67,7 @@ static void allow_side_registers(struct allowlist *list, struct unit_register at
 
 static void allow_ops(struct allowlist *list, const struct machine *machine, const struct ops *ops)
 {
-    for (const struct op *op = ops->items; op && op < ops->items + ops->count; op++) {
+    ARRAY_FOR_EACH (const struct op, op, ops->items, ops->count) {
         struct unit_register at;
 
         allow(list, op->reg, op->mask,
@@ -80,8 +80,7 @@ static void allow_plan(struct allowlist *list, const struct machine *machine, co
 {
     allow_ops(list, machine, &plan->setup);
     allow_ops(list, machine, &plan->closing);
-    for (const struct count_source *source = plan->sources; source && source < plan->sources + plan->source_count;
-         source++) {
+    ARRAY_FOR_EACH (const struct count_source, source, plan->sources, plan->source_count) {
         const struct unit_register at = { .pmu = events->items[source->event].pmu, .instance = source->instance };
 
         if (!at.instance || at.instance->absent)

@@ -136,7 +136,7 @@ bool comparison_differs(const struct comparison *comparison)
 
 bool comparison_check_unspoilt(const struct comparison *comparison, struct error *err)
 {
-    for (const struct compared_row *row = comparison->rows; row && row < comparison->rows + comparison->count; row++)
+    ARRAY_FOR_EACH (const struct compared_row, row, comparison->rows, comparison->count)
         for (unsigned side = 0; row->verdict == VERDICT_NO_VALUE && side < SIDES; side++)
             if (row->sides[side].status == COUNT_DISTURBED || row->sides[side].status == COUNT_OVERFLOWED)
                 return error_set(err, REMEDY("measure that side again"),

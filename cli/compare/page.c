@@ -64,7 +64,7 @@ static void add_changes(struct sections *sections, const struct comparison *comp
     size_t count = 0;
     long double greatest = fmaxl(comparison->tolerance, 1e-4L);
 
-    for (const struct compared_row *row = comparison->rows; row && row < comparison->rows + comparison->count; row++)
+    ARRAY_FOR_EACH (const struct compared_row, row, comparison->rows, comparison->count)
         if (row_is_compared(row) && fabsl(row_change(row).fraction) > 0)
             *ARRAY_APPEND(changes, count) = (struct drawn_change){ row, row_change(row) };
     if (!changes)

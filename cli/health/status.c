@@ -59,8 +59,7 @@ static bool looks_like_watchdog(const struct onlooker *onlooker, const struct st
 
     if (!interrupts(unit, row->encoding) || ~row->encoding.control & modes)
         return false;
-    for (const struct event *cycles = onlooker->cycles.items;
-         cycles && cycles < onlooker->cycles.items + onlooker->cycles.count; cycles++)
+    ARRAY_FOR_EACH (const struct event, cycles, onlooker->cycles.items, onlooker->cycles.count)
         if (cycles->pmu == row->at.pmu)
             return row->at.index >= FIRST_FIXED_COUNTER
                        ? unit_constraint(unit, cycles->encoding.control).counters & BIT(row->at.index)
@@ -159,8 +158,7 @@ static void add_pmu(struct onlooker *onlooker, struct pmu *pmu)
                   pmu->unavailable.cause);
         return;
     }
-    for (const struct instance *instance = pmu->instances; instance && instance < pmu->instances + pmu->instance_count;
-         instance++) {
+    ARRAY_FOR_EACH (const struct instance, instance, pmu->instances, pmu->instance_count) {
         const struct cpu *cpu = instance_cpu(onlooker->machine, pmu, instance, &onlooker->cpus);
 
         if (cpu && !instance->absent)

@@ -34,7 +34,7 @@ static bool probe_cpus(struct draft *draft)
     const struct script *script = &draft->script;
     struct cpuset wanted = { 0 };
 
-    for (const struct step *step = script->steps; step && step < script->steps + script->step_count; step++) {
+    ARRAY_FOR_EACH (const struct step, step, script->steps, script->step_count) {
         if (step->kind == STEP_PAUSE)
             cpuset_unite(&wanted, &script->pauses[step->value].pinned);
         else if (step->reg.space != SPACE_MSR)
@@ -79,8 +79,7 @@ static bool adopt_bus(const struct draft *draft, struct reg reg, struct unit_reg
     if (machine->origin != MACHINE_NOMINAL || reg.space != SPACE_PCI)
         return false;
     ARRAY_FOR_EACH (const struct pmu, pmu, machine->pmus, machine->pmu_count)
-        for (struct instance *instance = pmu->instances; instance && instance < pmu->instances + pmu->instance_count;
-             instance++) {
+        ARRAY_FOR_EACH (struct instance, instance, pmu->instances, pmu->instance_count) {
             const uint64_t nominal = instance->device;
 
             if (instance->space != SPACE_PCI || bits_of(nominal ^ reg.device, 7, 0) ||

@@ -256,7 +256,7 @@ static void find_owners(struct draft *draft, struct ops *ops)
     for (size_t i = 0; i < ops->count; i++)
         if (ops->items[i].kind == OP_CONTROL)
             regmap_put(&writers, canonical_reg(draft, ops->items[i].reg), i);
-    for (struct op *op = ops->items; op && op < ops->items + ops->count; op++) {
+    ARRAY_FOR_EACH (struct op, op, ops->items, ops->count) {
         struct unit_register at;
         uint64_t owner = NO_INDEX;
 

@@ -30,23 +30,16 @@ char *topdown_title(const struct result *result, const struct topdown_tree *tree
     return text;
 }
 
-void topdown_drop_notes(struct notes *notes)
+bool topdown_has_code(const char *code)
 {
-    struct notes others = { 0 };
-
-    for (const struct note *note = notes->items; note && note < notes->items + notes->count; note++)
-        if (!text_equal(note->code, NOTE_BOTTLENECK))
-            notes_add(&others, note->level, note->code, "%s", note->text);
-    notes_free(notes);
-    *notes = others;
+    return text_equal(code, NOTE_BOTTLENECK);
 }
 
 void topdown_add_notes(struct notes *notes, const struct result *result, const struct rows *rows)
 {
     struct topdown_trees trees = topdown_trees_of(result, rows);
 
-    if (notes_have(notes, NOTE_BOTTLENECK))
-        topdown_drop_notes(notes);
+    notes_drop(notes, topdown_has_code);
     for (size_t i = 0; i < trees.count; i++) {
         char *title = topdown_title(result, &trees.items[i]), *verdict = topdown_verdict(&trees.items[i]);
 
@@ -59,7 +52,7 @@ void topdown_add_notes(struct notes *notes, const struct result *result, const s
 
 void topdown_hide_rows(const struct topdown_trees *trees, struct rows *rows)
 {
-    for (const struct topdown_tree *tree = trees->items; tree && tree < trees->items + trees->count; tree++)
+    ARRAY_FOR_EACH (const struct topdown_tree, tree, trees->items, trees->count)
         for (size_t i = 0; i < tree->count; i++)
             rows->items[tree->nodes[i].row - rows->items].hidden = true;
 }

@@ -10,8 +10,8 @@ char *topdown_title(const struct result *result, const struct topdown_tree *tree
 /* A note with each tree's verdict, in place of any that a stored result has. */
 void topdown_add_notes(struct notes *notes, const struct result *result, const struct rows *rows);
 
-/* For a format that prints the verdicts beside the trees. */
-void topdown_drop_notes(struct notes *notes);
+/* Whether a note is such a verdict. A format that prints them beside the trees drops those notes. */
+bool topdown_has_code(const char *code);
 
 /* Hides the rows of the trees' nodes, so that no table shows them again. */
 void topdown_hide_rows(const struct topdown_trees *trees, struct rows *rows);

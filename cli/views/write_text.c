@@ -302,7 +302,7 @@ void text_write_totals(struct writer_state *state, const struct result *result, 
     print_values(state, &layout, &totals->summary, false);
     if (trees.count) {
         topdown_print(&trees, result, terminal_of(state->descriptor).width, state->out);
-        topdown_drop_notes(&totals->notes);
+        notes_drop(&totals->notes, topdown_has_code);
     }
     topdown_trees_free(&trees);
     print_verdicts(state, &totals->verdicts, false);
@@ -310,7 +310,7 @@ void text_write_totals(struct writer_state *state, const struct result *result, 
     print_values(state, &layout, &totals->summary, true);
     print_per_call(state, &layout, &totals->summary);
     print_verdicts(state, &totals->verdicts, true);
-    verdicts_drop_notes(&totals->notes);
+    notes_drop(&totals->notes, verdict_has_code);
     if (result->origin_count == 1)
         print_threads(state->out, result->origins->threads);
     findings_in_events(&totals->notes, result);

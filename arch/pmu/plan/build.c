@@ -44,8 +44,7 @@ static bool is_for_other_cores(const struct schedule_request *request, const str
 /* On a hybrid CPU one name makes an event for each core type, and the user misses nothing if one of them counts. */
 static bool has_counted_namesake(const struct schedule_request *request, const struct event *event)
 {
-    for (const struct event *other = request->events->items;
-         other && other < request->events->items + request->events->count; other++)
+    ARRAY_FOR_EACH (const struct event, other, request->events->items, request->events->count)
         if (text_equal(other->name, event->name) && !is_for_other_cores(request, other))
             return true;
     return false;

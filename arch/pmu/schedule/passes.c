@@ -135,7 +135,7 @@ static bool make_parcels(struct packer *packer, const struct event_set *together
     for (size_t i = 0; fillers && i < fillers->count; i++)
         if (events->items[fillers->items[i]].hidden)
             needs[fillers->items[i]] = NEED_NOTHING;
-    for (const struct event_set *set = together; set && set < together + together_count; set++) {
+    ARRAY_FOR_EACH (const struct event_set, set, together, together_count) {
         const bool whole = add_parcel(packer, *set);
 
         for (size_t i = 0; i < set->count; i++)

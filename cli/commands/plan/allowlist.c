@@ -16,7 +16,7 @@ void plan_print_allowlist(const struct printed_plans *printed, FILE *out)
         fputs("# warning: some of these events are in PCI or device memory, which msr-safe does not reach.\n", out);
     notes_print(&printed->notes, "# ", out);
     fputs("# MSR      write mask\n", out);
-    for (const struct permit *permit = list.permits; permit && permit < list.permits + list.count; permit++)
+    ARRAY_FOR_EACH (const struct permit, permit, list.permits, list.count)
         fprintf(out, "0x%08" PRIX64 " 0x%016" PRIX64 " # %s\n", permit->address, permit->write_mask, permit->name.text);
     allowlist_free(&list);
 }

@@ -61,7 +61,7 @@ static void add_row(struct plan_listing *listing, const char *kind, const struct
 
 static void add_ops(struct plan_listing *listing, const struct ops *ops)
 {
-    for (const struct op *op = ops->items; op && op < ops->items + ops->count; op++) {
+    ARRAY_FOR_EACH (const struct op, op, ops->items, ops->count) {
         const char *unwritten = op->save_only ? "save" : "read";
 
         add_row(listing, op_writes(op) ? "write" : unwritten, op, op->comment);
@@ -134,7 +134,7 @@ static void print_csv(struct plan_listing *listing, FILE *out)
     for (size_t i = 0; i < listing->printed->count; i++)
         add_pass(listing, i);
     listing->pass = 0;
-    for (const struct note *note = notes->items; note && note < notes->items + notes->count; note++) {
+    ARRAY_FOR_EACH (const struct note, note, notes->items, notes->count) {
         char *meaning = xasprintf("%s [%s]", note->text, note->code);
 
         add_row(listing, note->level == NOTE_WARNING ? "warning" : "note", &(struct op){ .kind = OP_WAIT }, meaning);

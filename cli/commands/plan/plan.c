@@ -43,8 +43,7 @@ static void gather_notes(struct printed_plans *printed)
     for (size_t i = 0; i < printed->count; i++)
         notes_add_all(&of_plans, &printed->plans[i].notes);
     notes_add_all(&printed->notes, &of_plans);
-    for (const struct event *event = printed->events->items;
-         event && event < printed->events->items + printed->events->count; event++) {
+    ARRAY_FOR_EACH (const struct event, event, printed->events->items, printed->events->count) {
         notes_add_all(&printed->notes, &event->pmu->notes);
         if (error_is_set(&event->pmu->unavailable))
             notes_add(&printed->notes, NOTE_WARNING, "unit-unavailable", "%s is unavailable: %s",

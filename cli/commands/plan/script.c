@@ -119,7 +119,7 @@ static void end_with_register(const struct writer *writer, int length, struct re
 
 static void print_ops(const struct writer *writer, const struct ops *ops)
 {
-    for (const struct op *op = ops->items; op && op < ops->items + ops->count; op++)
+    ARRAY_FOR_EACH (const struct op, op, ops->items, ops->count)
         if (op_writes(op))
             end_with_comment(writer->out, print_write(writer->out, op->reg, op->mask, op->value), op->comment);
         else if (op->kind == OP_READ)
@@ -130,7 +130,7 @@ static void print_ops(const struct writer *writer, const struct ops *ops)
 
 static void find_changes(struct writer *writer, const struct ops *ops)
 {
-    for (const struct op *op = ops->items; op && op < ops->items + ops->count; op++) {
+    ARRAY_FOR_EACH (const struct op, op, ops->items, ops->count) {
         uint64_t saved_bytes = 0;
 
         regmap_get(&writer->saved_bytes, op->reg, &saved_bytes);
@@ -169,7 +169,7 @@ static void print_restore(const struct writer *writer, size_t change)
 
 static void print_releases(FILE *out, const struct ops *ops)
 {
-    for (const struct op *op = ops->items; op && op < ops->items + ops->count; op++)
+    ARRAY_FOR_EACH (const struct op, op, ops->items, ops->count)
         if (op->release)
             fprintf(out, "    %s 0x%" PRIx64 "\n", write_command(op->reg).text, op->release);
 }
@@ -298,8 +298,7 @@ static void print_share_samples(const struct writer *writer)
 {
     const struct plan *plan = writer->plan;
 
-    for (const struct count_source *source = plan->sources; source && source < plan->sources + plan->source_count;
-         source++)
+    ARRAY_FOR_EACH (const struct count_source, source, plan->sources, plan->source_count)
         if (is_share(plan, source))
             fprintf(writer->out, "share%td=$(%s)\n", source - plan->sources,
                     read_bits_command(plan->counters[source->counter].reg, 8U * source->share + 7, 8U * source->share)

@@ -61,7 +61,7 @@ static void print_settings(const struct status_report *report, bool show_free, F
     struct likeness *kinds = NULL;
     size_t count = 0;
 
-    for (const struct status_row *row = report->rows; row && row < report->rows + report->count; row++) {
+    ARRAY_FOR_EACH (const struct status_row, row, report->rows, report->count) {
         size_t kind = 0;
 
         if (!is_shown(row, show_free))
@@ -125,7 +125,7 @@ static struct table full_table(const struct status_report *report, bool show_fre
 {
     struct table table = { LIST(columns, column_count, all_columns) };
 
-    for (const struct status_row *row = report->rows; row && row < report->rows + report->count; row++) {
+    ARRAY_FOR_EACH (const struct status_row, row, report->rows, report->count) {
         if (!is_shown(row, show_free))
             continue;
         table_add_text(&table, printed_scope_label(report->machine, row->at.pmu->unit->scope, row->cpu).text);
@@ -143,8 +143,7 @@ static void print_csv(const struct status_report *report, bool show_free, FILE *
 {
     struct table table = full_table(report, show_free);
 
-    for (const struct note *note = report->notes.items; note && note < report->notes.items + report->notes.count;
-         note++) {
+    ARRAY_FOR_EACH (const struct note, note, report->notes.items, report->notes.count) {
         const char *level = note->level == NOTE_WARNING ? "warning" : "note";
 
         for (size_t i = 0; i + 1 < ARRAY_SIZE(all_columns); i++)

@@ -41,7 +41,7 @@ static void convert_energy(struct result *result, size_t event)
 /* Both tools saw the same work, so rates would only show how much wider perf's window is. */
 static void forget_times(struct result *result)
 {
-    for (struct count *count = result->counts; count && count < result->counts + result->count_count; count++) {
+    ARRAY_FOR_EACH (struct count, count, result->counts, result->count_count) {
         if (count->prescaled && count->span_ns)
             count->coverage = (double)count->counted_ns / (double)count->span_ns;
         count->span_ns = count->counted_ns = 0;

@@ -261,8 +261,7 @@ void perf_stat_close(struct perf_stat *perf)
 {
     if (!perf)
         return;
-    for (struct perf_process *process = perf->processes; process && process < perf->processes + perf->count;
-         process++) {
+    ARRAY_FOR_EACH (struct perf_process, process, perf->processes, perf->count) {
         if (is_running(process)) {
             kill(process->pid, SIGKILL);
             waitpid(process->pid, NULL, 0);

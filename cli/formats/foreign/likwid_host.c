@@ -89,7 +89,7 @@ void likwid_host_apply(const struct likwid_host *host, struct result *result)
 {
     const bool is_first_run = !notes_have(&result->notes, NOTE_FROM_LIKWID);
 
-    for (struct origin *origin = result->origins; origin && origin < result->origins + result->origin_count; origin++) {
+    ARRAY_FOR_EACH (struct origin, origin, result->origins, result->origin_count) {
         if (is_first_run)
             describe_origin(host, origin);
         if (host->names_differ || (origin->processor && host->name[0] && !text_equal(origin->processor, host->name))) {

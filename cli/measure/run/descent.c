@@ -41,7 +41,7 @@ static bool reach_level(struct descent *descent, const struct pmu_session *sessi
     rows_summarise(&rows, result, REPORT_TOTAL);
     struct topdown_trees trees = topdown_trees_of(result, &rows);
 
-    for (const struct topdown_tree *tree = trees.items; tree && tree < trees.items + trees.count; tree++)
+    ARRAY_FOR_EACH (const struct topdown_tree, tree, trees.items, trees.count)
         ARRAY_FOR_EACH (const struct topdown_node, node, tree->nodes, tree->count) {
             if (!node->is_over || node->level + 1 != descent->level || !descent->is_reached[node->row->item])
                 continue;

@@ -184,7 +184,7 @@ char *findings_general_codes(const struct result *result, const struct notes *no
 
     for (size_t i = 0; i < frame->count; i++)
         codes_add(&of_counts, frame->counts[i].note);
-    for (const struct note *note = notes->items; note && note < notes->items + notes->count; note++) {
+    ARRAY_FOR_EACH (const struct note, note, notes->items, notes->count) {
         if (note->level != NOTE_WARNING || codes_have(of_counts, note->code))
             continue;
         const enum note_concern concern = note_code_concern(note->code);

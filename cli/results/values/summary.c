@@ -361,7 +361,7 @@ static void mark_partial_totals(struct rows *rows, const struct result *result)
     keys_sort(&keys);
     for (size_t first = 0; first < keys.count; first = run_end(&keys, first, 2))
         origins[keys.items[first].key[0]]++;
-    for (struct report_row *row = rows->items; row && row < rows->items + rows->count; row++)
+    ARRAY_FOR_EACH (struct report_row, row, rows->items, rows->count)
         if (row->kind == ROW_EVENT && row->is_count && !row->region && origins[row->item] &&
             origins[row->item] < result->origin_count && result->events[row->item].core_type == CORE_ANY)
             codes_add(&row->codes, "not-all-ranks");

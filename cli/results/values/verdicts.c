@@ -100,7 +100,7 @@ static struct site *sites_of(const struct rows *rows, size_t *count)
     struct site *sites = NULL;
     struct map indices = { 0 };
 
-    for (const struct report_row *row = rows->items; row && row < rows->items + rows->count; row++) {
+    ARRAY_FOR_EACH (const struct report_row, row, rows->items, rows->count) {
         const enum figure figure = figure_of(row);
 
         if (figure == FIGURES || row->domain.box != ALL_BOXES)
@@ -333,24 +333,9 @@ bool verdict_has_code(const char *code)
 
 void verdicts_add_notes(const struct verdicts *verdicts, struct notes *notes)
 {
-    verdicts_drop_notes(notes);
+    notes_drop(notes, verdict_has_code);
     for (size_t i = 0; i < verdicts->count && i < MOST_VERDICT_NOTES; i++)
         notes_add(notes, NOTE_INFO, verdicts->items[i].code, "%s", verdicts->items[i].text);
-}
-
-void verdicts_drop_notes(struct notes *notes)
-{
-    size_t kept = 0;
-
-    for (size_t i = 0; i < notes->count; i++) {
-        if (!verdict_has_code(notes->items[i].code)) {
-            notes->items[kept++] = notes->items[i];
-            continue;
-        }
-        free(notes->items[i].code);
-        free(notes->items[i].text);
-    }
-    notes->count = kept;
 }
 
 void verdicts_add_codes(const struct verdicts *verdicts, const struct report_row *row, char **codes)

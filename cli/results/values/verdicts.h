@@ -35,9 +35,6 @@ bool verdict_has_code(const char *code);
 /* In place of any that the notes have. */
 void verdicts_add_notes(const struct verdicts *verdicts, struct notes *notes);
 
-/* Takes them out again, for a view that shows verdicts in its own way. */
-void verdicts_drop_notes(struct notes *notes);
-
 /* Adds to `codes` those of the verdicts on this row of a summary, if it is one of mem_bandwidth. A total carries all of
  * its places'. */
 void verdicts_add_codes(const struct verdicts *verdicts, const struct report_row *row, char **codes);

@@ -208,7 +208,7 @@ static char *codes_of_figures(const struct rows *rows)
 {
     char *codes = NULL;
 
-    for (const struct report_row *row = rows->items; row && row < rows->items + rows->count; row++)
+    ARRAY_FOR_EACH (const struct report_row, row, rows->items, rows->count)
         if (!row->is_count &&
             (text_after(row->name, "flops") || text_after(row->name, "intensity") ||
              text_after(row->name, "peak_flops") || text_has_word("mem_bandwidth mem_peak", row->name)))

@@ -81,8 +81,8 @@ void html_write_totals(struct writer_state *state, const struct result *result, 
     print_head(state, result);
     sections_open(&page.sections);
     page_add_topdown(&page, state->out);
-    topdown_drop_notes(&totals->notes);
-    verdicts_drop_notes(&totals->notes);
+    notes_drop(&totals->notes, topdown_has_code);
+    notes_drop(&totals->notes, verdict_has_code);
     page_print_verdicts(&totals->verdicts, state->out);
     page_print_tiles(&page, state->out);
     html_print_notes(state->out, &totals->notes, true);
