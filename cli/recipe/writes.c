@@ -3,6 +3,7 @@
 #include "arch/events/annotate.h"
 #include "arch/pmu/canonical_reg.h"
 #include "arch/pmu/label.h"
+#include "base/memory.h"
 #include "cli/recipe/draft.h"
 
 #include <stdlib.h>

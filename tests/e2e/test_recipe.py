@@ -227,6 +227,14 @@ class Running(harness.TestCase):
         self.assertEqual([row["value"] for row in counts], ["7", ""])
         self.assertIn("no-global-enable", counts[1]["notes"])
 
+    def test_a_trap_is_said_once_with_its_line_and_marks_its_count(self):
+        machine = self.machine("genoa")
+        (machine.folder / "r.sh").write_text("wrmsr 0xc0010200 0x4300c0\n")
+        printed = machine.msrstat("run", "--recipe", "r.sh", "--", "true", status=0).stderr
+        self.assertEqual(printed.count("core counter 0 counts only while"), 1)
+        self.assertIn("r.sh:1: core counter 0", printed)
+        self.assertRegex(printed, r"ex_ret_instr +\[no-global-enable\]")
+
     def test_a_missing_global_enable_stops_the_run_where_it_matters(self):
         machine = self.machine("genoa:global=0")
         self.assertIn("0xc0000301", self.count(machine, "wrmsr 0xc0010200 0x4300c0\n", status=125).result.stderr)

@@ -1,4 +1,5 @@
 #include "arch/pmu/allowlist.h"
+#include "base/memory.h"
 #include "cli/commands/labels.h"
 #include "cli/commands/plan/formats.h"
 #include "cli/print/prose.h"

@@ -100,6 +100,15 @@ struct shared_note {
     size_t others;
 };
 
+/* A recipe's trap is a note of its line too. */
+static bool is_said(const struct note *note, const struct notes *notes)
+{
+    ARRAY_FOR_EACH (const struct note, said, notes->items, notes->count)
+        if (text_equal(said->code, note->code) && text_ends_with(said->text, note->text))
+            return true;
+    return false;
+}
+
 void findings_in_events(struct notes *notes, const struct result *result)
 {
     bool *matters = events_that_matter(result);
@@ -122,6 +131,8 @@ void findings_in_events(struct notes *notes, const struct result *result)
         const struct note *note = shared[i].note;
         const size_t others = shared[i].others;
 
+        if (is_said(note, &result->notes))
+            continue;
         if (others)
             notes_add(notes, note->level, note->code, "%.200s and %zu more: %s", event->name, others, note->text);
         else if (text_after(note->text, event->name))
