@@ -181,18 +181,19 @@ static void begin_program(struct thread_pinner *pinner, struct thread *leader)
     review_soon(pinner);
 }
 
+/* A thread that its process took along may be gone before it is seen to end, and its CPUs are then not known. */
 static void record(struct thread_pinner *pinner, struct thread *thread)
 {
     struct description description;
     struct cpuset allowed = { 0 };
 
-    if (!thread->recorded && json_array_size(pinner->records) < MAX_RECORDS && describe(thread->id, &description) &&
-        host_get_affinity(thread->id, &allowed) == 0) {
+    if (!thread->recorded && json_array_size(pinner->records) < MAX_RECORDS) {
+        const bool is_there = describe(thread->id, &description) && host_get_affinity(thread->id, &allowed) == 0;
         char *list = cpuset_format(&allowed);
 
         json_array_append_new(pinner->records,
                               json_pack("{si si so so ss}", "pid", thread->process, "tid", thread->id, "name",
-                                        json_text(description.name), "cpu",
+                                        json_text(is_there ? description.name : ""), "cpu",
                                         thread->cpu == NO_CPU ? json_null() : json_integer(thread->cpu), "cpus", list));
         free(list);
     }
@@ -243,6 +244,10 @@ void thread_pinner_notice(struct thread_pinner *pinner, pid_t thread, int status
     const int event = status >> 16;
 
     if (!WIFSTOPPED(status)) {
+        struct thread *ended = find(pinner, thread);
+
+        if (ended)
+            record(pinner, ended);
         forget(pinner, thread);
         return;
     }

@@ -41,6 +41,10 @@ class Placement(harness.TestCase):
     def test_threads_get_the_cpus_in_the_order_of_the_list(self):
         self.assertEqual(self.place("9,4-2", "static_threads", 3, 1), (["9", "4", "3", "2"], ""))
 
+    def test_threads_that_end_together_with_their_process_are_all_listed(self):
+        for _ in range(10):
+            self.assertEqual(len(self.place("0-63", "static_threads", 40, 0)[0]), 41)
+
     def test_openmp_gets_that_order_too(self):
         counts = self.machine().count("-C", "3,1-2", "--pin-threads", "--", "sh", "-c", "echo $OMP_PLACES")
         self.assertEqual(counts.result.stdout, "{3},{1},{2}\n")
