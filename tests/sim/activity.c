@@ -60,7 +60,9 @@ static const struct row rows[] = {
     { AMD, KIND_CPU, 0x029, WITH(0x02), 15000, OTHER },
     { AMD, KIND_CPU, 0x041, ANY, 2400, MISSES },
     { ERA(FAM15H), KIND_CPU, 0x042, WITH(0x01), 1800, MISSES },
-    { AMD, KIND_CPU, 0x043, ANY, 1800, MISSES },
+    { ERAS(FAM10H, ZEN1), KIND_CPU, 0x043, ANY, 1800, MISSES },
+    { ERAS(ZEN2, ZEN5), KIND_CPU, 0x043, 0, 0x40, 1800, MISSES }, /* no fill comes from far memory */
+    { ERAS(ZEN2, ZEN5), KIND_CPU, 0x043, WITH(0x48), 1800, MISSES },
     { ZEN, KIND_CPU, 0x044, ANY, 2400, MISSES },
     { ZEN, KIND_CPU, 0x060, ANY, 2400, MISSES },
     { ZEN, KIND_CPU, 0x064, WITH(0x08), 800, MISSES },
@@ -112,6 +114,7 @@ static const struct row rows[] = {
     { ERAS(SPR, PANTHER_COVE), KIND_CPU, 0x25, ANY, 1000, MISSES },
     { ERAS(SNB, ARCTIC_WOLF), KIND_CPU, 0xd0, WITH(0x81), 30000, OTHER },
     { ERAS(SNB, ARCTIC_WOLF), KIND_CPU, 0xd0, WITH(0x82), 15000, OTHER },
+    { ERAS(SNB, PANTHER_COVE), KIND_CPU, 0xd3, WITH(0x01), 20, OTHER }, /* no load comes from remote memory */
     { ERA(GRACEMONT), KIND_CPU, 0x24, ONLY(0), 2400, MISSES },
     { ERA(GRACEMONT), KIND_CPU, 0x24, WITH(0x01), 1000, MISSES },
     { ERAS(NHM, WSM), KIND_CPU, 0x10, WITH(0x20), 40000, FLOPS },
