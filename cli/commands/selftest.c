@@ -1,4 +1,5 @@
 #include "cli/health/selftest/selftest.h"
+#include "arch/access/access.h"
 #include "base/memory.h"
 #include "cli/commands/options/shared.h"
 #include "cli/health/selftest/report.h"
@@ -6,6 +7,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #define DEFAULT_REPORT "msrstat-selftest.json"
 
@@ -67,6 +69,20 @@ static bool print_trials(const struct job *job, struct error *err)
     return output_commit(job->output, err);
 }
 
+/* Under lockdown, say, the dump is still worth having. One without the driver is not, and neither replaces checks. */
+static bool report_obstacle(const struct job *job, struct error *err)
+{
+    const uint32_t cpu = cpuset_next(&job->opened.machine.online, 0);
+    struct stat status;
+    const bool replaces = stat(job->report_path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0;
+
+    *err = job->diagnosis.obstacle;
+    if (!replaces && access_check_open(job->opened.access, cpu, &(struct error){ 0 }) && write_report(job, err))
+        fprintf(stderr, "No check could be made. The report %s describes the machine; please send it in.\n",
+                job->report_path);
+    return false;
+}
+
 static bool test(struct job *job, const char *cpu_list, struct error *err)
 {
     struct machine *machine = &job->opened.machine;
@@ -75,10 +91,8 @@ static bool test(struct job *job, const char *cpu_list, struct error *err)
     if (cpu_list && !machine_parse_cpus(machine, job->opened.access, cpu_list, &cpus, err))
         return false;
     diagnose(&job->diagnosis, machine, job->opened.access);
-    if (error_is_set(&job->diagnosis.obstacle)) {
-        *err = job->diagnosis.obstacle;
-        return false;
-    }
+    if (error_is_set(&job->diagnosis.obstacle))
+        return report_obstacle(job, err);
     if (!cpu_list)
         cpus = selftest_default_cpus(machine);
     return selftest_run(&job->trials, machine, job->opened.access, &cpus, err) && write_report(job, err) &&

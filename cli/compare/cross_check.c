@@ -1,5 +1,6 @@
 #include "cli/compare/cross_check.h"
 
+#include "base/host.h"
 #include "base/memory.h"
 #include "cli/compare/cross_check/amend.h"
 #include "cli/compare/cross_check/bits.h"
@@ -105,17 +106,24 @@ static void finish(struct observer *observer)
     check->perf = NULL;
 }
 
-struct cross_check *cross_check_new(const struct measurement_spec *spec, struct text_list perf_events,
-                                    struct error *err)
+static bool check_perf(struct error *err)
 {
     char path[PATH_MAX];
     const int errnum = program_find("perf", path);
 
-    if (errnum) {
-        error_record(err, REMEDY("install it (the package linux-perf, or perf), or leave the option out"),
-                     "--cross-check needs perf on the PATH: %s", strerror(errnum));
+    if (errnum)
+        return error_set(err, REMEDY("install it (the package linux-perf, or perf)"),
+                         "a cross-check needs perf on the PATH: %s", strerror(errnum));
+    return !host_simulation() || getenv("MSRSTAT_SIM_PERF") ||
+           error_set(err, REMEDY("run msrstat on a machine with counters; --like and 'compare' work with perf's files"),
+                     "perf counts the real machine, and this one is simulated");
+}
+
+struct cross_check *cross_check_new(const struct measurement_spec *spec, struct text_list perf_events,
+                                    struct error *err)
+{
+    if (!check_perf(err))
         return NULL;
-    }
     struct cross_check *check = xcalloc(1, sizeof *check);
 
     check->observer = (struct observer){ arrange, prepare, start, stop, finish };

@@ -24,7 +24,8 @@ class CrossChecking(harness.TestCase):
         perf = self.model.folder / "perf"
         perf.write_text(f'#!/bin/sh\nexec {sys.executable} -BS {harness.ROOT}/tests/e2e/stand_in_perf.py "$@"\n')
         perf.chmod(0o755)
-        self.model.env.update(PATH=f"{self.model.folder}:{os.environ['PATH']}", SIMCTL=harness.SIMCTL)
+        self.model.env.update(PATH=f"{self.model.folder}:{os.environ['PATH']}", SIMCTL=harness.SIMCTL,
+                              MSRSTAT_SIM_PERF="1")
 
     def check(self, *options, status=0, first="echo >>runs", traffic=TRAFFIC, **more):
         """What it prints from the comparison on, on one line. The workload runs `first`, and then makes traffic."""
@@ -39,6 +40,11 @@ class CrossChecking(harness.TestCase):
 
 
 class OneRun(CrossChecking):
+    def test_made_up_counts_are_not_set_beside_the_real_perf(self):
+        del self.model.env["MSRSTAT_SIM_PERF"]
+        self.assertIn("this one is simulated", self.check("-C", "0", status=125))
+        self.assertEqual(self.lines("runs") + self.lines("arguments"), [])
+
     def test_both_count_one_run_and_a_shared_unit_is_asked_of_one_cpu(self):
         printed = self.check("-C", "0,1", "-e", f"ex_ret_instr,{FABRIC}", "--tolerance", "0")
         self.assertIn("B: perf stat, in the same run", printed)

@@ -39,9 +39,28 @@ class Units(harness.TestCase):
         self.assertLessEqual({"pcu-clock", "iio-clock"}, {row["check"] for row in rows if row["verdict"] == "failed"})
 
 
+class Obstacles(harness.TestCase):
+    def test_a_machine_under_lockdown_is_still_described(self):
+        machine = self.machine("skylake-sp:sockets=2,lockdown=on")
+        report = report_of(machine, status=2)
+        self.assertEqual(report["checks"], [])
+        self.assertIn(("writes", "failed"), [(row["check"], row["verdict"]) for row in report["doctor"]])
+        self.assertIn("2 sockets", self.machine(str(machine.folder / REPORT)).msrstat("doctor", status=0).stdout)
+
+    def test_a_report_without_checks_replaces_nothing(self):
+        machine = self.machine("genoa:lockdown=on")
+        (machine.folder / REPORT).write_text('{"earlier": 1}')
+        self.assertEqual(report_of(machine, status=2), {"earlier": 1})
+
+    def test_without_the_driver_there_is_only_the_remedy(self):
+        machine = self.machine("genoa:driver=none")
+        self.assertIn("modprobe msr", machine.msrstat("selftest", status=2).stderr)
+        self.assertFalse((machine.folder / REPORT).exists())
+
+
 class BesidePerf(test_cross_check.CrossChecking):
     def rows(self, status=0, **env):
-        report = report_of(self.model, "-C", "2", status=status, env={"MSRSTAT_SIM_PERF": "1", **env})
+        report = report_of(self.model, "-C", "2", status=status, env=env)
         self.model.assert_as_found()
         return [row for row in report["checks"] if row["check"] == "perf"]
 
@@ -59,13 +78,14 @@ class BesidePerf(test_cross_check.CrossChecking):
 
     def test_a_perf_that_is_missing_or_broken_is_skipped_with_the_reason_but_no_path(self):
         (self.model.folder / "perf").write_text("#!/bin/sh\necho 'cannot read /home/alice/.perfconfig' >&2\nexit 1\n")
-        for env, reason in ({"PATH": "/nowhere"}, "not on the PATH"), ({}, "cannot read PATH"):
+        for env, reason in ({"PATH": "/nowhere"}, "needs perf on the PATH"), ({}, "cannot read PATH"):
             [row] = self.rows(**env)
             self.assertEqual(row["verdict"], "skipped")
             self.assertIn(reason, row["detail"])
             self.assertNotIn("alice", (self.model.folder / REPORT).read_text())
 
     def test_the_real_perf_is_not_set_beside_a_simulated_machine(self):
+        del self.model.env["MSRSTAT_SIM_PERF"]
         report_of(self.model, "-C", "2")
         self.assertEqual(self.lines("arguments"), [])
 

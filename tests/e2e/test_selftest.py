@@ -83,4 +83,4 @@ class Selftest(harness.TestCase):
             machine = self.machine(description)
             self.assertIn(words, machine.msrstat("selftest", *arguments, status=2).stderr)
             self.assertEqual(machine.writes(), [])
-            self.assertFalse((machine.folder / "msrstat-selftest.json").exists())
+            self.assertEqual((machine.folder / "msrstat-selftest.json").exists(), words == "lockdown")

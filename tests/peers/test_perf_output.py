@@ -72,5 +72,5 @@ class RealPerf(harness.TestCase):
         (machine.folder / "perf").chmod(0o755)
         for options in ["-r", "2", "--", "true"], ["-D", "10", "--duration", "20ms"], ["--duration", "20ms", "sleep", "9"]:
             result = machine.msrstat("run", "--cross-check", "-C", "0", "-e", "instructions", *options, status=1,
-                                     env={"PATH": f"{machine.folder}:{os.environ['PATH']}"})
+                                     env={"PATH": f"{machine.folder}:{os.environ['PATH']}", "MSRSTAT_SIM_PERF": "1"})
             self.assertRegex(result.stderr, r"instructions +0 +instructions +[1-9][\d,]+ +differ")

@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "cli/compare/cross_check.h"
-#include "cli/launch/program.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -14,16 +13,6 @@ static void run_kernel(void *context)
 {
     integer_kernel.run(context);
     host_did_work(&integer_kernel.work);
-}
-
-static bool perf_is_usable(struct error *why)
-{
-    char path[PATH_MAX];
-
-    if (program_find("perf", path))
-        return error_set(why, "", "perf is not on the PATH; its package is linux-perf, or perf");
-    return !host_simulation() || getenv("MSRSTAT_SIM_PERF") ||
-           error_set(why, "", "perf counts the real machine, and this one is simulated");
 }
 
 static void add_row(struct trials *trials, const struct bench *bench, const struct compared_row *row)
@@ -89,8 +78,7 @@ void trials_add_beside_perf(struct trials *trials, const struct bench *bench)
 {
     struct error why = { 0 };
 
-    if (perf_is_usable(&why))
-        try_beside_perf(trials, bench, &why);
+    try_beside_perf(trials, bench, &why);
     if (error_is_set(&why)) {
         struct trial *trial = ARRAY_APPEND(trials->items, trials->count);
 
