@@ -301,7 +301,7 @@ static uint64_t event_rate(const struct bank *bank, const struct event *event)
     for (const struct row *row = rows; row < rows + ARRAY_SIZE(rows); row++) {
         const uint64_t channel = (event->code - row->code) / FABRIC_CHANNEL_STEP;
 
-        if (!applies(row, bank) || (event->code - row->code) % FABRIC_CHANNEL_STEP || channel >= codes_of(row))
+        if ((event->code - row->code) % FABRIC_CHANNEL_STEP || !applies(row, bank) || channel >= codes_of(row))
             continue;
         listed = true;
         if ((event->umask & row->care) == row->umask && (!quiet || row->measure == CLOCK) &&

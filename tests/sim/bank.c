@@ -137,7 +137,8 @@ uint64_t *place_cells(struct place place)
 
     if (!box->awake) {
         place_boot_cells(place, box->cells);
-        box->settled_ns = sim.state->reset_ns;
+        for (unsigned cell = 0; cell < COUNTING_CELLS; cell++)
+            box->settled_ns[cell] = sim.state->reset_ns;
         box->awake = true;
     }
     return box->cells;
@@ -179,8 +180,7 @@ uint64_t location_read(struct location location)
 
     if (place_is_dead(place))
         return place.box % 2 && in_mask(place.bank->dead, place.box) ? UINT64_MAX : 0;
-    if (location.reg->load || location.cell < COUNTING_CELLS || location.cell == CELL_STATUS)
-        settle(place);
+    settle_for_reading(place, location.cell);
     if (location.reg->load)
         return location.reg->load(place, location.cell);
     return location.cell == CELL_NONE ? recorded_constant(location) : place_cells(place)[location.cell];

@@ -59,7 +59,7 @@ enum cell {
     FIRST_FREE_CELL = CELL_APERF,
 };
 
-_Static_assert(CELL_NONE < MAX_CELLS, "a box has room for every cell");
+_Static_assert(CELL_NONE < MAX_CELLS && COUNTING_CELLS <= MAX_COUNTING_CELLS, "a box has room for every cell");
 
 enum kind {
     KIND_CPU,

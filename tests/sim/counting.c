@@ -104,23 +104,40 @@ static uint64_t rate_of(struct place place, const struct selection *selection)
     return rate;
 }
 
-void settle(struct place place)
+static void settle_counter(struct place place, unsigned cell)
 {
-    struct box *box = place_state(place);
+    uint64_t *settled_ns = &place_state(place)->settled_ns[cell];
     struct selection selection;
 
-    place_cells(place);
-    if (box->settled_ns >= sim.now_ns)
+    if (*settled_ns >= sim.now_ns)
         return;
-    for (unsigned cell = 0; cell < COUNTING_CELLS; cell++) {
-        if (!selection_of(place, cell, &selection))
-            continue;
+    if (selection_of(place, cell, &selection)) {
         /* Both ends are rounded from time zero, so the sum does not depend on how often anyone looks. */
         const uint64_t rate = rate_of(place, &selection);
 
-        add(place, cell, &selection, wide_times_by(rate, sim.now_ns) - wide_times_by(rate, box->settled_ns));
+        add(place, cell, &selection, wide_times_by(rate, sim.now_ns) - wide_times_by(rate, *settled_ns));
     }
-    box->settled_ns = sim.now_ns;
+    *settled_ns = sim.now_ns;
+}
+
+void settle(struct place place)
+{
+    place_cells(place);
+    for (unsigned cell = 0; cell < COUNTING_CELLS; cell++)
+        if (place.bank->widths[cell])
+            settle_counter(place, cell);
+}
+
+void settle_for_reading(struct place place, unsigned cell)
+{
+    if (cell == CELL_STATUS || cell == CELL_METRICS) {
+        settle(place);
+    } else if (cell < COUNTING_CELLS) {
+        place_cells(place);
+        settle_counter(place, cell);
+        if (place.bank->carry && cell < CELL_FIXED && cell % 2)
+            settle_counter(place, cell - 1);
+    }
 }
 
 void settle_all(void)

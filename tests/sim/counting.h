@@ -7,6 +7,9 @@
 void settle(struct place place);
 void settle_all(void);
 
+/* Only the counters that this cell shows. */
+void settle_for_reading(struct place place, unsigned cell);
+
 bool counter_is_running(struct place place, unsigned cell);
 uint64_t counter_mask(const struct bank *bank, unsigned cell);
 

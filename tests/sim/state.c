@@ -19,6 +19,7 @@
 #include <unistd.h>
 
 #define MAGIC UINT64_C(0x316d69737273736d)
+#define SPIN_NS 5000
 #define FILE_REMEDY REMEDY("point MSRSTAT_SIM_STATE at a new file in a folder that you can write")
 
 struct sim sim;
@@ -164,9 +165,20 @@ const char *sim_directory(void)
     return directory;
 }
 
+/* An access takes far less time than a sleep and a wake-up, which real CPUs that read side by side would not have. */
+static int acquire(pthread_mutex_t *lock)
+{
+    int result = pthread_mutex_trylock(lock);
+
+    for (const uint64_t end_ns = result == EBUSY ? clock_real_ns() + SPIN_NS : 0;
+         result == EBUSY && clock_real_ns() < end_ns;)
+        result = pthread_mutex_trylock(lock);
+    return result == EBUSY ? pthread_mutex_lock(lock) : result;
+}
+
 void sim_lock(void)
 {
-    if (pthread_mutex_lock(&sim.state->lock) == EOWNERDEAD)
+    if (acquire(&sim.state->lock) == EOWNERDEAD)
         pthread_mutex_consistent(&sim.state->lock);
     sim.now_ns = clock_now_ns();
 }

@@ -14,6 +14,7 @@
 #include <sys/types.h>
 
 #define MAX_CELLS 112
+#define MAX_COUNTING_CELLS 56
 #define MAX_STATE_BOXES ((size_t)5 * MAX_CPUS)
 #define MAX_FLOWS 32768
 #define MAX_LOG 524288
@@ -24,9 +25,9 @@
 
 /* The registers of one core or uncore box. */
 struct box {
-    bool awake;          /* false until first used: the cells are not filled in yet */
-    uint32_t first_flow; /* index into flows; 0 for none */
-    uint64_t settled_ns; /* the counters are right as of this time */
+    bool awake;                              /* false until first used: the cells are not filled in yet */
+    uint32_t first_flow;                     /* index into flows; 0 for none */
+    uint64_t settled_ns[MAX_COUNTING_CELLS]; /* each counter is right as of its time */
     uint64_t cells[MAX_CELLS];
 };
 
