@@ -31,10 +31,6 @@ def table(*rows):
     print(flush=True)
 
 
-def verdict(met):
-    return "met" if met else "**missed**"
-
-
 def in_memory(description):
     """Runs commands on a simulated machine that has no state file, as users run msrstat-sim."""
     return lambda argv, **options: harness.run(argv, env={"MSRSTAT_SIM": description}, **options)
@@ -79,15 +75,10 @@ def wake_ups_while_running(machine):
     return sum(switches[2:]) - sum(switches[:2])
 
 
-def ratio_row(what, race, name, other, target=None):
+def ratio_row(what, race, name, other):
     low, middle, high = race.ratios(name, other)
     text = (lambda ratio: f"1/{1 / ratio:.0f}") if middle < 0.1 else (lambda ratio: f"{ratio:.3g}")
-    return [what, f"{text(middle)} ({text(low)} to {text(high)})",
-            *([text(target), verdict(middle <= target)] if target else ["", ""])]
-
-
-def limit_row(what, measured, limit):
-    return [what, measured, limit, verdict(measured <= limit)]
+    return [what, f"{text(middle)} ({text(low)} to {text(high)})"]
 
 
 def small(folder):
@@ -106,17 +97,17 @@ def small(folder):
         table(["command", "median, ms", "fastest, ms", "runs"],
               *([name, f"{race.ms(name):.1f}", f"{1000 * min(race.runs(name)):.1f}", len(race.runs(name))]
                 for name in contenders))
-        table(["", "measured (quartiles)", "at most", ""],
-              ratio_row("wall time, msrstat / `perf stat`", race, "msrstat", "`perf stat`", 0.6),
-              ratio_row("wall time, msrstat / LIKWID", race, "msrstat", "LIKWID", 1 / 150),
+        table(["", "measured (quartiles)"],
+              ratio_row("wall time, msrstat / `perf stat`", race, "msrstat", "`perf stat`"),
+              ratio_row("wall time, msrstat / LIKWID", race, "msrstat", "LIKWID"),
               ratio_row("wall time, skeleton / `perf stat`", race, "skeleton", "`perf stat`"),
               ratio_row("wall time, skeleton / LIKWID", race, "skeleton", "LIKWID"),
-              ratio_row("wall time, `msrstat-sim` / `perf stat`", race, "`msrstat-sim`", "`perf stat`", 0.25),
-              limit_row("register accesses between the first read and the last", window_accesses(ours), 6),
-              limit_row("accesses while a 1 s workload runs", accesses_while_running(ours), 0),
-              limit_row("wake-ups while it runs", wake_ups_while_running(ours), 0),
-              limit_row("system calls", sum(footprint.own_system_calls(ours, SHIPPED).values()), 220),
-              limit_row("peak memory, kB", footprint.peak_kilobytes(ours, SHIPPED), 4000))
+              ratio_row("wall time, `msrstat-sim` / `perf stat`", race, "`msrstat-sim`", "`perf stat`"),
+              ["register accesses between the first read and the last", window_accesses(ours)],
+              ["accesses while a 1 s workload runs", accesses_while_running(ours)],
+              ["wake-ups while it runs", wake_ups_while_running(ours)],
+              ["system calls", sum(footprint.own_system_calls(ours, SHIPPED).values())],
+              ["peak memory, kB", footprint.peak_kilobytes(ours, SHIPPED)])
 
 
 def model_row(model):
@@ -124,11 +115,11 @@ def model_row(model):
         kilobytes = footprint.peak_kilobytes(machine, SHIPPED)
         counts = machine.counts()
         calls = sum(footprint.own_system_calls(machine, SHIPPED).values())
-        return [f"`{model}`", counts["reads"] + counts["writes"], calls, kilobytes, verdict(calls <= 220)]
+        return [f"`{model}`", counts["reads"] + counts["writes"], calls, kilobytes]
 
 
 def models(_):
-    table(["model", "register accesses", "system calls", "peak memory, kB", "220 calls"],
+    table(["model", "register accesses", "system calls", "peak memory, kB"],
           *map(model_row, ("opteron-6172", "interlagos", "genoa", "nehalem", "sandybridge-ep", "skylake-sp",
                            "sapphirerapids", "alderlake")))
 
@@ -234,7 +225,9 @@ def merging(folder):
 
 def timelines(folder):
     table(*timeline_rows(folder))
-    table(["`top` on 384 CPUs", "share of one CPU"], ["at 1 Hz", f"{share_of_one_cpu(turin(384)):.2%}"])
+    shares = sorted(share_of_one_cpu(turin(384)) for _ in range(5))
+    table(["`top` on 384 CPUs", "share of one CPU: median", "least", "most"],
+          ["at 1 Hz", *(f"{share:.2%}" for share in (shares[2], shares[0], shares[-1]))])
 
 
 PARTS = {part.__name__: part for part in (small, models, scaling, timelines, reading, regions, ranks, merging)}

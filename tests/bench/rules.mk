@@ -1,4 +1,4 @@
-# make bench [BENCH='small models scaling timelines reading regions merging']: the figures of docs/performance.md.
+# make bench [BENCH='small models scaling timelines reading regions ranks merging']: the figures of docs/performance.md.
 
 BENCH_PACKAGES := $(BUILD_PACKAGES) python3 hyperfine time strace likwid linux-perf libfuse3-dev fuse3 pkg-config \
 	liburing-dev qemu-system-x86 busybox-static

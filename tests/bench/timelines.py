@@ -8,7 +8,7 @@ from tests.e2e import harness
 MODEL = {"MSRSTAT_SIM": "turin-dense:sockets=2,cores=96,clock=eager"}
 RUN = [harness.MSRSTAT_SIM, "run", "-a", "-g", "ipc,branch", "-A", "-I", "1000"]
 COUNTS = 1536
-TURNS = 3
+TURNS = 7
 LENGTHS = {"jsonl": 500, "csv": 200, "json": 50}  # intervals; the short runs have a tenth
 
 

@@ -121,21 +121,15 @@ static void overrule(pid_t thread, const struct cpuset *cpus)
     sched_setaffinity(thread, sizeof own.words, (const cpu_set_t *)(cpuset_count(&unreal) ? &own : cpus)->words);
 }
 
-/* On hardware the kernel never has to find a CPU for a pinned helper thread, so it should not here. The simulated CPUs
- * share the real ones in turn. */
-static void pin_for_real(uint32_t simulated)
+/* On hardware the kernel never has to find a CPU for a pinned helper thread, so it should not here. They all get one
+ * real CPU, since on a second they would only wait for the model's lock. */
+static void pin_for_real(void)
 {
     const struct cpuset real = real_mask_of(0);
-    uint32_t turn = 0;
+    struct cpuset first = { 0 };
 
-    CPUSET_FOR_EACH (cpu, &real) {
-        struct cpuset alone = { 0 };
-
-        if (turn++ != simulated % cpuset_count(&real))
-            continue;
-        cpuset_add(&alone, cpu);
-        sched_setaffinity(0, sizeof alone.words, (const cpu_set_t *)alone.words);
-    }
+    cpuset_add(&first, cpuset_next(&real, 0));
+    sched_setaffinity(0, sizeof first.words, (const cpu_set_t *)first.words);
 }
 
 int affinity_get(pid_t thread, struct cpuset *cpus)
@@ -175,7 +169,7 @@ int affinity_set(pid_t thread, const struct cpuset *cpus)
     if (thread && tgkill(thread, thread, 0) == 0 && creator_of(thread) == getpid())
         store(orphans_of(getpid()), &kept);
     if (!thread && gettid() != getpid() && cpuset_count(&kept) == 1)
-        pin_for_real(cpuset_next(&kept, 0));
+        pin_for_real();
     store(thread ? thread : gettid(), &kept);
     sim.state->affinity_changes++;
     return 0;
