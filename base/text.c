@@ -152,6 +152,12 @@ char *text_safe(const char *text)
 {
     char *safe;
     size_t length;
+    const unsigned char *next = (const unsigned char *)text;
+
+    while ((length = printable_length(next)))
+        next += length;
+    if (!*next)
+        return xstrdup(text);
     FILE *out = xmemstream(&safe, &length);
 
     text_print_safe(out, text);

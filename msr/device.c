@@ -1,5 +1,6 @@
 #include "msr/device.h"
 
+#include "base/bits.h"
 #include "base/host.h"
 #include "base/memory.h"
 #include "msr/obstacle.h"
@@ -7,7 +8,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 
@@ -25,12 +25,12 @@ enum driver {
 struct msr_devices {
     pthread_mutex_t lock; /* over opening only, since a thread on each CPU reads at the same moment */
     _Atomic enum driver driver;
-    struct cpuset open;
+    _Atomic uint64_t open[MAX_CPUS / 64]; /* a bit for each CPU, set once its descriptor is stored */
     uint32_t open_count;
     uint64_t open_limit; /* 0 until asked */
     bool batch_tried;
     int batch;
-    atomic_int descriptors[MAX_CPUS]; /* each plus one, so that 0 is none */
+    int *descriptors; /* by CPU; not zeroed, so that a few CPUs touch one page */
 };
 
 struct msr_devices *msr_devices_new(void)
@@ -39,17 +39,26 @@ struct msr_devices *msr_devices_new(void)
 
     pthread_mutex_init(&devices->lock, NULL);
     devices->batch = -1;
+    devices->descriptors = allocated(malloc(MAX_CPUS * sizeof *devices->descriptors));
     return devices;
+}
+
+static bool is_open(const struct msr_devices *devices, uint32_t cpu)
+{
+    return cpu < MAX_CPUS && devices->open[cpu / 64] & BIT(cpu % 64);
 }
 
 void msr_devices_free(struct msr_devices *devices)
 {
-    CPUSET_FOR_EACH (cpu, &devices->open) {
-        host_close(devices->descriptors[cpu] - 1);
-    }
+    for (uint32_t cpu = 0, left = devices->open_count; left; cpu++)
+        if (is_open(devices, cpu)) {
+            host_close(devices->descriptors[cpu]);
+            left--;
+        }
     if (devices->batch >= 0)
         host_close(devices->batch);
     pthread_mutex_destroy(&devices->lock);
+    free(devices->descriptors);
     free(devices);
 }
 
@@ -93,8 +102,8 @@ struct loan {
 
 static bool borrow_kept(const struct msr_devices *devices, uint32_t cpu, struct loan *loan)
 {
-    loan->descriptor = cpu < MAX_CPUS ? devices->descriptors[cpu] - 1 : -1;
-    loan->kept = loan->descriptor >= 0;
+    loan->kept = is_open(devices, cpu);
+    loan->descriptor = loan->kept ? devices->descriptors[cpu] : -1;
     return loan->kept;
 }
 
@@ -106,8 +115,8 @@ static bool borrow(struct msr_devices *devices, uint32_t cpu, struct loan *loan,
     if (!borrow_kept(devices, cpu, loan))
         loan->descriptor = open_device(devices, cpu, err);
     if (!loan->kept && loan->descriptor >= 0 && can_keep_another(devices)) {
-        devices->descriptors[cpu] = loan->descriptor + 1;
-        cpuset_add(&devices->open, cpu);
+        devices->descriptors[cpu] = loan->descriptor;
+        devices->open[cpu / 64] |= BIT(cpu % 64);
         devices->open_count++;
         loan->kept = true;
     }

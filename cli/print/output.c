@@ -43,7 +43,7 @@ struct output {
     FILE *stream;
     bool borrowed, is_stderr;
     struct spool *spool; /* in front of `stream`, or NULL */
-    char buffer[BUFFER_BYTES];
+    char *buffer;        /* not zeroed, so that a short report touches one page of it */
 };
 
 static bool cannot_write(struct output *output, struct error *err)
@@ -61,7 +61,7 @@ static bool adopt(struct output *output, int descriptor, struct error *err)
 {
     output->stream = descriptor < 0 ? NULL : fdopen(descriptor, "w");
     if (output->stream) {
-        setvbuf(output->stream, output->buffer, _IOFBF, sizeof output->buffer);
+        setvbuf(output->stream, output->buffer, _IOFBF, BUFFER_BYTES);
         __fsetlocking(output->stream, FSETLOCKING_BYCALLER); /* the threads that read registers never write */
         return true;
     }
@@ -162,6 +162,7 @@ struct output *output_open(const char *path, FILE *stream, struct error *err)
     struct output *output = xcalloc(1, sizeof *output);
     bool ok = true;
 
+    output->buffer = allocated(malloc(BUFFER_BYTES));
     if (path && !text_equal(path, "-")) {
         output->name = xstrdup(path);
         ok = open_path(output, err);
@@ -455,5 +456,6 @@ void output_close(struct output *output)
     free(output->other_name);
     free(output->target);
     free(output->name);
+    free(output->buffer);
     free(output);
 }

@@ -186,9 +186,19 @@ static bool adds_core(size_t *last_sums, const struct count *count, size_t sum)
     return true;
 }
 
+static uint32_t highest_core(const struct frame *frame)
+{
+    uint32_t highest = 0;
+
+    ARRAY_FOR_EACH (const struct count, count, frame->counts, frame->count)
+        if (count->place.cpu.core < MAX_CPUS)
+            highest = MAX(highest, count->place.cpu.core);
+    return highest;
+}
+
 void grouping_fill(struct grouping *grouping, const struct result *result, const struct frame *frame)
 {
-    size_t *last_sums = xcalloc(MAX_CPUS, sizeof *last_sums);
+    size_t *last_sums = xcalloc(highest_core(frame) + 1, sizeof *last_sums);
     size_t next = 0;
 
     for (size_t i = 0; i < grouping->sums.count; i++) {
