@@ -1,6 +1,6 @@
 """The guest's kernel: Debian's package, unpacked once into the user's cache folder and never installed.
 
-GUEST_KERNEL names another package than linux-image-6.12-amd64, such as linux-image-amd64 on Debian 13.
+It is Linux 6.12 on Debian 12 and 13. GUEST_KERNEL names another package.
 """
 
 import collections
@@ -15,7 +15,9 @@ import tempfile
 
 from tests.e2e import harness
 
-PACKAGE = os.environ.get("GUEST_KERNEL", "linux-image-6.12-amd64")
+OS_RELEASE = pathlib.Path("/etc/os-release")
+IS_DEBIAN_12 = OS_RELEASE.exists() and "VERSION_CODENAME=bookworm" in OS_RELEASE.read_text()
+PACKAGE = os.environ.get("GUEST_KERNEL", "linux-image-6.12-amd64" if IS_DEBIAN_12 else "linux-image-amd64")
 CACHE = pathlib.Path(os.environ.get("XDG_CACHE_HOME") or pathlib.Path.home() / ".cache") / "msrstat-guest"
 MODULES = ("msr.ko", "cpuid.ko", "rapl.ko", "intel-uncore.ko")
 DOWNLOAD_TIMEOUT = 900  # seconds

@@ -22,6 +22,11 @@ def program(package, name):
     return kernel.cached("root", unpack, package) / "usr/bin" / name
 
 
+def promtool(*arguments, **options):
+    package = "prometheus" if kernel.IS_DEBIAN_12 else "promtool"
+    return harness.run([program(package, "promtool"), *arguments], **options)
+
+
 def unit_options():
     unit = (PACKAGING / "msrstat-exporter.service").read_text()
     return re.search(r'"MSRSTAT_OPTIONS=(.*)"', unit)[1].split()
@@ -29,8 +34,24 @@ def unit_options():
 
 class Prometheus(stored_results.TestCase):
     def assert_accepted(self, text):
-        checked = harness.run([program("prometheus", "promtool"), "check", "metrics"], input=text)
+        checked = promtool("check", "metrics", input=text)
         self.assertEqual((checked.returncode, checked.stdout + checked.stderr), (0, ""), text)
+
+    def assert_dashboard_has_data(self, served, folder):
+        """Prometheus's own engine evaluates each query, on ten minutes of these samples."""
+        def selector(name, labels):
+            return name + "{" + ",".join(f'{key}="{text}"' for key, text in (*labels, ("instance", "node1"))) + "}"
+
+        panels = json.loads((PACKAGING / "grafana-dashboard.json").read_text())["panels"]
+        queries = [target["expr"].replace("$instance", "node1").replace("$__rate_interval", "5m")
+                   for panel in panels for target in panel["targets"]]
+        self.assertGreater(len(queries), 5)
+        (folder / "queries.json").write_text(json.dumps({"tests": [{
+            "interval": "1m",
+            "input_series": [{"series": selector(*key), "values": f"{value:f}+1x10"} for key, value in served.items()],
+            "promql_expr_test": [{"expr": f"count({query}) > bool 0", "eval_time": "10m",
+                                  "exp_samples": [{"labels": "{}", "value": 1}]} for query in queries]}]}))
+        promtool("test", "rules", folder / "queries.json", status=0)
 
     def test_promtool_accepts_every_group(self):
         for model in "genoa", "sapphirerapids", "alderlake":
@@ -79,5 +100,4 @@ class Prometheus(stored_results.TestCase):
         self.assertLessEqual({name for name, _ in written}, {name for name, _ in served})
         key = "msrstat_package_power_watts", (("simulated", "true"), ("socket", "1"))
         self.assertEqual(served[key], written[key])
-        dashboard = json.dumps(json.loads((PACKAGING / "grafana-dashboard.json").read_text()))
-        self.assertLessEqual(set(re.findall(r"msrstat_\w+", dashboard)), {name for name, _ in served})
+        self.assert_dashboard_has_data(served, machine.folder)
