@@ -34,6 +34,10 @@ class Units(harness.TestCase):
                 self.assertCountEqual([row["pmu"] for row in rows if not row["check"] and row["detail"]],
                                       unchecked.split())
 
+    def test_a_dump_of_idle_cores_passes(self):
+        rows = report_of(self.machine(dumps.path("epyc-9124")), "-C", "0")["checks"]
+        self.assertIn(("core-power", "passed"), [(row["check"], row["verdict"]) for row in rows])
+
     def test_a_box_that_stands_still_fails(self):
         rows = report_of(self.machine("skylake-sp:sockets=2,writes=dropped"), "-C", "0", status=1)["checks"]
         self.assertLessEqual({"pcu-clock", "iio-clock"}, {row["check"] for row in rows if row["verdict"] == "failed"})

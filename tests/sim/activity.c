@@ -218,7 +218,8 @@ static uint64_t free_running_rate(struct place place, uint64_t cell)
     const unsigned shift = bank_reg(place.bank, (unsigned)cell)->energy_shift;
     uint64_t rate;
 
-    if (recorded_rate(place, (unsigned)cell, &rate))
+    /* A dump has a core's power when idle, and selftest keeps the core busy. */
+    if (recorded_rate(place, (unsigned)cell, &rate) && !(quiet && rate && cell == CELL_CORE_ENERGY))
         return rate;
     switch (cell) {
     case CELL_APERF:
