@@ -74,6 +74,14 @@ class Prometheus(stored_results.TestCase):
         self.assert_accepted(text)
         self.assertNotRegex(text, r"(?m)^fake")
 
+    def test_the_units_options_give_memory_bandwidth_where_that_takes_turns(self):
+        for model, is_estimate in ("milan", True), ("genoa", False):
+            machine = self.machine(f"{model}:cores=2,clock=eager", exact=False)
+            machine.msrstat("run", *unit_options(), "--duration", "10", "-o", "a.prom", status=0)
+            text = (machine.folder / "a.prom").read_text()
+            self.assertRegex(text, r"(?m)^msrstat_mem_bandwidth_bytes_per_second\{.*\} [1-9]")
+            self.assertEqual('status="scaled"' in text, is_estimate, text)
+
     def test_node_exporter_serves_the_units_file_and_the_dashboard_finds_its_series(self):
         machine = self.machine("genoa:sockets=2,cores=2,clock=manual", exact=False)
         machine.start("run", *unit_options(), "-o", "msrstat.prom")
