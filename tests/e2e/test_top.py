@@ -77,6 +77,12 @@ class Top(harness.TestCase):
         self.assertIn("ipc", screen)
         self.assertIn("16.67", self.line(screen, "socket0"))  # 32 GB/s, of 12 channels at 2000 MT/s
 
+    def test_lines_that_show_the_same_value_stay_in_the_order_of_their_places(self):
+        self.open_shell()
+        screen = self.start(work=[f"flow cpu:{cpu} msr=0xe7 {2399999998 + cpu}" for cpu in range(4)])
+        self.assertEqual([self.line(screen, core)[:2] for core in self.places(screen, "core")],
+                         [[f"core{number}", "100.0"] for number in range(4)])
+
     def test_the_last_scopes_are_numa_nodes(self):
         self.open_shell("genoa:cores=4,threads=1,nps=2")
         self.start()
@@ -90,7 +96,7 @@ class Top(harness.TestCase):
         self.assertEqual(self.places(self.press("o", until="lowest first"), "core")[-1], "core1")
         self.assertEqual(self.places(self.press(">", "s", until="cpu0"), "cpu")[0], "cpu1")  # it has the lowest clock
         self.assertIn("32.00", self.line(self.press("s", "s", until="amd_umc_3"), "node0 amd_umc_3"))
-        self.press("h", until="put the registers back")
+        self.assertIn("an estimate.\n", self.press("h", until="of its column."))
         self.press("h", "p", until="PAUSED")
         self.model.simctl("advance 2s")
         self.assertIn("  3 s  ", self.screen())

@@ -24,7 +24,7 @@ static const char help[] = "s            show cores, CPUs, the cores of each soc
                            "q, Ctrl-C    put the registers back, and quit\n"
                            "Ctrl-Z       put them back until 'fg'\n"
                            "\n"
-                           "Counts are per second. A value with * has a warning, and one with ~ is an estimate.\n"
+                           "Counts are per second. * marks a value with a warning, and ~ an estimate.\n"
                            "A full bar is 100%, or else the highest recent value of its column.\n";
 
 static const struct {

@@ -169,6 +169,38 @@ static size_t row_at(const struct pane_line *line, size_t column)
     return column < line->row_count ? line->rows[column] : NO_ROW;
 }
 
+struct notation {
+    const char *prefix;
+    double unit;
+    int decimals;
+};
+
+static struct notation notation_for(double value)
+{
+    static const char *const prefixes[] = { "", "k", "M", "G", "T", "P", "E" };
+    double unit = 1;
+    size_t prefix = 0;
+
+    for (; fabs(value) / unit >= (prefix ? 1000 : 1e5) && prefix + 1 < ARRAY_SIZE(prefixes); prefix++)
+        unit *= 1000;
+    const double size = fabs(value) / unit;
+
+    return (struct notation){ prefixes[prefix], unit,
+                              size >= 1000               ? 0
+                              : size >= 100              ? 1
+                              : size >= 0.1 || size == 0 ? 2
+                                                         : 4 };
+}
+
+/* Lines are sorted by this, or those that show the same value would change places at every interval. */
+static double as_shown(double value)
+{
+    const struct notation notation = notation_for(value);
+    const double steps = pow(10, notation.decimals);
+
+    return round(value / notation.unit * steps) / steps * notation.unit;
+}
+
 /* Values with no number come first, since they are what the reader must not miss. */
 static int compare_lines(const void *left, const void *right)
 {
@@ -185,7 +217,7 @@ static double sort_lines(struct pane *pane)
 
     ARRAY_FOR_EACH (struct pane_line, line, pane->lines, pane->line_count) {
         const size_t row = row_at(line, pane->chosen);
-        const double value = row == NO_ROW ? 0 : value_of(&pane->schema.rows.items[row]);
+        const double value = row == NO_ROW ? 0 : as_shown(value_of(&pane->schema.rows.items[row]));
 
         line->key = pane->order == BY_PLACE       ? 0
                     : row == NO_ROW               ? -INFINITY
@@ -201,21 +233,13 @@ static double sort_lines(struct pane *pane)
 
 static struct label short_value(const struct report_row *row)
 {
-    static const char *const prefixes[] = { "", "k", "M", "G", "T", "P", "E" };
-    double value = value_of(row);
-    size_t prefix = 0;
+    const double value = as_shown(value_of(row));
 
     if (isnan(value))
         return status_has_value(row->status) ? label_of("-") : describe_value(row);
-    for (const double limit = 1e5; fabs(value) >= (prefix ? 1000 : limit) && prefix + 1 < ARRAY_SIZE(prefixes);
-         prefix++)
-        value /= 1000;
-    return label_of("%.*f%s",
-                    fabs(value) >= 1000                ? 0
-                    : fabs(value) >= 100               ? 1
-                    : fabs(value) >= 0.1 || value == 0 ? 2
-                                                       : 4,
-                    value + 0, prefixes[prefix]);
+    const struct notation notation = notation_for(value);
+
+    return label_of("%.*f%s", notation.decimals, value / notation.unit + 0, notation.prefix);
 }
 
 /* Where each column ends on the screen; 0 for one that is out of sight. */
