@@ -103,6 +103,10 @@ class Manual(harness.TestCase):
         self.assertGreater(ran["sh"], len(PAGES))
         self.assertGreater(ran["console"], 10)
 
+    def test_the_sample_csv_is_written_back_as_it_stands(self):
+        sample = (harness.ROOT / "docs/formats.md").read_text().split("```")[1].removeprefix("text\n")
+        self.assertEqual(harness.msrstat("report", "--format", "csv", "-", input=sample, status=0).stdout, sample)
+
     def test_an_excerpt_has_whole_lines_in_order_and_marks_its_gaps(self):
         for shown in "a 1\nb 2", "b 2\n\nc 3", "a 1\n...\nc 3":
             self.assertTrue(is_excerpt(shown, "a 1\n\nb 2\nc 3\n"), shown)

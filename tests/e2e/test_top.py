@@ -71,6 +71,12 @@ class Top(harness.TestCase):
         self.assertEqual(self.line(screen, "core0")[:4], ["core0", "10.00", "3000", "1.00"])
         self.assertRegex(screen, r"core1 +50.00 +600.0 +3.00 +\[(\|+) {9,}\] +▅▅▅\n")
 
+    def test_the_manual_shows_this_screen(self):
+        self.open_shell()
+        shown = (harness.ROOT / "docs/top.md").read_text().split("```")[1].removeprefix("text\n")
+        screen = self.start(work=[*WORK, "flow umc:0 0 1000000000"])
+        self.assertIn(shown, screen)
+
     def test_it_shows_the_share_of_memorys_peak_beside_ipc_and_the_watchdog(self):
         self.open_shell("genoa:cores=4,threads=1,watchdog=on")
         screen = self.start(work=[*WORK, "flow umc:0 0 1000000000"])
