@@ -135,6 +135,31 @@ class PerfLayouts(harness.TestCase):
                         ELAPSED).csv()
         self.assertEqual([row["notes"] for row in counts], ["coverage=83.3%", ""])
 
+    def test_the_percentage_of_a_group_of_metrics_is_not_that_of_the_row_above(self):
+        group = ("        TopdownL1 (cpu_core)     #  30.1 %  tma_backend_bound\n"
+                 "                                 #  11.0 %  tma_retiring   (33.00%)\n")
+        counts = report(BANNER + "  500  branches\n" + group + "  7  branch-misses   (80.00%)\n" + group + ELAPSED).csv()
+        self.assertEqual([(row["status"], row["notes"]) for row in counts], [("ok", ""), ("scaled", "coverage=80.0%")])
+
+    def test_tables_of_numbers_in_a_log_are_not_damaged_rows(self):
+        for other in "NUMA node0 CPU(s):   0,2,4,6,8,10,12\n", "size,1024,3.25\n", "sort;64;12.50;ok\n":
+            for counts in BANNER + "  5  cycles\n" + ELAPSED, "5,,cycles,9,100.00,,\n":
+                with self.subTest(other=other, counts=counts):
+                    self.assertEqual(values(other + counts), {("cycles", "all"): 5})
+
+    def test_a_row_that_is_stuck_to_the_workloads_line_is_not_lost(self):
+        for row in "     {}.000000000        100      cycles\n", "     {}.000000000,100,,cycles,9,100.00,,\n":
+            for progress in "....", "done: 10%", "42":
+                with self.subTest(row=row, progress=progress):
+                    counts = report(row.format(1) + progress + row.format(2) + row.format(3)).csv()
+                    self.assertEqual(counts.value("cycles", time=""), 300)
+
+    def test_an_interval_that_lacks_a_row_does_not_lower_a_rate(self):
+        rows = [f"{t}.000000000,500,,{event},9,100.00,,\n" for t in range(1, 6) for event in ("cycles", "faults")]
+        counts = report("".join(rows[:2] + rows[3:4] + rows[5:]), "--metric", "r=cycles/time").csv()
+        self.assertEqual(counts.value("r", time=""), 500)
+        self.assertIn("cut-off", counts.codes("r", time=""))
+
     def test_threads_are_summed_and_a_sleeping_one_spoils_nothing(self):
         self.check("idle-7,<not counted>,,cycles,0,100.00,,\nWeb Content-8,5,,cycles,9,100.00,,\n"
                    "kworker/0:1-9,7,,cycles,9,100.00,,\n", {"cycles": 12})
@@ -166,6 +191,10 @@ class PerfLayouts(harness.TestCase):
     def test_what_is_ambiguous_or_damaged_is_refused_with_its_line_and_cause(self):
         for text, message in [
                 (BANNER + " 12.345 Joules power/energy-pkg/\n" + ELAPSED, ":5: the numbers are ambiguous"),
+                (BANNER + " 1,204  faults\n 7.508 GB/s unc_m_cas_count.rd\n", ":4: the numbers are ambiguous"),
+                (BANNER + "+  1,000      cycles\n   5      faults\n" + ELAPSED, ":3: this row of perf's"),
+                (BANNER + "   5      faults\n **1,000**      cycles\n" + ELAPSED, ":4: this row of perf's"),
+                ("1.24E+10,,my_event,9,100.00,,\n5,,cycles,9,100.00,,\n", ":1: this row of perf's"),
                 ("5,,cycles,9,100.00,,\n1.24E+10,,instructions,9,100.00,,\n", ":2: this row of perf's"),
                 ("1.24E+10,,instructions,9,100.00,,\n5,,cycles,9,100.00,,\n", ":1: this row of perf's"),
                 ('5;;cycles;9;100.00;;\n"1,204";;faults;9;100.00;;\n', ":2: this row of perf's"),

@@ -31,6 +31,7 @@ struct reader {
     size_t row_count, period;
     struct perf_row held; /* a text row, whose percentage may be on a later line */
     bool holding;
+    bool takes_remarks;                    /* nothing but its own remarks has followed the held row */
     bool decimal_marks[2], group_marks[2]; /* whether '.' and ',' were used so in this run's text */
     struct error *err;
 };
@@ -50,6 +51,9 @@ static bool check_marks(struct reader *reader, const struct numeral *number)
         reader->decimal_marks[number->decimal_mark == ','] = true;
     if (number->group_mark)
         reader->group_marks[number->group_mark == ','] = true;
+    if (reader->group_marks[0] && reader->group_marks[1])
+        return error_set(reader->err, REMEDY("use perf's output as it was printed, or run it with LC_ALL=C"),
+                         "the numbers are ambiguous: both '.' and ',' stand before three digits");
     for (unsigned i = 0; i < 2; i++)
         if (reader->decimal_marks[i] && reader->group_marks[i])
             return error_set(reader->err, REMEDY("use perf's output as it was printed, or run it with LC_ALL=C"),
@@ -129,12 +133,25 @@ static bool is_laid_out_by_perf(const char *line, const struct perf_row *row)
     return event && (strstr(event, "  # ") || (event - line > 4 && text_after(event - 4, "    ")));
 }
 
+/* A row with something before its number, or around it: a diff's sign, markup, or the workload's unfinished line. */
+static bool hides_row(const char *line)
+{
+    for (const char *gap = strstr(line + strcspn(line, DIGITS), "    "); gap; gap = strstr(gap, "    ")) {
+        gap += strspn(gap, " ");
+        if (!memchr(line, '#', (size_t)(gap - line)) && perf_is_surely_event(gap))
+            return true;
+    }
+    return false;
+}
+
 /* Outside the counts, and after other text among them, a line that begins with a number may be the workload's. */
 static enum row_shape text_shape(const struct reader *reader, const char *line, struct perf_row *row)
 {
     const enum row_shape shape = perf_text_row(line, row);
     const bool in_counts = reader->section == IN_COUNTS;
 
+    if (in_counts && !reader->follows_text && shape == SHAPE_OTHER && hides_row(line))
+        return SHAPE_DAMAGED;
     if ((in_counts && !reader->follows_text) || shape == SHAPE_REMARK)
         return shape;
     if (row->timed)
@@ -202,6 +219,7 @@ static bool take_row(struct reader *reader, const struct perf_row *row)
     free(reader->loading->next_run.caption);
     reader->loading->next_run.caption = NULL;
     reader->follows_text = false;
+    reader->takes_remarks = true;
     reader->held = *row;
     return reader->holding = true;
 }
@@ -258,7 +276,8 @@ static bool read_counts(struct reader *reader, const struct lines *lines, const 
         return take_row(reader, &row);
     if (shape == SHAPE_OTHER && !reader->dialect.separator[0])
         shape = text_shape(reader, line, &row);
-    if (shape == SHAPE_REMARK && row.percent.value < 100 && !reader->follows_text)
+    reader->takes_remarks &= shape == SHAPE_REMARK; /* a group of metrics has a heading, and a percentage of its own */
+    if (reader->takes_remarks && row.percent.value < 100)
         reader->held.percent = row.percent;
     if (shape == SHAPE_DAMAGED)
         return refuse_row(reader, lines);
@@ -269,6 +288,23 @@ static bool read_counts(struct reader *reader, const struct lines *lines, const 
 
     return is_part_of_row || (reader->dialect.separator[0] && perf_is_csv_remark(line, &reader->dialect)) ||
            *line == '{' || read_other_text(reader, line);
+}
+
+/* A workload's unfinished line, such as a progress bar, has the next row of a timeline stuck to its end. */
+static const char *skip_unfinished_line(const struct reader *reader, const char *line)
+{
+    struct perf_row row;
+
+    if (!reader->holding || !reader->held.timed || perf_read_time(line, &row))
+        return line;
+    for (const char *at = line; *at; at++) {
+        struct csv_dialect dialect = reader->dialect;
+
+        if (at > line && at[-1] == ' ' && isdigit((unsigned char)*at) && perf_read_time(at, &row) &&
+            (dialect.separator[0] ? perf_csv_row(at, &dialect, &row) : perf_text_row(at, &row)) == SHAPE_COUNT)
+            return at;
+    }
+    return line;
 }
 
 static bool read_row(struct reader *reader, const struct lines *lines, const char *line)
@@ -283,8 +319,9 @@ static bool read_row(struct reader *reader, const struct lines *lines, const cha
         perf_read_metric_heading(&reader->columns, line);
         return true;
     }
-    const bool ok = perf_metric_rows(&reader->columns, line, &rows, reader->err) &&
-                    (rows.count ? read_metrics(reader, &rows) : read_counts(reader, lines, line));
+    const bool ok =
+        perf_metric_rows(&reader->columns, line, &rows, reader->err) &&
+        (rows.count ? read_metrics(reader, &rows) : read_counts(reader, lines, skip_unfinished_line(reader, line)));
 
     free(rows.items);
     return ok;

@@ -214,6 +214,12 @@ static bool try_separator(const char *line, const char *at, struct csv_dialect *
     return false;
 }
 
+/* Any table of numbers may end like a row, but perf's rows leave the unit or the metric empty. */
+static bool has_empty_field(const char *line, char separator)
+{
+    return strstr(line, (char[]){ separator, separator, '\0' }) != NULL;
+}
+
 /* The first field ends in a digit or in '>'. */
 static enum row_shape find_separator(const char *line, struct csv_dialect *dialect, struct perf_row *row)
 {
@@ -231,7 +237,8 @@ static enum row_shape find_separator(const char *line, struct csv_dialect *diale
         const enum row_shape shape = read_row(line, usual[i], dialect->without_times, row);
 
         if (shape == SHAPE_COUNT ? dialect->without_times
-                                 : shape == SHAPE_DAMAGED && (row->running_ns || resembles_row(line, usual[i])))
+                                 : shape == SHAPE_DAMAGED && ((row->running_ns && has_empty_field(line, *usual[i])) ||
+                                                              resembles_row(line, usual[i])))
             return shape;
     }
     return SHAPE_OTHER;

@@ -78,23 +78,16 @@ static void find_start(struct perf_run *run)
               "the timeline begins late, so its first interval is taken to be as long as the second");
 }
 
-/* Only the first and the last can have been cut. perf leaves out the threads that slept. */
-static bool is_whole_interval(const struct perf_run *run)
-{
-    const bool is_first = run->stored_size == 0, is_last = run->held_count == 1;
-
-    return run->has_threads || is_first == is_last ||
-           run->held[0].count >= (is_first ? run->held[1].count : run->stored_size);
-}
-
 static bool store_interval(struct perf_run *run, struct error *err)
 {
     struct count_accumulator *interval = run->held;
-    const bool is_whole = is_whole_interval(run);
     bool ok = true;
 
-    if (run->stored_size == 0)
+    if (run->whole_size == 0) {
         find_start(run);
+        run->whole_size = MAX(interval->count, run->held_count > 1 ? interval[1].count : 0);
+    }
+    const bool is_whole = run->has_threads || interval->count >= run->whole_size; /* perf omits threads that slept */
     const uint64_t span_ns = interval->time_ns - run->start_ns;
 
     for (const struct count *count = interval->counts; ok && count < interval->counts + interval->count; count++)
@@ -103,10 +96,9 @@ static bool store_interval(struct perf_run *run, struct error *err)
              store(run, *count, span_ns, interval->time_ns, err);
     if (!is_whole)
         notes_add(&run->result->notes, NOTE_WARNING, "cut-off",
-                  "an interval at an end of the file lacks some rows, and is left out of the totals");
+                  "an interval lacks some rows, and is left out of the totals");
     run->summed_ns += is_whole ? span_ns : 0;
     run->start_ns = interval->time_ns;
-    run->stored_size = interval->count;
     count_accumulator_free(interval);
     memmove(run->held, run->held + 1, --run->held_count * sizeof *run->held);
     return ok;

@@ -25,7 +25,7 @@ struct perf_run {
 
     struct count_accumulator held[3]; /* intervals: only their neighbours show whether they are whole */
     size_t held_count;
-    size_t stored_size;            /* of the last interval that was stored, in counts; 0 before the first */
+    size_t whole_size;             /* of an interval with all its rows, in counts; 0 until one is stored */
     uint64_t start_ns;             /* of the first that is held */
     struct count_accumulator sums; /* of the whole intervals */
     uint64_t summed_ns;
