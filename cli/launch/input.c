@@ -3,11 +3,13 @@
 #include "base/memory.h"
 #include "base/text.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
@@ -60,6 +62,29 @@ static void add_source(struct input *input, int descriptor)
     };
 }
 
+/* An empty one has nothing to give, and may be there to be locked. */
+static bool is_file_to_read(int descriptor)
+{
+    struct stat file;
+
+    return fstat(descriptor, &file) == 0 && S_ISREG(file.st_mode) && file.st_size > 0 &&
+           (fcntl(descriptor, F_GETFL) & O_ACCMODE) == O_RDONLY;
+}
+
+/* An inherited pipe or socket may be a dialogue, as with make or an MPI launcher, so only files are taken unasked. */
+static void add_inherited_files(struct input *input)
+{
+    DIR *folder = opendir("/proc/self/fd");
+    uint64_t number;
+
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (text_to_number(entry->d_name, &number) && is_file_to_read((int)number))
+            add_source(input, (int)number);
+    closedir(folder);
+}
+
 struct input *input_keep(char *const *argv)
 {
     struct input *input = xcalloc(1, sizeof *input);
@@ -72,6 +97,7 @@ struct input *input_keep(char *const *argv)
         if (path && text_to_number(path + strlen("/fd/"), &number) && number > STDERR_FILENO && number <= INT_MAX)
             add_source(input, (int)number);
     }
+    add_inherited_files(input);
     return input;
 }
 
@@ -81,12 +107,22 @@ static bool cannot_repeat(struct error *err, const char *why)
                      "cannot give each run of the command the same input: %s", why);
 }
 
+/* The caller shares the descriptor's position and may be reading on, so the file is opened anew where it can be. */
+static bool rewind_file(struct source *source)
+{
+    char path[32];
+
+    snprintf(path, sizeof path, "/proc/self/fd/%d", source->descriptor);
+    source->reading = is_file_to_read(source->descriptor) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    return lseek(source->reading >= 0 ? source->reading : source->descriptor, source->offset, SEEK_SET) >= 0;
+}
+
 static bool rewind_source(struct source *source, struct error *err)
 {
     int ends[2];
 
     if (source->offset >= 0)
-        return lseek(source->descriptor, source->offset, SEEK_SET) >= 0 || cannot_repeat(err, strerror(errno));
+        return rewind_file(source) || cannot_repeat(err, strerror(errno));
     if (source->overflowed)
         return cannot_repeat(err, "msrstat keeps at most 256 MiB from a pipe");
     if (pipe2(ends, O_CLOEXEC) != 0)

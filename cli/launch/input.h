@@ -1,7 +1,7 @@
 /*
- * Gives every execution of a workload the same input: on standard input, and on descriptors that its arguments name,
- * as a shell's <(...) does. A file is rewound. What is read from a pipe or socket is kept, and each execution gets a
- * pipe of its own. A terminal or other device is left as it is.
+ * Gives every execution of a workload the same input: on standard input, on descriptors that its arguments name, as a
+ * shell's <(...) does, and from inherited files. A file is read from where it stood. What is read from a pipe or socket
+ * is kept, and each execution gets a pipe of its own. A terminal or other device is left as it is.
  */
 #ifndef CLI_LAUNCH_INPUT_H
 #define CLI_LAUNCH_INPUT_H

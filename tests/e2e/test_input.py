@@ -36,6 +36,23 @@ class Input(harness.TestCase):
     def test_a_file_is_read_from_where_it_stood(self):
         self.assertEqual(self.shell('{ head -c 7 >/dev/null; "$@" -r 2 -- head -c 5; } <text').stdout, TEXT[7:12] * 2)
 
+    def test_from_a_file_on_any_inherited_descriptor(self):
+        self.assertEqual(self.shell('"$@" -r 3 -- sh -c "md5sum <&5" 5<text').stdout.split()[::2], [DIGEST] * 3)
+
+    def test_an_inherited_file_that_is_open_for_writing_is_not_rewound(self):
+        self.shell('echo 0 >log; { read <&5; "$@" -r 2 -- sh -c "echo 1 >&5"; } 5<>log')
+        self.assertEqual((self.box.folder / "log").read_text().split(), list("011"))
+
+    def test_a_caller_that_reads_on_meanwhile_is_not_set_back(self):
+        with open(self.box.folder / "text", "rb", buffering=0) as text:
+            run = self.box.start(*RUN, "-r", "2", "--", "sh", "-c", "touch began; until [ -e go ]; do sleep 0.01; done",
+                                 stdin=text)
+            harness.wait_until((self.box.folder / "began").exists, "the first repeat runs")
+            text.read(7)
+            (self.box.folder / "go").touch()
+            run.finish(0)
+            self.assertEqual(text.tell(), 7)
+
     def test_a_pipe_that_never_ends_holds_nothing_up_and_a_later_run_may_read_further(self):
         self.assertEqual(self.shell('yes ab | "$@" -r 3 -- head -c 5').stdout, "ab\nab" * 3)
         longer = "mkdir first 2>&- && head -c 5000 >/dev/null || md5sum"
