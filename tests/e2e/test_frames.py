@@ -82,6 +82,31 @@ class Outputs(harness.TestCase):
         frames = [line for line in map(json.loads, stored.read_text().splitlines()) if "interval" in line]
         self.assertEqual([frame["value"][3] for frame in frames], [10] * 200)
 
+    def behind(self):
+        """A run whose clock stands still after one interval, which is more than its pipe holds."""
+        machine = self.machine("genoa:sockets=2,cores=96,clock=manual")
+        run = machine.start("run", "-a", "-A", "-g", "ipc", "-I", "1000", "--format", "csv", "-o", "-")
+        machine.simctl("await", "flow cpu:all 0xc0 1000", "advance 1s")
+        return machine, run
+
+    def test_a_reader_that_catches_up_gets_the_rest_without_waiting_for_the_next_interval(self):
+        machine, run = self.behind()
+        watchdog = threading.Timer(harness.TIMEOUT, run.kill)
+        watchdog.start()
+        self.addCleanup(watchdog.cancel)
+        rows = harness.parse_csv("".join(run.stdout.readline() for _ in range(1 + 384 * 4)))
+        self.assertEqual([row["value"] for row in rows.rows("instructions")], ["1000"] * 384)
+        run.terminate()
+        run.finish()
+        machine.assert_as_found()
+
+    def test_a_reader_that_leaves_while_it_is_behind_ends_the_run_and_the_totals_are_not_lost(self):
+        machine, run = self.behind()
+        run.stdout.close()
+        run.stdout = None
+        self.assertRegex(run.finish(125).stderr, r"(?s)cpu383 +1,000 .*Broken pipe")
+        machine.assert_as_found()
+
     def test_a_page_survives_a_kill(self):
         machine = self.machine("genoa:clock=manual")
         run = machine.start("run", "-C", "0", "-e", "instructions", "-I", "1000", "-o", "a.html",
