@@ -4,9 +4,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -60,6 +62,25 @@ bool draft_add(struct draft *draft, const char *target)
     return draft_replace(draft, target); /* some file systems have no links */
 }
 
+/* What is written to the draft's descriptor from then on goes to `target`. */
+static bool copy_into(struct draft *draft, const char *target)
+{
+    const int from = open(draft->name, O_RDONLY | O_CLOEXEC);
+    const int to = from < 0 ? -1 : open(target, O_WRONLY | O_TRUNC | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    ssize_t sent = to < 0 ? -1 : 1;
+
+    while (sent > 0)
+        sent = sendfile(to, from, NULL, INT_MAX);
+    draft->was_copied = sent == 0 && dup3(to, draft->descriptor, O_CLOEXEC) >= 0;
+    if (from >= 0)
+        close(from);
+    if (to >= 0)
+        close(to);
+    if (draft->was_copied)
+        draft_discard(draft);
+    return draft->was_copied;
+}
+
 /* Linux can replace a file only with one that has a name, so the draft has one between two system calls. */
 bool draft_replace(struct draft *draft, const char *target)
 {
@@ -73,8 +94,9 @@ bool draft_replace(struct draft *draft, const char *target)
             return false;
         }
     }
+    /* A mount point, or another user's file in a folder such as /tmp, can be written but not replaced. */
     if (rename(draft->name, target) != 0)
-        return false;
+        return (errno == EBUSY || errno == EPERM) && copy_into(draft, target);
     forget_name(draft);
     return true;
 }

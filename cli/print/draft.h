@@ -6,8 +6,9 @@
 
 /* Where the file system allows it, a draft has no name, so that a kill leaves nothing behind. */
 struct draft {
-    int descriptor; /* the caller closes it */
-    char *name;     /* or NULL */
+    int descriptor;  /* the caller closes it */
+    char *name;      /* or NULL */
+    bool was_copied; /* into a file that cannot be replaced, which the descriptor now stands for */
 };
 
 /* In the folder of `target`. Like those below, it sets errno on failure. */

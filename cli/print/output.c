@@ -360,6 +360,8 @@ static bool put_in_place(struct output *output, struct error *err)
         free(output->is_placed ? output->other_name : name);
         output->other_name = output->is_placed ? name : output->other_name;
     }
+    if (output->draft.was_copied)
+        sign(output, fileno(output->stream));
     if (output->is_placed)
         return true;
     cannot_write(output, err);

@@ -3,6 +3,7 @@
 import json
 import os
 import resource
+import shutil
 import signal
 import stat
 import subprocess
@@ -144,3 +145,57 @@ class Files(harness.TestCase):
                             env={"SUDO_UID": str(NOBODY), "SUDO_GID": "4321"})
         found = (machine.folder / "r.json").stat()
         self.assertEqual((found.st_uid, found.st_gid, stat.S_IMODE(found.st_mode)), (NOBODY, 4321, 0o600))
+
+
+class FilesThatCannotBeReplaced(harness.TestCase):
+    """They can be written, so they get the result."""
+
+    OLD = "an older and longer result\n" * 1000
+
+    def setUp(self):
+        harness.need("root")
+        self.box = self.machine("genoa:clock=manual")
+        self.box.folder.chmod(0o777)
+        for program in harness.MSRSTAT_SIM, harness.SIMCTL:  # the build's folder may be private
+            shutil.copy(program, self.box.folder)
+        self.out = self.box.folder / "out"
+        self.out.mkdir()
+        for name in "r.csv", "r.html":
+            (self.out / name).write_text(self.OLD)
+            (self.out / name).chmod(0o666)
+
+    def measure(self, *options, command=("./simctl", "flow cpu:2 0xc0 1000", "advance 3s"), status=0):
+        return self.box.run(["./msrstat-sim", *RUN, *options, "--", *command], status=status, user=NOBODY,
+                            group=NOBODY, extra_groups=[])
+
+    def values(self):
+        return [row["value"] for row in harness.parse_csv((self.out / "r.csv").read_text())]
+
+    def test_in_a_folder_that_is_read_only_or_sticky(self):
+        for mode in 0o755, 0o1777:
+            self.out.chmod(mode)
+            for options, values in (["-I", "1000"], ["1000", "1000", "1000", "3000"]), ([], ["3000"]):
+                self.measure(*options, "-o", "out/r.csv", "-o", "out/r.html")
+                self.assertEqual([value for value in self.values() if value != "0"], values)
+                page = (self.out / "r.html").read_text()
+                self.assertEqual((page.count("</html>"), "cut-off" in page, "older" in page), (1, False, False))
+                self.assertEqual(sorted(os.listdir(self.out)), ["r.csv", "r.html"])
+
+    def test_a_command_that_could_not_start_leaves_it(self):
+        self.out.chmod(0o755)
+        self.measure("-I", "1000", "-o", "out/r.csv", command=["./missing"], status=127)
+        self.assertEqual((self.out / "r.csv").read_text(), self.OLD)
+
+    def test_what_another_process_wrote_meanwhile_stays_and_the_counts_go_to_standard_error(self):
+        self.out.chmod(0o755)
+        result = self.measure("-o", "out/r.csv", status=125,
+                              command=["sh", "-c", "echo theirs >out/r.csv; ./simctl inject cpu:2 0xc0 4321"])
+        self.assertEqual((self.out / "r.csv").read_text(), "theirs\n")
+        self.assertRegex(result.stderr, r"4,321 +instructions")
+
+    def test_a_file_that_is_mounted_by_itself_as_into_a_container(self):
+        harness.need("unshare")
+        harness.require(harness.run(["unshare", "--mount", "true"]).returncode == 0, "needs mount namespaces")
+        self.box.run(["unshare", "--mount", "sh", "-c", f': >in.csv; mount --bind out/r.csv in.csv && "$@" {INJECT}',
+                      "sh", harness.MSRSTAT_SIM, *RUN, "-o", "in.csv", "--"], status=0)
+        self.assertEqual(self.values(), ["4321"])
