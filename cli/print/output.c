@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/print/draft.h"
+#include "cli/print/signature.h"
 #include "cli/print/spool.h"
 
 #include <errno.h>
@@ -13,10 +14,7 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <sys/xattr.h>
 #include <unistd.h>
-
-#define RANK_ATTRIBUTE "user.msrstat.rank"
 
 enum {
     BUFFER_BYTES = 65536,
@@ -36,7 +34,7 @@ struct output {
     uid_t uid;
     gid_t gid;
     bool spares_others;
-    char rank[16]; /* empty for none */
+    int32_t rank; /* negative for none */
     char *other_name;
     int failure;   /* an errno */
     bool in_place; /* the file can be written, but its folder cannot */
@@ -162,6 +160,7 @@ struct output *output_open(const char *path, FILE *stream, struct error *err)
     struct output *output = xcalloc(1, sizeof *output);
     bool ok = true;
 
+    output->rank = -1;
     output->buffer = allocated(malloc(BUFFER_BYTES));
     if (path && !text_equal(path, "-")) {
         output->name = xstrdup(path);
@@ -215,8 +214,7 @@ void output_give_to(struct output *output, uid_t uid, gid_t gid)
 void output_spare_others(struct output *output, int32_t rank)
 {
     output->spares_others = true;
-    if (rank >= 0)
-        snprintf(output->rank, sizeof output->rank, "%d", rank);
+    output->rank = rank;
 }
 
 const char *output_other_name(const struct output *output)
@@ -254,25 +252,25 @@ static bool is_unchanged(const struct stat *now, const struct stat *before)
  */
 static bool take_over(const struct output *output, int descriptor, const char *path, const struct stat *before)
 {
-    char rank[sizeof output->rank] = "";
     struct stat now;
 
     if (flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         return false;
     if (stat(path, &now) != 0 || !is_open_as(descriptor, &now))
         return false;
-    fgetxattr(descriptor, RANK_ATTRIBUTE, rank, sizeof rank - 1);
-    if (*rank && *output->rank && !text_equal(rank, output->rank))
+    const int32_t rank = output->rank >= 0 ? signature_read(descriptor, path) : -1;
+
+    if (rank >= 0 && rank != output->rank)
         return false;
-    return now.st_size == 0 || (before ? is_unchanged(&now, before) : *rank && text_equal(rank, output->rank));
+    return now.st_size == 0 || (before ? is_unchanged(&now, before) : rank >= 0);
 }
 
 static void sign(const struct output *output, int descriptor)
 {
     if (output->spares_others)
         flock(descriptor, LOCK_EX | LOCK_NB);
-    if (*output->rank)
-        fsetxattr(descriptor, RANK_ATTRIBUTE, output->rank, strlen(output->rank), 0);
+    if (output->rank >= 0)
+        signature_write(descriptor, output->rank);
 }
 
 static bool open_in_place(struct output *output, struct error *err)
@@ -338,11 +336,11 @@ static char *name_beside(const struct output *output, unsigned attempt)
     const char *dot = strrchr(basename(path), '.');
     const int stem = (int)(dot && dot != basename(path) ? (size_t)(dot - path) : strlen(path));
 
-    if (!*output->rank)
+    if (output->rank < 0)
         return xasprintf("%.*s.%u%s", stem, path, attempt + 1, path + stem);
     if (attempt == 1)
-        return xasprintf("%.*s.rank%s%s", stem, path, output->rank, path + stem);
-    return xasprintf("%.*s.rank%s-%u%s", stem, path, output->rank, attempt, path + stem);
+        return xasprintf("%.*s.rank%d%s", stem, path, output->rank, path + stem);
+    return xasprintf("%.*s.rank%d-%u%s", stem, path, output->rank, attempt, path + stem);
 }
 
 static bool put_in_place(struct output *output, struct error *err)

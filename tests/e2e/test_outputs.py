@@ -52,6 +52,17 @@ class Ranks(harness.TestCase):
         self.assertEqual({name: rank_in(machine.folder / name) for name in names_in(machine)},
                          {"same.json": 0, "same.rank1.json": 1, "same.rank2.json": 2})
 
+    def test_also_in_every_format_on_a_file_system_without_extended_attributes(self):
+        harness.need("root", "unshare")
+        harness.require(harness.run(["unshare", "--mount", "true"]).returncode == 0, "needs mount namespaces")
+        endings = "csv", "html", "json", "jsonl", "prom", "txt"
+        script = 'mkdir out; mount -t ramfs ramfs out; cd out; for rank in 1 12 1 12; do PMI_RANK=$rank "$@"; done; ls'
+        for options in [], ["-I", "1"]:
+            listing = self.machine().run(["unshare", "--mount", "sh", "-ec", script, "sh", harness.MSRSTAT_SIM, *RUN,
+                                          *options, *(f"-osame.{each}" for each in endings), "--", "true"], status=0)
+            self.assertCountEqual(listing.stdout.split(),
+                                  [f"same{rank}.{each}" for rank in ("", ".rank12") for each in endings])
+
     def test_a_file_that_the_workload_wrote_is_not_replaced(self):
         machine = self.machine()
         machine.msrstat(*RUN, "-o", "out.csv", "--", "sh", "-c", f"{INJECT}; echo mine >out.csv", status=0)
