@@ -37,6 +37,9 @@ bool command_check(struct shell *shell, const struct statement *statement)
         (span_is(first, "exec") && !shell->doubt.line) || changes_part_of_variable(first))
         return error_set(shell->err, PLAIN_LINES, "the shell's '%.*s' is not supported in a recipe",
                          SPAN_FOR_MESSAGE(first));
+    if (span_is(first, "printf") && statement->word_count > 1 && span_is(statement->words[1], "-v"))
+        return error_set(shell->err, REMEDY("set the variable with NAME=VALUE"),
+                         "'printf -v' is not supported in a recipe");
     return !statement->unsupported || error_set(shell->err, PLAIN_LINES, "%s are not supported in a recipe: %.*s",
                                                 statement->unsupported, SPAN_FOR_MESSAGE(statement->text));
 }

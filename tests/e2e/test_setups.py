@@ -167,6 +167,7 @@ class Housekeeping(harness.TestCase):
             ("[ -n $1 ] && wrmsr 0x186 0", "condition"), ("grep -q Intel /proc/cpuinfo || wrmsr 0x186 0", "condition"),
             ("C=0; if [ $1 ]; then C=1; fi; wrmsr -p $C 0x186 0", "$C is not known"),
             ("wrmsr 0x186 1; [ $1 ] && exit; wrmsr 0x186 0", "condition"), ("V=1; V+=0; wrmsr 0x186 $V", "V+=0"),
+            ("V=1; printf -v V 0x%x 196; wrmsr 0x186 $V", "'printf -v' is not supported"),
             ("command wrmsr 0x186 0; wrmsr 0x38f 1", "access registers"),
             ("write_msr 0x186 0x4300c0; wrmsr 0x38f 1", "access registers"),
             ("printf 1 >/dev/cpu/0/msr; wrmsr 0x38f 1", "access registers"),
