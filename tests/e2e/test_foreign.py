@@ -138,7 +138,7 @@ class PerfLayouts(harness.TestCase):
     def test_the_percentage_of_a_group_of_metrics_is_not_that_of_the_row_above(self):
         group = ("        TopdownL1 (cpu_core)     #  30.1 %  tma_backend_bound\n"
                  "                                 #  11.0 %  tma_retiring   (33.00%)\n")
-        counts = report(BANNER + "  500  branches\n" + group + "  7  branch-misses   (80.00%)\n" + group + ELAPSED).csv()
+        counts = report(f"{BANNER}  500  branches\n{group}  7  branch-misses   (80.00%)\n{group}{ELAPSED}").csv()
         self.assertEqual([(row["status"], row["notes"]) for row in counts], [("ok", ""), ("scaled", "coverage=80.0%")])
 
     def test_tables_of_numbers_in_a_log_are_not_damaged_rows(self):

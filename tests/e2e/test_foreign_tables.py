@@ -65,6 +65,12 @@ class LikwidTimeline(harness.TestCase):
                          5)
         self.assertIn("has 7 cells", refusal(text + "1,2,2,1.5,30.0,40.0,5.0\n"))
 
+    def test_a_row_that_is_stuck_to_the_workloads_line_is_not_lost(self):
+        for progress in "....", "step 4", "12":
+            text = ("# HWThreads: 4\n# GID|EventCount|CpuCount|Total runtime [s]|INSTR_RETIRED_ANY\n"
+                    f"1 1 1 0.5 10\n{progress}1 1 1 1.0 20\n1 1 1 1.5 40\n")
+            self.assertEqual(values(text, time=""), {("INSTR_RETIRED_ANY", "total"): 70})
+
     def test_older_headings_and_rows_without_any(self):
         lines = (KEPT / "likwid-timeline.txt").read_text().replace("HWThreads", "Cores").splitlines(keepends=True)
         self.assertEqual(values("".join(lines), name="CPI", time="1.000210000"), {("CPI", "cpu2"): 0.52})
@@ -141,6 +147,11 @@ class Pcm(harness.TestCase):
                           ("Power Plane 0 Energy (Joules)", "total"): 8,
                           ("Power Plane 1 Energy (Joules)", "total"): 12})
         self.assertRegex(report(self.PCM, "--format", "text").stdout, "(?s)own-totals.*start-assumed")
+
+    def test_a_row_that_is_stuck_to_the_workloads_line_is_not_lost(self):
+        text = self.PCM.replace("2024-05-02", "step 1: done, fine\n....2024-05-02")
+        self.assertEqual(values(text, name="INST", time=""), {("INST", "total"): 800})
+        self.assertIn("has 17 cells", refusal(text.replace("....", "one, two")))
 
     def test_an_older_pcm_names_a_place_once(self):
         text = "System;;;;;Socket0;;\nDate;Time;EXEC;IPC;FREQ;EXEC;IPC;\n2015-03-02;10:00:00.100;0.1;1.5;0.2;0.3;1.4;\n"

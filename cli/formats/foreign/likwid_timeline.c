@@ -114,6 +114,22 @@ static bool read_cells(struct reader *reader, const struct cells *cells)
                                 reader->err);
 }
 
+/* A workload's unfinished line, such as a progress bar, has the next row stuck to its end. */
+static char *start_of_row(const struct reader *reader, char *line)
+{
+    char *first = NULL, lead[64];
+
+    for (size_t i = 0; i < reader->group_count; i++)
+        for (const char *separator = " ,"; *separator; separator++) {
+            snprintf(lead, sizeof lead, "%zu%c%zu%c%zu%c", i + 1, *separator, reader->groups[i].count, *separator,
+                     reader->cpu_count, *separator);
+            char *at = strstr(line, lead);
+
+            first = at && (!first || at < first) ? at : first;
+        }
+    return first ? first : line;
+}
+
 static bool read_line(struct reader *reader, char *line)
 {
     struct cells cells;
@@ -124,6 +140,7 @@ static bool read_line(struct reader *reader, char *line)
         read_cpus(reader, line);
     if (is_heading(line))
         return read_heading(reader, line);
+    line = start_of_row(reader, line);
     if (likwid_host_read(&reader->host, line) || !isdigit((unsigned char)*line))
         return true;
     const char separator = line[strspn(line, "0123456789")];

@@ -188,6 +188,18 @@ static bool read_cells(struct reader *reader, const struct cells *cells)
     return end_row(reader, cells);
 }
 
+/* The date is not read, so a row may be stuck to a workload's unfinished line, such as a progress bar. */
+static bool is_row(const struct reader *reader, const char *line)
+{
+    size_t cells = 1;
+
+    if (reader->clock == SIZE_MAX)
+        return isdigit((unsigned char)*line) && separator_of(line) == reader->separator;
+    for (const char *at = line; *at; at++)
+        cells += *at == reader->separator;
+    return strchr(line, ':') && cells >= (isdigit((unsigned char)*line) ? 2 : reader->column_count);
+}
+
 static bool read_line(struct reader *reader, char *line)
 {
     const char *start = line + strspn(line, "\" ");
@@ -202,9 +214,7 @@ static bool read_line(struct reader *reader, char *line)
     }
     if (reader->places && is_second_heading(line))
         return read_headings(reader, line);
-    if (!reader->column_count || !isdigit((unsigned char)*start) ||
-        (reader->clock == SIZE_MAX ? separator_of(start) != reader->separator
-                                   : !strchr(start, ':') || !strchr(start, reader->separator)))
+    if (!reader->column_count || !is_row(reader, start))
         return true;
     const bool ok = cells_split(&cells, line, reader->separator, reader->err) && read_cells(reader, &cells);
 
