@@ -32,6 +32,11 @@ class MetricOnly(harness.TestCase):
                           ("tma_frontend_bound", 12, "%"),
                           ("insn per cycle", 1.25, "")])
 
+    def test_a_name_keeps_its_modifier(self):
+        for rows in ("   %  tma_retiring:u %  tma_backend_bound:u \n        12.5        40.0 \n",
+                     "%  tma_retiring:u,%  tma_backend_bound:u,\n12.5,40.0,\n"):
+            self.assertEqual(values(rows), {("tma_retiring:u", "total"): 12.5, ("tma_backend_bound:u", "total"): 40})
+
     def test_a_timeline_by_cpu_is_not_summed(self):
         rows = [(f"{t}.000000000", cpu, t + cpu / 2) for t in (1, 2) for cpu in (0, 1)]
         for text in [" time,cpu,GHz,insn per cycle,\n" + "".join(f"{t},CPU{cpu},3,{ipc},\n" for t, cpu, ipc in rows),

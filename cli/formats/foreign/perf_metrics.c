@@ -33,14 +33,23 @@ static char separator_of(const char *line)
     return *end;
 }
 
+/* As in "tma_retiring:k". Any other colon is of prose. */
+static bool begins_modifiers(const char *colon)
+{
+    const size_t count = strspn(colon + 1, "ukhIGHpPSDWe");
+
+    return count && strchr(" \t,;|", colon[1 + count]);
+}
+
 /* A name may have digits in it, but no word of a heading is a number. */
 bool perf_is_metric_heading(const char *line)
 {
-    if (!names_a_metric(line) || strpbrk(line, "{}<>=$:") || strchr(line + 1, '#') || strstr(line, " -") ||
+    if (!names_a_metric(line) || strpbrk(line, "{}<>=$") || strchr(line + 1, '#') || strstr(line, " -") ||
         (!separator_of(line) && (strpbrk(line, ",;|") || !(strstr(line, "  ") || text_equal(line, "insn per cycle")))))
         return false;
     for (const char *at = line; *at; at++)
-        if (isdigit((unsigned char)*at) && (at == line || strchr(" \t,;|(", at[-1])))
+        if ((isdigit((unsigned char)*at) && (at == line || strchr(" \t,;|(", at[-1]))) ||
+            (*at == ':' && !begins_modifiers(at)))
             return false;
     return true;
 }
