@@ -84,7 +84,7 @@ static bool make_plan(struct draft *draft)
     if (draft->script.step_count == draft->script.pause_count)
         return error_set(draft->err,
                          REMEDY("give it lines of wrmsr, rdmsr, setpci or devmem; a # makes a line a comment, so "
-                                "remove it if it was a prompt"),
+                                "remove it if it was a prompt, and a function counts only where it is called"),
                          "%s touches no register", draft->recipe->name);
     notes_add_all(&plan->notes, &draft->script.notes);
     if (!draft_locate(draft) || !draft_place_workload(draft) || !draft_add_ops(draft, 0, draft->wait, &plan->setup) ||

@@ -128,6 +128,7 @@ class Language(harness.TestCase):
 
     def test_a_recipe_without_registers_is_refused(self):
         self.assertIn("touches no register", follow("# wrmsr 0x186 0\nsleep 1\n", status=2).stderr)
+        self.assertIn("where it is called", harness.unwrapped(follow("start() { wrmsr 0x186 0; }\n", status=2).stderr))
 
     def test_calls_that_multiply_meet_a_limit(self):
         recipe = "f0() { :; }\n" + "".join(f"f{n + 1}() {{ {f'f{n}; ' * 10}}}\n" for n in range(20)) + "f20"
