@@ -103,7 +103,8 @@ static const struct row rows[] = {
     { ZEN, KIND_UMC, 0x14, ANY, 8 * (READ_RATE + WRITE_RATE), OTHER },
 
     { INTEL, KIND_CPU, 0x3c, ONLY(0), CYCLES, CLOCK },
-    { INTEL, KIND_CPU, 0xc0, ANY, INSTRUCTION_RATE, INSTRUCTIONS },
+    { ERAS(ICL, PANTHER_COVE), KIND_CPU, 0xec, ONLY(0x02), CYCLES, CLOCK }, /* the thread's share of the core's */
+    { INTEL, KIND_CPU, 0xc0, 0, 0xfe, INSTRUCTION_RATE, INSTRUCTIONS },     /* none is a NOP, a string or fused */
     { INTEL, KIND_CPU, 0xc4, 0, 0xfb, 18000, BRANCHES },
     { INTEL, KIND_CPU, 0xc4, WITH(0x01), 12000, OTHER },
     { INTEL, KIND_CPU, 0xc5, ANY, 360, OTHER },
