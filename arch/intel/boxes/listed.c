@@ -216,7 +216,8 @@ static bool add_from_table(const struct socket_probe *probe, struct discovery_ta
             return false;
         if (listed->hbm_type && table->boxes[i].type == listed->hbm_type)
             notes_add(&probe->pmu->notes, NOTE_INFO, "ddr-only",
-                      "uncore_imc counts the DDR channels only; this CPU also has HBM, which uncore_hbm counts");
+                      "uncore_imc counts the DDR channels only; this CPU also has HBM, which uncore_hbm counts; "
+                      "the mem_ metrics of the group mem are the sum of both");
     }
     for (size_t i = first; probe->pmu->source->variants && i < probe->pmu->instance_count; i++)
         probe->pmu->instances[i].global_control = global_control_of(probe, table);
