@@ -1,6 +1,7 @@
 /* Finds a group by its name, and hands it to the reader of its format. */
 #include "arch/metrics/group_file/syntax.h"
 
+#include "arch/metrics/vendor.h"
 #include "arch/pmu/generation.h"
 #include "base/embedded.h"
 #include "base/memory.h"
@@ -100,6 +101,18 @@ static bool load_file(struct group *group, const struct counting_site *site, con
     return lines_open(&lines, path, GROUP_LIMITS, err) && read_lines(group, site, &lines, err);
 }
 
+bool group_has_builtin(const char *name)
+{
+    size_t count;
+    struct builtin_group *builtins = group_list_builtins(&count);
+    bool found = false;
+
+    for (size_t i = 0; i < count; i++)
+        found |= text_equal_any_case(builtins[i].name, name);
+    free(builtins);
+    return found;
+}
+
 static bool refuse_unknown(const struct builtin_group *builtins, size_t count, const char *name, struct error *err)
 {
     error_record(err, REMEDY("'msrstat list groups' shows the built-in ones; give any other, LIKWID's too, by path"),
@@ -127,6 +140,9 @@ static bool load(struct group *group, const struct counting_site *site, const ch
         ok = load_builtin(group, site, builtins[found].name, name, err);
     else if (strchr(name, '/') || access(name, F_OK) == 0)
         ok = load_file(group, site, name, err);
+    else if (vendor_has_metric(site->machine, name))
+        ok = error_set(err, REMEDY("the vendor's metrics and metric groups come with -M, not -g"),
+                       "there is no group or file called '%.80s'", name);
     else
         ok = refuse_unknown(builtins, count, name, err);
     free(builtins);

@@ -69,4 +69,6 @@ struct builtin_group {
 /* The caller frees the array. */
 struct builtin_group *group_list_builtins(size_t *count);
 
+bool group_has_builtin(const char *name);
+
 #endif

@@ -41,6 +41,12 @@ char *vendor_metric_threshold(const struct vendor_metric *metric);
 /* Marks the metric or the metric group of that name, in any spelling. A refusal has suggestions. */
 bool vendor_metrics_choose(struct vendor_metrics *table, const char *name, struct notes *notes, struct error *err);
 
+/* Those suggestions, separated by commas, or NULL. The caller frees them. */
+char *vendor_metrics_like(const struct vendor_metrics *table, const char *name);
+
+/* Whether -M takes that name for any of the machine's core types. */
+bool vendor_has_metric(const struct machine *machine, const char *name);
+
 /* Appends the marked ones to `bound`, and says in `lack` why any is missing there. `knows_places` is false where a
  * count may be a sum over sockets already, as in another tool's file. */
 void vendor_metrics_bind(struct vendor_metrics *table, const struct event_source *source, bool knows_places,

@@ -142,7 +142,9 @@ static bool unknown_name(const struct speller *speller, const char *name, struct
                  REMEDY("see 'msrstat list events'; load the vendor's list with --events-json, or give the code as "
                         "PMU/event=CODE,umask=CODE/"),
                  "msrstat knows no such event for %s", title);
-    if (speller->terse)
+    if (text_after(name, "tma_"))
+        error_remedy(err, "that is how perf names a metric, which comes with -M; see 'msrstat list metrics'");
+    if (speller->terse || text_after(name, "tma_"))
         return false;
     struct ranking ranking = { .wanted = name, .limit = 1 + strlen(name) / 4 };
 

@@ -151,6 +151,8 @@ static bool explain_all(struct inquiry *inquiry, const struct arguments *argumen
                              metrics_named_by(&metrics, &inquiry->speller, arguments->operands, &inquiry->notes);
     bool ok = output && (are_metrics || explain_operands(inquiry, arguments, err));
 
+    if (ok && !are_metrics && arguments->operand_count == 1 && json_array_size(inquiry->explanations) == 0)
+        metrics_suggest(&metrics, *arguments->operands, err);
     if (ok && (are_metrics || json_array_size(inquiry->explanations) > 0)) {
         FILE *out = output_stream(output, err);
 

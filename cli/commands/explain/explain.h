@@ -25,6 +25,8 @@ bool explain_write(const struct speller *speller, const char *text, json_t *expl
  * starts as { 0 } and is freed by the caller. */
 bool metrics_named_by(struct vendor_metrics *metrics, const struct speller *speller, char *const *operands,
                       struct notes *notes);
+/* Adds to the refusal of an unknown event the group or the metrics that may have been meant. */
+void metrics_suggest(const struct vendor_metrics *metrics, const char *name, struct error *err);
 void metrics_explain(struct vendor_metrics *metrics, const struct speller *speller, const struct notes *notes,
                      enum table_format format, FILE *out);
 

@@ -1,6 +1,7 @@
 /* Explains a vendor's metrics, where the operands name those rather than events. */
 #include "cli/commands/explain/explain.h"
 
+#include "arch/metrics/group.h"
 #include "arch/metrics/vendor.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -62,6 +63,19 @@ bool metrics_named_by(struct vendor_metrics *metrics, const struct speller *spel
     for (; ok && *operands; operands++)
         ok = vendor_metrics_choose(metrics, *operands, notes, &ignored);
     return ok;
+}
+
+void metrics_suggest(const struct vendor_metrics *metrics, const char *name, struct error *err)
+{
+    char *like = vendor_metrics_like(metrics, name);
+
+    if (group_has_builtin(name))
+        error_remedy(err, "it is a group: 'msrstat plan -g %s' shows what it counts", name);
+    else if (like && text_after(name, "tma_"))
+        error_remedy(err, "did you mean the metric %s?", like);
+    else if (like)
+        error_remedy(err, "%s. Metrics with such a name: %s", err->remedy, like);
+    free(like);
 }
 
 void metrics_explain(struct vendor_metrics *metrics, const struct speller *speller, const struct notes *notes,

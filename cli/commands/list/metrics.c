@@ -25,6 +25,30 @@ static void add_metric(struct listing *listing, const struct vendor_metric *metr
     free(threshold);
 }
 
+/* Where no name holds the words, they may be an earlier name, or one of the groups that perf adds. */
+static void mark_matches(struct vendor_metrics *metrics, struct listing *listing)
+{
+    bool found = false;
+    char *name = xstrdup("");
+
+    ARRAY_FOR_EACH (struct vendor_metric, metric, metrics->items, metrics->count) {
+        char *perf_name = xasprintf("tma_%s", metric->name);
+
+        metric->is_named = SEARCH_FINDS(&listing->search, metric->name, perf_name, metric->groups);
+        found |= metric->is_named;
+        free(perf_name);
+    }
+    for (char *const *word = listing->patterns; *word; word++) {
+        char *longer = xasprintf("%s%s%s", name, *name ? "_" : "", *word);
+
+        free(name);
+        name = longer;
+    }
+    if (!found)
+        vendor_metrics_choose(metrics, name, &listing->notes, &(struct error){ 0 });
+    free(name);
+}
+
 bool list_metrics(struct listing *listing, struct error *err)
 {
     static const struct column columns[] = {
@@ -44,16 +68,11 @@ bool list_metrics(struct listing *listing, struct error *err)
                                      .catalogue =
                                          catalogue_from_arguments(opened, listing->arguments, &listing->notes, err) };
 
-    ARRAY_FOR_EACH (struct vendor_metric, metric, metrics.items, metrics.count) {
-        char *perf_name = xasprintf("tma_%s", metric->name);
-
-        metric->is_named = SEARCH_FINDS(&listing->search, metric->name, perf_name, metric->groups);
-        free(perf_name);
-    }
+    mark_matches(&metrics, listing);
     if (speller.catalogue)
         vendor_metrics_find_lacks(&metrics, speller, &site);
     for (size_t i = 0; i < metrics.count; i++)
-        if (metrics.items[i].is_named)
+        if (metrics.items[i].is_named || metrics.items[i].is_in_named_group)
             add_metric(listing, &metrics.items[i]);
     catalogue_close(speller.catalogue);
     vendor_metrics_free(&metrics);
