@@ -13,6 +13,8 @@ BOTTLENECKS = {  # on Sapphire Rapids, where toplev names the same, and on Zen 5
     "icache": ("code_l2_miss", "frontend_bound_by_latency"),
     "divider": ("fp_divider", "backend_bound_by_cpu"),
     "scalar": ("fp_scalar", "retiring_from_fastpath"),
+    "dram-remote": ("mem_latency", "backend_bound_by_memory"),
+    "fma": ("core_bound", "backend_bound_by_cpu"),
 }
 WORK = ["advance 1s"]
 LEVEL_1_EVENTS = {"slots", "topdown-retiring", "topdown-bad-spec", "topdown-fe-bound", "topdown-be-bound"}
@@ -119,18 +121,36 @@ class Tree(Playing):
         self.assertIn("The bottleneck is memory_bound", verdict)
 
     def test_a_file_of_perfs_has_a_tree_as_deep_as_its_events(self):
-        shares = {"slots": 100, "topdown-retiring": 20, "topdown-bad-spec": 5, "topdown-fe-bound": 45,
-                  "topdown-be-bound": 30, "topdown-heavy-ops": 2, "topdown-br-mispredict": 4, "topdown-fetch-lat": 40,
-                  "topdown-mem-bound": 22, "INT_MISC.UOP_DROPPING": 0, "CPU_CLK_UNHALTED.THREAD": 20,
-                  "ICACHE_DATA.STALLS": 6}
-        path = self.folder() / "perf.csv"
-        path.write_text("".join(f"{share * 10**7},,{name},1000000000,100.00,,\n" for name, share in shares.items()))
+        path = self.perf_file(6)
         arguments = "report", "--model", "sapphirerapids", "--topdown", "4", path
         rows = parse_csv(msrstat(*arguments, "--format", "csv", status=0).stdout)
         self.assertEqual((marked(rows), rows.value("icache_misses")), (["icache_misses"], 30))
         self.assertEqual((rows.status("itlb_misses"), rows.codes("itlb_misses")), ("unavailable", {"lacks-event"}))
         self.assertEqual(rows.rows("l1_bound"), [])
         self.assertIn("The cause may lie in itlb_misses", unwrapped(msrstat(*arguments, status=0).stdout))
+
+    def perf_file(self, icache_stalls):
+        shares = {"slots": 100, "topdown-retiring": 20, "topdown-bad-spec": 5, "topdown-fe-bound": 45,
+                  "topdown-be-bound": 30, "topdown-heavy-ops": 2, "topdown-br-mispredict": 4, "topdown-fetch-lat": 40,
+                  "topdown-mem-bound": 22, "INT_MISC.UOP_DROPPING": 0, "CPU_CLK_UNHALTED.THREAD": 20,
+                  "ICACHE_DATA.STALLS": icache_stalls}
+        path = self.folder() / "perf.csv"
+        path.write_text("".join(f"{share * 10**7},,{name},1000000000,100.00,,\n" for name, share in shares.items()))
+        return path
+
+    def test_auto_in_a_report_opens_only_the_high_nodes(self):
+        path = self.perf_file(6)
+        whole, auto = ({row["name"] for row in parse_csv(msrstat(
+            "report", "--model", "sapphirerapids", "--topdown", level, "--format", "csv", path, status=0).stdout)}
+            for level in ("4", "auto"))
+        self.assertLessEqual({"icache_misses", "memory_bound", "core_bound"}, auto)
+        self.assertEqual(whole - auto, {"branch_mispredicts", "machine_clears", "light_operations", "heavy_operations"})
+
+    def test_a_share_that_cannot_be_is_called_so(self):
+        for stalls, is_said in (20, False), (30, True):  # of 20 cycles
+            text = msrstat("report", "--model", "sapphirerapids", "--topdown", "3",
+                           self.perf_file(stalls), status=0).stdout
+            self.assertEqual("icache_misses is outside 0 to 100%" in unwrapped(text), is_said)
 
     def test_each_core_type_has_a_tree(self):
         machine = self.play("alderlake")
@@ -209,6 +229,27 @@ class Metrics(Playing):
         for name, meant in ("tma_memry_bound", "memory_bound"), ("MemoryBw2", "MemoryBW"), ("dtlb_lo", "dtlb_load"):
             self.assertRegex(msrstat("plan", "--model", "sapphirerapids", "-M", name, status=2).stderr,
                              f"did you mean.* {meant}[,?]")
+
+    def test_suggestions_know_old_names_and_the_other_options(self):
+        for *arguments, remedy in (
+                ("plan", "-M", "tma_dram_bond", "did you mean l3_miss_bound"),
+                ("plan", "-M", "ipc", "did you mean -g ipc, info_thread_ipc"),
+                ("plan", "-g", "tma_dram_bound", "come with -M"),
+                ("plan", "-e", "tma_dram_bound", "comes with -M"),
+                ("explain", "tma_dram_bond", "did you mean the metric l3_miss_bound"),
+                ("explain", "l3_mis_bound", "Metrics with such a name: l3_miss_bound"),
+                ("explain", "membound", "'msrstat plan -g membound'")):
+            self.assertIn(remedy, unwrapped(msrstat(*arguments, "--model", "sapphirerapids", status=2).stderr))
+
+    def test_one_of_the_other_core_type_is_called_so(self):
+        text = self.play("alderlake").msrstat("plan", "-C", "small", "-M", "tma_dram_bound", status=2).stderr
+        self.assertIn("only for another type of core", unwrapped(text))
+
+    def test_list_takes_every_name_that_m_takes(self):
+        for *words, names in (("tma_dram_bound", ["l3_miss_bound"]), ("dram", "bound", ["l3_miss_bound"]),
+                              ("TopdownL1", ["frontend_bound", "bad_speculation", "backend_bound", "retiring"])):
+            result = msrstat("list", "metrics", "--model", "sapphirerapids", "--names", *words, status=0)
+            self.assertEqual(result.stdout.split(), names)
 
     def test_nearly_all_can_be_computed_and_the_rest_say_why(self):
         for model in "skylake-sp", "icelake-sp", "sapphirerapids", "zen4", "zen5":

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 
 #define CLEAR_LEAD 5 /* points; below level 1, two siblings that are closer leave the mark with their parent */
+#define ROUNDING 1   /* points by which a share may leave 0 to 100% unremarked */
 
 struct grower {
     const struct result *result;
@@ -152,6 +153,22 @@ static const struct topdown_node *unknown_rival(const struct topdown_tree *tree)
     return NULL;
 }
 
+/* Deeper nodes multiply counts by assumed costs, or subtract counts that overlap, and so can be no share at all. */
+static void say_impossible_shares(const struct topdown_tree *tree, FILE *out)
+{
+    const char *first = NULL;
+    size_t count = 0;
+
+    ARRAY_FOR_EACH (const struct topdown_node, node, tree->nodes, tree->count)
+        if (status_has_value(node->row->status) &&
+            (node->row->value < -ROUNDING || node->row->value > 100 + ROUNDING) && count++ == 0)
+            first = node->row->name;
+    if (count == 1)
+        fprintf(out, " %s is outside 0 to 100%%: its formula does not fit this run.", first);
+    else if (count)
+        fprintf(out, " %s and %zu more are outside 0 to 100%%: their formulas do not fit this run.", first, count - 1);
+}
+
 char *topdown_verdict(const struct topdown_tree *tree)
 {
     const struct topdown_node *node = tree->bottleneck, *rival = unknown_rival(tree);
@@ -171,6 +188,7 @@ char *topdown_verdict(const struct topdown_tree *tree)
                 greatest_child(tree, node, NULL, false)->row->name);
     if (rival)
         fprintf(out, " The cause may lie in %s, which has no value.", rival->row->name);
+    say_impossible_shares(tree, out);
     fclose(out);
     free(advice);
     return text;
