@@ -307,6 +307,14 @@ class Brief(harness.TestCase):
             "where counter control event label", "imc 0-2 of socket 0 counter 0 0x400304 UNC_M_CAS_COUNT.RD",
             "cpu 0-1 counter 0 0x4320d1 MEM_LOAD_RETIRED.L3_MISS to DRAM"])
 
+    def test_a_second_offcore_event_is_shown_with_the_code_that_is_written(self):
+        plan = ["plan", "--model", "broadwell", "-C", "0", "-e", "cpu/event=0xb7,umask=1,offcore_rsp=0x10001/",
+                "-e", "cpu/event=0xb7,umask=1,offcore_rsp=0x10002/", "--format"]
+        brief = harness.msrstat(*plan, "brief", status=0).stdout
+        self.assertCountEqual([word for word in brief.split() if word.startswith("0x43")], ["0x4301b7", "0x4301bb"])
+        listed = harness.msrstat(*plan, "json", status=0).json()
+        self.assertCountEqual([count["control"] for count in listed["counts"]], ["0x4301b7", "0x4301bb"])
+
 
 class EventLists(harness.TestCase):
     def listed(self, text, model="skylake-sp", status=0):

@@ -32,6 +32,7 @@ static bool share_line(const struct printed_plans *printed, const struct plan *p
 
     return first->event == next->event && first->instance && next->instance && ours.pmu == theirs.pmu &&
            ours.index == theirs.index &&
+           encoding_equal(printed_encoding(printed, plan, first), printed_encoding(printed, plan, next)) &&
            (!printed->events->items[first->event].pmu->unit->numbered ||
             first->instance->domain == next->instance->domain);
 }
@@ -67,9 +68,10 @@ static void add_line(struct table *table, const struct printed_plans *printed, s
     table_add_text(table, printed->passes > 1 ? label_of("%zu", printed->first_number + pass).text : NULL);
     add_where(table, printed->machine, event->pmu->unit, first, end);
     table_add_text(table, programmed ? counter_label(at.index).text : at.pmu ? "free-running" : "unavailable");
-    table_add_text(table, programmed && at.index < FIRST_FIXED_COUNTER
-                              ? label_of("0x%" PRIx64, event->encoding.control).text
-                              : NULL);
+    table_add_text(table,
+                   programmed && at.index < FIRST_FIXED_COUNTER
+                       ? label_of("0x%" PRIx64, printed_encoding(printed, &printed->plans[pass], first).control).text
+                       : NULL);
     table_add_text(table, event->name);
     table_add_text(table, label ? label->text : NULL);
 }

@@ -17,6 +17,10 @@ struct printed_plans {
     struct notes notes; /* of the plans, their events and their machine */
 };
 
+/* The event's encoding as it is written to this source's counter: a second offcore event gets another code. */
+struct encoding printed_encoding(const struct printed_plans *printed, const struct plan *plan,
+                                 const struct count_source *source);
+
 void plan_print_listing(const struct printed_plans *printed, enum table_format format, FILE *out);
 
 void plan_print_brief(const struct printed_plans *printed, FILE *out);
