@@ -103,7 +103,8 @@ bool comparison_differs(const struct comparison *comparison);
 /* Fails if a count that has a partner is disturbed or overflowed. */
 bool comparison_check_unspoilt(const struct comparison *comparison, struct error *err);
 
-/* Fails, with the likeliest reason, if no two values could be compared. */
+/* Fails, with the likeliest reason, if no two values could be compared; or if those agree, but a value lacks the number
+ * of its partner. */
 bool comparison_check(const struct comparison *comparison, struct error *err);
 
 void comparison_print(const struct comparison *comparison, enum table_format format, FILE *out);

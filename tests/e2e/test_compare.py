@@ -44,6 +44,12 @@ class SpoiltCounts(Comparing):
         self.compare(good, good, status=0)
         self.assertIn("cycles could not be compared", self.compare(good, json.dumps(spoilt), status=2).stderr)
 
+    def test_a_count_that_one_side_lacks_is_no_pass(self):
+        good, lacking = (f"5,,instructions,1000,100.00,,\n{cycles},,cycles,1000,100.00,,\n"
+                         for cycles in ("7", "<not counted>"))
+        self.assertIn("cycles could not be compared", self.compare(good, lacking, status=2).stderr)
+        self.compare(lacking, lacking, status=0)
+
 
 class Pairing(Comparing):
     def test_a_nested_region_pairs_with_likwids_unless_that_may_be_the_sum_of_several(self):
