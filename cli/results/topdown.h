@@ -33,7 +33,7 @@ void topdown_trees_free(struct topdown_trees *trees);
  * frees them. */
 char *topdown_verdict(const struct topdown_tree *tree);
 
-/* Gives the row of each bottleneck the code NOTE_BOTTLENECK. */
+/* Gives the row of each bottleneck the code NOTE_BOTTLENECK, and marks the shares that cannot be. */
 void topdown_mark(const struct result *result, struct rows *rows);
 
 /* The most by which a node of level 1 differs between passes, in points, and its name; NAN if fewer than two have it.

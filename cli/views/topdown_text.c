@@ -7,6 +7,7 @@
 #include "cli/results/codes.h"
 #include "cli/views/describe.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static void add_part(FILE *out, const char *kind, const char *name)
@@ -71,7 +72,7 @@ static void add_node(struct table *table, const struct result *result, const str
 
     table_add(table, "%*s%s", 2 * (int)(node->level - 1), "", row.name);
     if (status_has_value(row.status))
-        table_add(table, "%.1Lf %s", row.value, row.unit);
+        table_add(table, "%.1Lf %s", roundl(10 * row.value) / 10 + 0, row.unit); /* adding 0 turns -0 into 0 */
     else
         table_add_text(table, describe_value(&row).text);
     table_add_text(table, node == tree->bottleneck ? "<== the bottleneck" : node->is_over ? "high" : NULL);

@@ -46,11 +46,11 @@ class Hbm(MemoryTest):
 
     def test_the_ddr_events_alone_say_what_they_leave_out(self):
         counts = self.machine("xeon-max").count("-C", 0, "-e", "cas_count_read", workload=DDR)
-        self.assertIn("ddr-only", counts.codes("cas_count_read"))
+        self.assertIn("has-hbm", counts.codes("cas_count_read"))
 
     def test_the_group_says_that_its_totals_leave_nothing_out(self):
         text = self.machine("xeon-max").msrstat("run", "-C", 0, "-g", "mem", workload=DDR + HBM, status=0).stderr
-        self.assertIn("are the sum of both [ddr-only]", harness.unwrapped(text))
+        self.assertIn("are the sum of both [has-hbm]", harness.unwrapped(text))
 
     def test_a_failed_read_never_leaves_it_out_of_the_total(self):
         for access in range(1, 400, 23):

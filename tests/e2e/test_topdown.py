@@ -148,9 +148,9 @@ class Tree(Playing):
 
     def test_a_share_that_cannot_be_is_called_so(self):
         for stalls, is_said in (20, False), (30, True):  # of 20 cycles
-            text = msrstat("report", "--model", "sapphirerapids", "--topdown", "3",
-                           self.perf_file(stalls), status=0).stdout
-            self.assertEqual("icache_misses is outside 0 to 100%" in unwrapped(text), is_said)
+            rows = msrstat("report", "--model", "sapphirerapids", "--topdown", "3", "--format", "csv",
+                           self.perf_file(stalls), status=0).csv()
+            self.assertEqual("impossible-share" in rows.codes("icache_misses"), is_said)
 
     def test_each_core_type_has_a_tree(self):
         machine = self.play("alderlake")

@@ -215,7 +215,7 @@ static bool add_from_table(const struct socket_probe *probe, struct discovery_ta
         if (table->boxes[i].type == listed->type && !intel_add_listed_box(probe, &table->boxes[i], why))
             return false;
         if (listed->hbm_type && table->boxes[i].type == listed->hbm_type)
-            notes_add(&probe->pmu->notes, NOTE_INFO, "ddr-only",
+            notes_add(&probe->pmu->notes, NOTE_INFO, "has-hbm",
                       "uncore_imc counts the DDR channels only; this CPU also has HBM, which uncore_hbm counts; "
                       "the mem_ metrics of the group mem are the sum of both");
     }

@@ -153,22 +153,6 @@ static const struct topdown_node *unknown_rival(const struct topdown_tree *tree)
     return NULL;
 }
 
-/* Deeper nodes multiply counts by assumed costs, or subtract counts that overlap, and so can be no share at all. */
-static void say_impossible_shares(const struct topdown_tree *tree, FILE *out)
-{
-    const char *first = NULL;
-    size_t count = 0;
-
-    ARRAY_FOR_EACH (const struct topdown_node, node, tree->nodes, tree->count)
-        if (status_has_value(node->row->status) &&
-            (node->row->value < -ROUNDING || node->row->value > 100 + ROUNDING) && count++ == 0)
-            first = node->row->name;
-    if (count == 1)
-        fprintf(out, " %s is outside 0 to 100%%: its formula does not fit this run.", first);
-    else if (count)
-        fprintf(out, " %s and %zu more are outside 0 to 100%%: their formulas do not fit this run.", first, count - 1);
-}
-
 char *topdown_verdict(const struct topdown_tree *tree)
 {
     const struct topdown_node *node = tree->bottleneck, *rival = unknown_rival(tree);
@@ -188,7 +172,6 @@ char *topdown_verdict(const struct topdown_tree *tree)
                 greatest_child(tree, node, NULL, false)->row->name);
     if (rival)
         fprintf(out, " The cause may lie in %s, which has no value.", rival->row->name);
-    say_impossible_shares(tree, out);
     fclose(out);
     free(advice);
     return text;
@@ -198,9 +181,15 @@ void topdown_mark(const struct result *result, struct rows *rows)
 {
     struct topdown_trees trees = topdown_trees_of(result, rows);
 
-    for (size_t i = 0; i < trees.count; i++)
-        if (trees.items[i].bottleneck)
-            codes_add(&rows->items[trees.items[i].bottleneck->row - rows->items].codes, NOTE_BOTTLENECK);
+    ARRAY_FOR_EACH (const struct topdown_tree, tree, trees.items, trees.count)
+        ARRAY_FOR_EACH (const struct topdown_node, node, tree->nodes, tree->count) {
+            struct report_row *row = &rows->items[node->row - rows->items];
+
+            if (node == tree->bottleneck)
+                codes_add(&row->codes, NOTE_BOTTLENECK);
+            if (status_has_value(row->status) && (row->value < -ROUNDING || row->value > 100 + ROUNDING))
+                codes_add(&row->codes, "impossible-share");
+        }
     topdown_trees_free(&trees);
 }
 
