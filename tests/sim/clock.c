@@ -143,7 +143,7 @@ static int poll_once(struct pollfd *all, size_t count, uint64_t deadline_ns)
     sim_lock();
     this_process()->waiting = false;
     if (due && ready == 0 && deadline_ns > sim.now_ns)
-        sim.now_ns = sim.state->clock_ns = deadline_ns;
+        sim.state->clock_ns = sim.now_ns = deadline_ns;
     return ready;
 }
 
