@@ -2,6 +2,9 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "cli/print/number.h"
+
+#include <string.h>
 
 const char *level_name(unsigned level)
 {
@@ -38,9 +41,12 @@ static const char *separator_after(unsigned level)
 
 struct label domain_name(struct domain domain)
 {
-    if (domain.level == LEVEL_TOTAL)
-        return label_of("total");
-    return label_of("%s%s%u", level_name(domain.level), separator_after(domain.level), domain.id);
+    struct label name;
+    char *end = stpcpy(name.text, level_name(domain.level)); /* not printf, since each row of a timeline needs it */
+
+    if (domain.level != LEVEL_TOTAL)
+        stpcpy(stpcpy(end, separator_after(domain.level)), number_exact(domain.id, true).text);
+    return name;
 }
 
 bool place_from_name(struct place *place, const char *name)

@@ -11,6 +11,9 @@
 struct csv_table {
     FILE *out;
     const json_t *places; /* for each origin; NULL for an interval */
+    /* An interval has thousands of rows that begin and end alike, so those columns are made once. */
+    struct report_row like;
+    char *beginning, *ending;
 };
 
 static void print_field(FILE *out, const char *text)
@@ -57,34 +60,37 @@ static const char *places_of(const struct csv_table *table, const struct result 
 }
 
 /* What a merge needs to know of a row's origin. */
-static void print_origin(const struct csv_table *table, const struct result *result, const struct report_row *row)
+static void print_origin(FILE *out, const struct csv_table *table, const struct result *result,
+                         const struct report_row *row)
 {
     if (row->over_ranks || row->origin == ALL_ORIGINS) {
-        fputs(",,,,", table->out);
+        fputs(",,,,", out);
         return;
     }
     const struct origin *origin = &result->origins[row->origin];
     const char *places = row->interval ? NULL : places_of(table, result, row);
 
-    print_field(table->out, origin->job);
-    print_label(table->out, NULL, origin->job_size ? (int64_t)origin->job_size : -1);
-    print_field(table->out, origin->started);
-    print_field(table->out, row->interval ? NULL : origin->ended);
-    csv_print_text(table->out, places ? places : "");
+    print_field(out, origin->job);
+    print_label(out, NULL, origin->job_size ? (int64_t)origin->job_size : -1);
+    print_field(out, origin->started);
+    print_field(out, row->interval ? NULL : origin->ended);
+    csv_print_text(out, places ? places : "");
 }
 
-static void print_row(void *context, const struct result *result, const struct report_row *row)
+static void print_execution(FILE *out, const struct result *result, const struct report_row *row)
 {
-    const struct csv_table *table = context;
-    FILE *out = table->out;
-    char *pmu = describe_pmu(row);
-
     print_field(out, row->host);
     print_label(out, row->over_ranks, row->origin == ALL_ORIGINS ? -1 : result->origins[row->origin].rank);
     print_label(out, row->over_repeats, (int64_t)row->repeat + 1);
     print_label(out, NULL, row->pass == ANY_PASS ? -1 : (int64_t)row->pass + 1);
     print_field(out, row->interval ? number_of_seconds(row->time_ns).text : NULL);
     print_field(out, row->region ? result->regions[row->region - 1].name : NULL);
+}
+
+static void print_value(FILE *out, const struct report_row *row)
+{
+    char *pmu = describe_pmu(row);
+
     print_field(out, domain_name(row->domain).text);
     print_field(out, pmu);
     print_field(out, row->name);
@@ -95,9 +101,47 @@ static void print_row(void *context, const struct result *result, const struct r
     print_field(out, number_of_seconds(row->span_ns).text);
     print_field(out, status_name(row->status));
     print_notes(out, row);
-    print_origin(table, result, row);
-    fputc('\n', out);
     free(pmu);
+}
+
+static void print_row(void *context, const struct result *result, const struct report_row *row)
+{
+    const struct csv_table *table = context;
+
+    print_execution(table->out, result, row);
+    print_value(table->out, row);
+    print_origin(table->out, table, result, row);
+    fputc('\n', table->out);
+}
+
+static void make_shared_columns(struct csv_table *table, const struct result *result, const struct report_row *row)
+{
+    size_t length;
+
+    free(table->beginning);
+    free(table->ending);
+    FILE *out = xmemstream(&table->beginning, &length);
+
+    print_execution(out, result, row);
+    fclose(out);
+    out = xmemstream(&table->ending, &length);
+    print_origin(out, table, result, row);
+    fputc('\n', out);
+    fclose(out);
+    table->like = *row;
+}
+
+static void print_interval_row(void *context, const struct result *result, const struct report_row *row)
+{
+    struct csv_table *table = context;
+    const struct report_row *like = &table->like;
+
+    if (!table->beginning || row->origin != like->origin || row->host != like->host || row->repeat != like->repeat ||
+        row->pass != like->pass || row->region != like->region)
+        make_shared_columns(table, result, row);
+    fputs_unlocked(table->beginning, table->out);
+    print_value(table->out, row);
+    fputs_unlocked(table->ending, table->out);
 }
 
 static void begin(const struct writer_state *state)
@@ -111,8 +155,12 @@ static void begin(const struct writer_state *state)
 void csv_write_interval(struct writer_state *state, const struct result *result, const struct frame *frame,
                         const struct rows *rows)
 {
+    struct csv_table table = { .out = state->out };
+
     begin(state);
-    flat_table_of_interval(result, frame, rows, print_row, &(struct csv_table){ state->out, NULL });
+    flat_table_of_interval(result, frame, rows, print_interval_row, &table);
+    free(table.beginning);
+    free(table.ending);
 }
 
 void csv_write_totals(struct writer_state *state, const struct result *result, struct totals *totals)
@@ -120,6 +168,7 @@ void csv_write_totals(struct writer_state *state, const struct result *result, s
     json_t *places = places_of_origins(result);
 
     begin(state);
-    flat_table_of_totals(result, totals, state->scope, print_row, &(struct csv_table){ state->out, places });
+    flat_table_of_totals(result, totals, state->scope, print_row,
+                         &(struct csv_table){ .out = state->out, .places = places });
     json_decref(places);
 }

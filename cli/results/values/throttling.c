@@ -17,7 +17,9 @@ static const struct {
 
 const char *throttling_code(const struct report_row *row)
 {
-    for (size_t i = 0; status_has_value(row->status) && row->value > 0 && i < ARRAY_SIZE(reasons); i++)
+    if (!status_has_value(row->status) || row->value <= 0 || !text_after(row->name, "throttled_by_"))
+        return NULL;
+    for (size_t i = 0; i < ARRAY_SIZE(reasons); i++)
         if (text_equal(row->name, reasons[i].metric))
             return reasons[i].code;
     return NULL;
