@@ -121,8 +121,9 @@ static void overrule(pid_t thread, const struct cpuset *cpus)
     sched_setaffinity(thread, sizeof own.words, (const cpu_set_t *)(cpuset_count(&unreal) ? &own : cpus)->words);
 }
 
-/* On hardware the kernel never has to find a CPU for a pinned helper thread, so it should not here. They all get one
- * real CPU, since on a second they would only wait for the model's lock. */
+/* On hardware the kernel never has to find a CPU for a pinned helper thread, and the thread does not preempt the one
+ * that woke it; nor should it here. They all get one real CPU, since on a second they would only wait for the model's
+ * lock. */
 static void pin_for_real(void)
 {
     const struct cpuset real = real_mask_of(0);
@@ -130,6 +131,7 @@ static void pin_for_real(void)
 
     cpuset_add(&first, cpuset_next(&real, 0));
     sched_setaffinity(0, sizeof first.words, (const cpu_set_t *)first.words);
+    sched_setscheduler(0, SCHED_BATCH, &(const struct sched_param){ 0 });
 }
 
 int affinity_get(pid_t thread, struct cpuset *cpus)
