@@ -74,6 +74,8 @@ static void list_boxes(struct bench *bench, struct pmu *pmu, const struct discov
         if (table->boxes[i].type == listed->type)
             accepted(intel_add_listed_box(&probe, &table->boxes[i], &why), &why);
     }
+    for (size_t i = 0; i < pmu->instance_count; i++) /* the table's heading is not changed */
+        pmu->instances[i].global_control = bench->tables.discovery.tables->global_control;
 }
 
 /* The model's RAM is below 2 GiB, and its uncore MSRs are from 0x2000 to 0x3fff. */
