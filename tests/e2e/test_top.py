@@ -19,7 +19,7 @@ class Top(harness.TestCase):
 
     def tmux(self, *arguments):
         return self.model.run(["tmux", "-u", "-S", self.model.folder / "tmux", *arguments], status=0,
-                              env={"LANG": "C.UTF-8", "LC_ALL": "", "TMUX": ""}).stdout
+                              env={"LANG": "C.UTF-8", "LC_ALL": "", "TMUX": "", "SHELL": "/bin/sh"}).stdout
 
     def type(self, line):
         self.tmux("send-keys", "-l", line + "\n")
