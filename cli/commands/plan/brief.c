@@ -13,22 +13,12 @@ static const struct column columns[] = {
     { "control", COLUMN_TEXT }, { "event", COLUMN_TEXT }, { "label", COLUMN_TEXT },
 };
 
-/* Its `pmu` is NULL if the count source has no counter. */
-static struct unit_register counter_of(const struct printed_plans *printed, const struct plan *plan,
-                                       const struct count_source *source)
-{
-    struct unit_register at;
-
-    return source->counter != NO_INDEX && register_identify(printed->machine, plan->counters[source->counter].reg, &at)
-               ? at
-               : (struct unit_register){ 0 };
-}
-
 /* Numbered boxes share a line only within one socket. */
 static bool share_line(const struct printed_plans *printed, const struct plan *plan, const struct count_source *first,
                        const struct count_source *next)
 {
-    const struct unit_register ours = counter_of(printed, plan, first), theirs = counter_of(printed, plan, next);
+    const struct unit_register ours = printed_counter(printed, plan, first),
+                               theirs = printed_counter(printed, plan, next);
 
     return first->event == next->event && first->instance && next->instance && ours.pmu == theirs.pmu &&
            ours.index == theirs.index &&
@@ -61,7 +51,7 @@ static void add_line(struct table *table, const struct printed_plans *printed, s
                      const struct count_source *first, const struct count_source *end)
 {
     const struct event *event = &printed->events->items[first->event];
-    const struct unit_register at = counter_of(printed, &printed->plans[pass], first);
+    const struct unit_register at = printed_counter(printed, &printed->plans[pass], first);
     const struct note *label = recipe_label_of(event);
     const bool programmed = at.pmu && at.role == REGISTER_COUNTER;
 

@@ -2,6 +2,7 @@
 #ifndef CLI_COMMANDS_PLAN_FORMATS_H
 #define CLI_COMMANDS_PLAN_FORMATS_H
 
+#include "arch/pmu/identify.h"
 #include "arch/pmu/plan.h"
 #include "cli/print/table.h"
 
@@ -16,6 +17,10 @@ struct printed_plans {
     uint32_t wait_line;
     struct notes notes; /* of the plans, their events and their machine */
 };
+
+/* Its `pmu` is NULL if the count source has no counter. */
+struct unit_register printed_counter(const struct printed_plans *printed, const struct plan *plan,
+                                     const struct count_source *source);
 
 /* The event's encoding as it is written to this source's counter: a second offcore event gets another code. */
 struct encoding printed_encoding(const struct printed_plans *printed, const struct plan *plan,

@@ -143,16 +143,25 @@ static void print_csv(struct plan_listing *listing, FILE *out)
     table_print(&listing->table, TABLE_CSV, out);
 }
 
+struct unit_register printed_counter(const struct printed_plans *printed, const struct plan *plan,
+                                     const struct count_source *source)
+{
+    struct unit_register at;
+
+    return source->counter != NO_INDEX && register_identify(printed->machine, plan->counters[source->counter].reg, &at)
+               ? at
+               : (struct unit_register){ 0 };
+}
+
 struct encoding printed_encoding(const struct printed_plans *printed, const struct plan *plan,
                                  const struct count_source *source)
 {
     struct encoding encoding = printed->events->items[source->event].encoding;
-    const struct plan_counter *counter = source->counter == NO_INDEX ? NULL : &plan->counters[source->counter];
-    struct unit_register at;
+    const struct unit_register at = printed_counter(printed, plan, source);
 
-    if (!counter || !register_identify(printed->machine, counter->reg, &at) || at.role != REGISTER_COUNTER ||
-        at.index >= FIRST_FIXED_COUNTER)
+    if (!at.pmu || at.role != REGISTER_COUNTER || at.index >= FIRST_FIXED_COUNTER)
         return encoding;
+    const struct plan_counter *counter = &plan->counters[source->counter];
     const struct reg control = control_of(at.pmu->unit, source->instance, source->cpu, at.index);
 
     for (size_t i = 0; i < counter->guard_count; i++) {
@@ -172,13 +181,11 @@ static json_t *count_to_json(const struct plan_listing *listing, const struct pl
     const bool counted = source->counter != NO_INDEX;
     const struct encoding encoding = printed_encoding(listing->printed, plan, source);
     char *fields = annotate_fields(unit, encoding);
-    struct unit_register at;
-    const bool found =
-        counted && register_identify(listing->printed->machine, plan->counters[source->counter].reg, &at);
+    const struct unit_register at = printed_counter(listing->printed, plan, source);
     json_t *json = json_pack("{sI so ss ss so so so so ss}", "pass", (json_int_t)listing->pass, "name",
                              json_text(event->name), "pmu", printed_pmu_label(unit, source->instance).text, "scope",
                              printed_scope_label(listing->printed->machine, source->scope, source->cpu).text, "counter",
-                             json_text(found ? register_label(&at).text : NULL), "address",
+                             json_text(at.pmu ? register_label(&at).text : NULL), "address",
                              counted ? json_hex(plan->counters[source->counter].reg.address) : json_null(), "control",
                              json_hex(encoding.control), "extra", json_hex(encoding.extra), "fields", fields);
 
