@@ -134,27 +134,32 @@ bool comparison_differs(const struct comparison *comparison)
     return comparison->verdicts[VERDICT_DIFFER] || comparison->verdicts[VERDICT_OTHER_EVENT];
 }
 
-bool comparison_check_unspoilt(const struct comparison *comparison, struct error *err)
+static bool is_spoilt(const struct compared_row *row, unsigned side)
 {
-    ARRAY_FOR_EACH (const struct compared_row, row, comparison->rows, comparison->count)
-        for (unsigned side = 0; row->verdict == VERDICT_NO_VALUE && side < SIDES; side++)
-            if (row->sides[side].status == COUNT_DISTURBED || row->sides[side].status == COUNT_OVERFLOWED)
-                return error_set(err, REMEDY("measure that side again"),
-                                 "%.200s could not be compared, as one side's count is %s", row->sides[side].name,
-                                 status_name(row->sides[side].status));
-    return true;
+    return row->sides[side].status == COUNT_DISTURBED || row->sides[side].status == COUNT_OVERFLOWED;
 }
 
 /* Where neither side has a number, as for an event that the CPU lacks, the sides do not disagree. */
-static bool check_no_value_is_missing(const struct comparison *comparison, struct error *err)
+static bool alone_lacks_number(const struct compared_row *row, unsigned side)
+{
+    return !status_has_value(row->sides[side].status) && status_has_value(row->sides[!side].status);
+}
+
+static bool check_no_side(const struct comparison *comparison,
+                          bool (*is_at_fault)(const struct compared_row *, unsigned), const char *remedy,
+                          struct error *err)
 {
     ARRAY_FOR_EACH (const struct compared_row, row, comparison->rows, comparison->count)
         for (unsigned side = 0; row->verdict == VERDICT_NO_VALUE && side < SIDES; side++)
-            if (!status_has_value(row->sides[side].status) && status_has_value(row->sides[!side].status))
-                return error_set(err, REMEDY("measure that side again; 'compare --fail-if' judges only what it names"),
-                                 "%.200s could not be compared, as one side's count is %s", row->sides[side].name,
-                                 status_name(row->sides[side].status));
+            if (is_at_fault(row, side))
+                return error_set(err, remedy, "%.200s could not be compared, as one side's count is %s",
+                                 row->sides[side].name, status_name(row->sides[side].status));
     return true;
+}
+
+bool comparison_check_unspoilt(const struct comparison *comparison, struct error *err)
+{
+    return check_no_side(comparison, is_spoilt, REMEDY("measure that side again"), err);
 }
 
 bool comparison_check(const struct comparison *comparison, struct error *err)
@@ -162,7 +167,9 @@ bool comparison_check(const struct comparison *comparison, struct error *err)
     if (comparison_differs(comparison))
         return true;
     if (comparison->verdicts[VERDICT_AGREE])
-        return comparison_check_unspoilt(comparison, err) && check_no_value_is_missing(comparison, err);
+        return comparison_check_unspoilt(comparison, err) &&
+               check_no_side(comparison, alone_lacks_number,
+                             REMEDY("measure that side again; 'compare --fail-if' judges only what it names"), err);
     if (comparison->verdicts[VERDICT_NO_VALUE] || comparison->verdicts[VERDICT_OTHER_UNIT])
         return error_set(err, REMEDY("count again where a value is missing; perf shows none without access to the PMU"),
                          "nothing was compared: no event has a value of the same kind on both sides");
