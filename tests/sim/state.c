@@ -170,8 +170,11 @@ static int acquire(pthread_mutex_t *lock)
 {
     int result = pthread_mutex_trylock(lock);
 
-    for (const uint64_t end_ns = result == EBUSY ? clock_real_ns() + SPIN_NS : 0;
-         result == EBUSY && clock_real_ns() < end_ns;)
+    if (result != EBUSY)
+        return result;
+    const uint64_t end_ns = clock_real_ns() + SPIN_NS;
+
+    while (result == EBUSY && clock_real_ns() < end_ns)
         result = pthread_mutex_trylock(lock);
     return result == EBUSY ? pthread_mutex_lock(lock) : result;
 }
